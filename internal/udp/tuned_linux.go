@@ -1,0 +1,3 @@
+package udp
+
+func newTuned(options Options) (Network, error) { return newPortable(options), nil }
