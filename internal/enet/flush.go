@@ -1,0 +1,188 @@
+package enet
+
+import (
+	"encoding/binary"
+	"time"
+)
+
+// Deadline returns when Flush is next needed, which may be in the past. It is zero once
+// the connection is closed and has nothing more to say.
+func (p *Peer) Deadline() time.Time {
+	s := &p.out
+	at := min(p.ackAt, s.resendAt, p.timeoutAt())
+	switch {
+	case p.state == Closed:
+		if !p.farewell && p.acks.len() == 0 {
+			return time.Time{}
+		}
+		at = p.now
+	case p.state == Connecting:
+	case s.loose.len() > 0 || p.canSendQueued() || p.readyToLeave():
+		at = p.now
+	case s.queue.len() == 0:
+		at = min(at, s.reliableAt+p.cfg.pingInterval())
+	}
+	return p.epoch.Add(at)
+}
+
+func (p *Peer) timeoutAt() time.Duration {
+	if p.out.next > 0 {
+		return min(p.heardAt, p.out.progressAt) + p.cfg.timeout()
+	}
+	return p.heardAt + p.cfg.timeout()
+}
+
+func (p *Peer) windowOpen() bool { return p.out.flight+int32(p.mtu) <= p.out.window }
+
+func (p *Peer) canSendQueued() bool {
+	s := &p.out
+	return (s.lost > 0 || int(s.next) < min(s.queue.len(), maxSpan)) && p.windowOpen()
+}
+
+func (p *Peer) readyToLeave() bool {
+	return p.state == Disconnecting && !p.leaving && p.out.backlog == 0
+}
+
+// Flush runs the time-outs and appends all that is due to b: acknowledgements, resends,
+// queued packets and a ping. The last datagram stays open until Seal.
+func (p *Peer) Flush(b *Batch, now time.Time) {
+	p.advance(now)
+	if p.state != Closed && p.now >= p.timeoutAt() {
+		p.close(CauseTimeout, 0)
+	}
+	switch p.state {
+	case Connecting:
+		p.sendConnect(b)
+	case Closed:
+		p.sendAcks(b)
+		p.sendFarewell(b)
+	default:
+		p.flushOpen(b)
+	}
+}
+
+// advance never lets time run backwards: callers on several goroutines read the clock
+// before they take their lock.
+func (p *Peer) advance(now time.Time) { p.now = max(p.now, now.Sub(p.epoch)) }
+
+func (p *Peer) flushOpen(b *Batch) {
+	s := &p.out
+	if p.readyToLeave() {
+		p.leave()
+	}
+	if s.queue.len() == 0 && p.now-s.reliableAt >= p.cfg.pingInterval()/2 {
+		p.queueControl(kindPing)
+	}
+	if p.now >= s.resendAt {
+		p.detectLoss()
+	}
+	if p.unproven && s.lost > 0 && p.acks.len() == 0 {
+		p.queueAck(p.cookie, 0)
+	}
+	p.sendAcks(b)
+	if s.lost > 0 {
+		p.sendLost(b)
+	}
+	if int(s.next) < s.queue.len() {
+		p.sendQueued(b)
+	}
+	p.sendLoose(b, s.queue.len())
+	if p.now >= p.trimAt {
+		p.trim()
+	}
+}
+
+func (p *Peer) sendAcks(b *Batch) {
+	if p.acks.len() == 0 {
+		return
+	}
+	for _, a := range p.acks.all() {
+		b.reserve(p, kindAck.size(), false)
+		b.Data = a.append(b.Data)
+	}
+	p.acks.clear()
+	p.ackAt, p.ackBytes = never, 0
+}
+
+func (p *Peer) sendFarewell(b *Batch) {
+	if p.farewell {
+		p.farewell = false
+		b.reserve(p, kindDisconnect.size(), false)
+		b.Data = append32(appendCommand(b.Data, kindDisconnect, flagUnsequenced, controlChannel, 0), p.code)
+	}
+}
+
+func (p *Peer) sendLost(b *Batch) {
+	s := &p.out
+	sent := s.queue.all()[:s.next]
+	for i := 0; i < len(sent) && s.lost > 0 && p.windowOpen(); i++ {
+		if sent[i].progress == lost {
+			s.lost--
+			p.transmit(b, &sent[i])
+		}
+	}
+}
+
+func (p *Peer) sendQueued(b *Batch) {
+	s := &p.out
+	if s.next == 0 {
+		s.progressAt = p.now
+	}
+	for queue := s.queue.all(); int(s.next) < len(queue); s.next++ {
+		o := &queue[s.next]
+		if o.reliable() {
+			if !p.windowOpen() || s.next >= maxSpan {
+				break
+			}
+			p.channel(o.channel).unsent--
+		}
+		p.sendLoose(b, int(s.next))
+		s.waiting -= o.cost()
+		p.transmit(b, o)
+	}
+}
+
+// sendLoose sends the loose commands that were queued before the queue's command at index.
+func (p *Peer) sendLoose(b *Batch, index int) {
+	s := &p.out
+	for s.loose.len() > 0 {
+		entry := s.loose.all()
+		if int32(u32(entry)-s.retired) > int32(index) {
+			return
+		}
+		c := command(entry[loosePrefix:][:u16(entry[4:])])
+		if c.kind() == kindUnsequenced {
+			p.outGroup++
+			binary.BigEndian.PutUint16(c[4:], p.outGroup)
+		}
+		b.reserve(p, len(c), false)
+		b.Data = append(b.Data, c...)
+		size := loosePrefix + len(c)
+		s.loose.drop(size)
+		s.backlog -= size
+		s.waiting -= size
+	}
+}
+
+func (p *Peer) transmit(b *Batch, o *outgoing) {
+	s := &p.out
+	b.reserve(p, int(o.wireSize()), o.reliable())
+	b.Data = o.append(b.Data, s.packet(o))
+	switch o.kind {
+	case kindDisconnect:
+		b.Data = append32(b.Data, p.code)
+	case kindThrottle:
+		b.Data = throttleOff().append(b.Data)
+	case kindUnreliable, kindUnreliableFragment:
+		o.progress = done
+		return
+	}
+	p.path.count(o.progress == lost)
+	o.progress, o.sentAt, o.serial = inFlight, p.now, uint32(p.path.Sent)
+	s.flight += o.wireSize()
+	s.reliableAt = p.now
+	s.resendAt = min(s.resendAt, p.path.lostAt(o))
+}
+
+// wireTime is a time as a header carries it.
+func wireTime(t time.Duration) uint16 { return uint16(t / time.Millisecond) }

@@ -1,0 +1,232 @@
+package enet
+
+import (
+	"math"
+	"time"
+)
+
+const (
+	never = time.Duration(math.MaxInt64)
+
+	connectInterval = 250 * time.Millisecond
+	trimInterval    = 2 * time.Second
+	keptBytes       = 2048 // the most that an idle buffer keeps
+)
+
+// Peer is one end of a connection. It is not safe for concurrent use.
+type Peer struct {
+	// Read or written for every datagram. Times count from epoch.
+	cfg        *Config
+	epoch      time.Time
+	now        time.Duration // at the latest Receive or Flush
+	heardAt    time.Duration
+	framing    framing
+	inAddress  uint16
+	outAddress uint16
+	mtu        uint16
+	outGroup   uint16
+	state      State
+	channels   uint8
+	leaving    bool // DISCONNECT is all that is left to send
+	farewell   bool // closed, and owes the peer a DISCONNECT that will not be repeated
+	unproven   bool // the server has not shown that it got the echo of its cookie
+	first      channel
+
+	// Read for every Flush and Deadline.
+	ackAt  time.Duration
+	trimAt time.Duration
+	acks   fifo[ack]
+	out    sender
+
+	// Touched by reliable or unsequenced traffic only.
+	path     path
+	ackBytes int
+	groups   groupWindow
+
+	// Rarely touched.
+	others      []*channel // from channel 1, each made on first use
+	pending     *pending   // made on first use
+	cookie      ack
+	connectData uint32
+	code        uint32
+	cause       Cause
+}
+
+// channel holds the sequence numbers of one channel, in both directions.
+type channel struct {
+	inSeq, inSubSeq   uint16 // the last reliable and unreliable numbers taken
+	outSeq, outSubSeq uint16 // the last ones given
+	assembling        bool   // between the fragments of a reliable packet
+
+	// Reliable data in the send queue.
+	commands, unsent, packets int32
+}
+
+func newPeer(cfg *Config, now time.Time, f framing) *Peer {
+	return &Peer{
+		cfg: cfg, epoch: now, framing: f, ackAt: never,
+		out: sender{window: maxWindow, resendAt: never},
+	}
+}
+
+// Dial starts a connection, whose first Flush sends CONNECT. The server addresses it as
+// localID, which is below NoPeer, and connectID should be random. Packets may be sent at
+// once: they wait for the handshake.
+func Dial(cfg *Config, now time.Time, localID uint16, connectID, data uint32, channels int) *Peer {
+	p := newPeer(cfg, now, framing{connectID, stock, cfg.Checksum})
+	p.inAddress, p.outAddress = localID%NoPeer, NoPeer
+	p.mtu = MinMTU // until the server states its own
+	p.channels = uint8(min(max(channels, 1), MaxChannels))
+	p.connectData = data
+	p.out.control.outSeq = 1 // taken by CONNECT
+	p.out.resendAt = 0
+	return p
+}
+
+func (p *Peer) sendConnect(b *Batch) {
+	if p.now < p.out.resendAt {
+		return
+	}
+	const anySession = 0xFF
+	b.reserve(p, kindConnect.size(), true)
+	b.Data = appendCommand(b.Data, kindConnect, flagAcknowledge, controlChannel, 1)
+	b.Data = handshake{
+		id: p.LocalID(), toClient: anySession, toServer: anySession,
+		mtu: uint32(p.cfg.mtu()), channels: uint32(p.channels),
+		throttle: throttleOff(), connectID: p.framing.connectID,
+	}.append(b.Data)
+	b.Data = append32(b.Data, p.connectData)
+	p.path.count(p.path.Sent > 0)
+	p.out.reliableAt, p.out.resendAt = p.now, p.now+connectInterval
+}
+
+func (p *Peer) receiveVerify(c command, h header) error {
+	offer, ok := c.handshake()
+	if !ok {
+		return ErrMalformed
+	}
+	if offer.connectID != p.framing.connectID {
+		return ErrForeign
+	}
+	if p.state != Connecting {
+		return nil
+	}
+	p.state = Connected
+	p.inAddress = address(p.LocalID(), offer.toClient)
+	p.outAddress = address(offer.id, offer.toServer)
+	p.mtu = uint16(min(p.cfg.mtu(), int(offer.mtu)))
+	p.channels = min(p.channels, uint8(offer.channels))
+	if p.path.Sent == 1 {
+		p.path.measure(p.now - p.out.reliableAt)
+	}
+	p.path.Loss = 0 // a server that was not up yet says nothing about the path
+	p.out.resendAt = never
+	// The ping is repeated, and the cookie with it, until the server answers.
+	p.cookie, p.unproven = ack{c.seq(), h.sentTime, controlChannel}, true
+	p.queueControl(kindPing)
+	return nil
+}
+
+// Disconnect ends the connection once all reliable packets are acknowledged. Send fails
+// from now on. DISCONNECT is repeated until it is acknowledged or the time-out passes.
+func (p *Peer) Disconnect(code uint32) {
+	switch p.state {
+	case Connecting:
+		p.close(CauseLocal, code)
+	case Connected:
+		p.state, p.cause, p.code = Disconnecting, CauseLocal, code
+	}
+}
+
+// DisconnectNow is Disconnect after dropping all that is queued. No more packets are delivered.
+func (p *Peer) DisconnectNow(code uint32) {
+	p.Disconnect(code)
+	if p.state == Disconnecting && !p.leaving {
+		p.code = code
+		p.leave()
+	}
+}
+
+func (p *Peer) leave() {
+	p.leaving = true
+	p.dropQueue()
+	p.queueControl(kindDisconnect)
+}
+
+// close keeps the reliable queue, for Unconfirmed. A connection that had nothing left to
+// do but say DISCONNECT keeps its cause.
+func (p *Peer) close(cause Cause, code uint32) {
+	if !p.leaving {
+		p.cause, p.code = cause, code
+	}
+	p.state = Closed
+	p.acks.clear()
+	p.ackAt = never
+}
+
+func (p *Peer) channel(id uint8) *channel {
+	if ch := p.usedChannel(id); ch != nil {
+		return ch
+	}
+	if missing := int(id) - len(p.others); missing > 0 {
+		p.others = append(p.others, make([]*channel, missing)...)
+	}
+	p.others[id-1] = new(channel)
+	return p.others[id-1]
+}
+
+func (p *Peer) usedChannel(id uint8) *channel {
+	switch {
+	case id == 0:
+		return &p.first
+	case id == controlChannel:
+		return &p.out.control
+	case int(id) <= len(p.others):
+		return p.others[id-1]
+	}
+	return nil
+}
+
+// trim releases the buffers that a burst has left behind.
+func (p *Peer) trim() {
+	p.trimAt = p.now + trimInterval
+	p.acks.trim(keptBytes / 16)
+	p.out.queue.trim(keptBytes / 64)
+	p.out.payloads.trim(keptBytes)
+	p.out.loose.trim(keptBytes)
+	if p.pending != nil && p.pending.trim(p.now) {
+		p.pending = nil
+	}
+}
+
+// State returns the stage that the connection has reached.
+func (p *Peer) State() State { return p.state }
+
+// Cause returns why the connection is ending or has ended, and the code of its DISCONNECT.
+func (p *Peer) Cause() (Cause, uint32) { return p.cause, p.code }
+
+// Stats returns what has been measured of the path.
+func (p *Peer) Stats() Stats { return p.path.Stats }
+
+// LastHeard returns when the last valid datagram came, or else when the Peer was made.
+func (p *Peer) LastHeard() time.Time { return p.epoch.Add(p.heardAt) }
+
+// LocalID returns what PeerID finds in this connection's incoming datagrams.
+func (p *Peer) LocalID() uint16 { return p.inAddress & NoPeer }
+
+// ConnectID returns the number that the client chose for this connection.
+func (p *Peer) ConnectID() uint32 { return p.framing.connectID }
+
+// ConnectData returns the 32 bits that the client sent with CONNECT.
+func (p *Peer) ConnectData() uint32 { return p.connectData }
+
+// Channels returns the number of channels.
+func (p *Peer) Channels() int { return int(p.channels) }
+
+// MTU returns the largest datagram that is sent. It is MinMTU while Connecting.
+func (p *Peer) MTU() int { return int(p.mtu) }
+
+// MaxUnfragmented returns the largest packet that fits one datagram in every mode.
+func (p *Peer) MaxUnfragmented() int {
+	return int(p.mtu) - p.framing.headerSize(true) - kindUnsequenced.size()
+}
