@@ -34,21 +34,21 @@ type Config struct {
 
 // Welcome is the UDP port that every player contacts first.
 type Welcome struct {
-	Listen    string `form:"listen" doc:"UDP address that players contact first."`
-	Advertise string `form:"address,optional" doc:"Address at which players reach this relay through a portal or from another relay."`
+	Listen    string `doc:"UDP address that players contact first."`
+	Advertise string `doc:"Address at which players reach this relay through a portal or from another relay."`
 }
 
 // Redirect gives each native player a port of its own.
 type Redirect struct {
 	Enabled   bool   `live:"true" doc:"Move each native player to a UDP port of its own."`
-	Ports     string `form:"ports" doc:"Ports to hand out. Keep them below the system's ephemeral range."`
-	Advertise string `form:"mapping,optional" doc:"Public host, first port or both of the range, behind port mapping."`
+	Ports     string `doc:"Ports to hand out. Keep them below the system's ephemeral range."`
+	Advertise string `doc:"Public host, first port or both of the range, behind port mapping."`
 }
 
 // Cell is the link to the game server.
 type Cell struct {
-	Listen     []string      `form:"link" range:"0..16" doc:"Where a cell may attach: udp://, tcp:// or unix:// addresses."`
-	SecretFile string        `form:"path" doc:"File with the secret that a cell must prove."`
+	Listen     []string      `range:"0..16" doc:"Where a cell may attach: udp://, tcp:// or unix:// addresses."`
+	SecretFile string        `doc:"File with the secret that a cell must prove."`
 	Grace      time.Duration `range:"0s..24h" live:"true" doc:"How long players are kept without a cell."`
 	Backlog    int           `unit:"bytes" range:"1MiB..64GiB" doc:"Most bytes of ticks received and not yet applied."`
 }
@@ -103,14 +103,14 @@ type Governor struct {
 
 // Token configures join tokens.
 type Token struct {
-	KeyFiles []string      `form:"path" range:"0..64" live:"true" doc:"Keys that verify join tokens. With any key, tokens are required. Native players only."`
+	KeyFiles []string      `range:"0..64" live:"true" doc:"Keys that verify join tokens. With any key, tokens are required. Native players only."`
 	MaxLife  time.Duration `range:"1s..24h" doc:"Longest life that a token may have."`
 }
 
 // Admin is the HTTP port for metrics, probes, the API and the console.
 type Admin struct {
-	Listen    string   `form:"listen,optional" doc:"TCP address of metrics, probes, the admin API and the console. Empty is off."`
-	TokenFile string   `form:"path" doc:"File with the admin token."`
+	Listen    string   `doc:"TCP address of metrics, probes, the admin API and the console. Empty is off."`
+	TokenFile string   `doc:"File with the admin token."`
 	Hosts     []string `range:"0..64" doc:"Further host names under which the admin port may be reached."`
 	Pprof     bool     `doc:"Serve Go's profiler on the admin port."`
 }
@@ -135,21 +135,21 @@ type Drain struct {
 
 // Portal is the link over which relays hand players to each other.
 type Portal struct {
-	Listen     string `form:"listen,optional" doc:"TCP address at which other relays hand players over. Empty is off."`
-	SecretFile string `form:"path" doc:"File with the secret that relays share."`
-	Advertise  string `form:"address,optional" doc:"Address at which other relays reach portal.listen."`
+	Listen     string `doc:"TCP address at which other relays hand players over. Empty is off."`
+	SecretFile string `doc:"File with the secret that relays share."`
+	Advertise  string `doc:"Address at which other relays reach portal.listen."`
 }
 
 // Cluster joins relays through NATS.
 type Cluster struct {
-	URL             string `form:"servers,optional" doc:"NATS servers, separated by commas. Empty is off."`
-	Zone            string `form:"name" doc:"Name of the zone that this relay serves. Tokens are bound to it."`
+	URL             string `doc:"NATS servers, separated by commas. Empty is off."`
+	Zone            string `doc:"Name of the zone that this relay serves. Tokens are bound to it."`
 	Role            string `enum:"origin,edge" doc:"The origin has the cell. An edge gets the origin's ticks through NATS."`
-	Name            string `form:"name,optional" doc:"Name of this relay in the cluster. Empty makes one up."`
-	CredentialsFile string `form:"path" doc:"NATS credentials file."`
-	TLSCAFile       string `toml:"tls_ca_file" form:"path" doc:"Certificate authority that signed the NATS servers' certificates."`
-	TLSCertFile     string `form:"path" doc:"Client certificate for NATS."`
-	TLSKeyFile      string `form:"path" doc:"Key of the client certificate."`
+	Name            string `doc:"Name of this relay in the cluster. Empty makes one up."`
+	CredentialsFile string `doc:"NATS credentials file."`
+	TLSCAFile       string `toml:"tls_ca_file" doc:"Certificate authority that signed the NATS servers' certificates."`
+	TLSCertFile     string `doc:"Client certificate for NATS."`
+	TLSKeyFile      string `doc:"Key of the client certificate."`
 	Replicas        int    `range:"1..5" doc:"Copies that NATS keeps of the zone's streams."`
 }
 
