@@ -78,7 +78,7 @@ func TestSequenceNumbersWrap(t *testing.T) {
 		for n := range count {
 			sent = append(sent, packet{0, mode, numbered(n, 4)})
 			s.send(s.client, 0, mode, sent[n].data)
-			if n%100 == 0 {
+			if n%80 == 0 {
 				s.run(10*time.Millisecond, nil)
 			}
 		}

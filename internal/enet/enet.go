@@ -65,7 +65,8 @@ type Config struct {
 	// MaxPacket is the largest incoming packet (32 MiB). A larger one is CauseTooLarge.
 	MaxPacket int
 	// MaxPending bounds the bytes held for reordering and reassembly (4 MiB). Past it,
-	// early data is left unacknowledged, and one packet that is in order may still grow.
+	// early data is left unacknowledged, while packets that are in order may take about
+	// twice MaxPacket more, over all channels.
 	MaxPending int
 	// Timeout ends a connection that is silent, or acknowledges nothing, for this long (10 s).
 	Timeout time.Duration

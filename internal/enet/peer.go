@@ -30,6 +30,7 @@ type Peer struct {
 	leaving    bool // DISCONNECT is all that is left to send
 	farewell   bool // closed, and owes the peer a DISCONNECT that will not be repeated
 	unproven   bool // the server has not shown that it got the echo of its cookie
+	paused     bool
 	first      channel
 
 	// Read for every Flush and Deadline.
@@ -198,6 +199,10 @@ func (p *Peer) trim() {
 		p.pending = nil
 	}
 }
+
+// SetPaused is back-pressure. While paused, packets are ignored and left unacknowledged,
+// so the sender holds on to the reliable ones, and gives up after its time-out.
+func (p *Peer) SetPaused(paused bool) { p.paused = paused }
 
 // State returns the stage that the connection has reached.
 func (p *Peer) State() State { return p.state }

@@ -22,7 +22,7 @@ type pending struct {
 
 	early      map[slot]*node
 	assemblies map[uint8]*assembly
-	overdrawn  uint8 // the one channel whose packet may grow past limit
+	overdrawn  uint8 // the one channel whose packet may grow when there is no room
 	partials   []partial
 
 	// Kept for reuse.
@@ -136,9 +136,10 @@ func (q *pending) takeUnreliable(channel uint8, seq uint16) (oldest *node) {
 	return oldest
 }
 
-// admit reports whether there is room for a reliable fragment that is next in order.
-func (q *pending) admit(c command) bool {
-	if q.fits(c, q.limit) {
+// admit reports whether there is room for a reliable fragment that is next in order. There is
+// more for those, because a sender may not get to one channel while another is refused.
+func (q *pending) admit(c command, maxPacket int) bool {
+	if q.fits(c, q.limit+maxPacket) {
 		return true
 	}
 	if a := q.assemblies[q.overdrawn]; a == nil || a.next.index == 0 {

@@ -110,6 +110,9 @@ func (p *Peer) receiveData(c command, h Handler) (taken bool, err error) {
 	if c.channel() >= p.channels {
 		return false, ErrMalformed
 	}
+	if p.paused {
+		return false, nil
+	}
 	k, size := c.kind(), uint64(len(c.payload()))
 	if k == kindFragment || k == kindUnreliableFragment {
 		f := c.fragment()
@@ -145,7 +148,7 @@ func (p *Peer) receiveReliable(ch *channel, c command, h Handler) (taken bool, e
 			p.ackAt = p.now // tells the sender of the gap
 		}
 		return taken, nil
-	case c.kind() == kindFragment && !p.needPending().admit(c):
+	case c.kind() == kindFragment && !p.needPending().admit(c, p.cfg.maxPacket()):
 		return false, nil
 	}
 	if err := p.takeReliable(ch, c, h); err != nil {

@@ -1,0 +1,21 @@
+package link
+
+import (
+	"errors"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// limitUnacknowledged covers what keep-alive does not: it sends no probes while data is
+// unacknowledged, and a busy link would otherwise retry for a quarter of an hour.
+func limitUnacknowledged(_, _ string, raw syscall.RawConn) error {
+	var err error
+	controlErr := raw.Control(func(fd uintptr) {
+		err = unix.SetsockoptInt(int(fd), unix.IPPROTO_TCP, unix.TCP_USER_TIMEOUT, int(deadHostTime.Milliseconds()))
+	})
+	if errors.Is(err, unix.EOPNOTSUPP) || errors.Is(err, unix.ENOPROTOOPT) {
+		err = nil // keep-alive remains
+	}
+	return errors.Join(controlErr, err)
+}
