@@ -107,10 +107,14 @@ func leaves(t reflect.Type) []Field {
 }
 
 // A word starts after a small letter or a digit, and at the last capital of an acronym unless that is a plural (NPCs).
-var wordStart = regexp.MustCompile(`([a-z0-9])([A-Z])|([A-Z])([A-Z][a-z]{2})`)
+var (
+	afterWord    = regexp.MustCompile(`([a-z0-9])([A-Z])`)
+	afterAcronym = regexp.MustCompile(`([A-Z])([A-Z][a-z]{2})`)
+)
 
 func snakeCase(name string) string {
-	return strings.ToLower(wordStart.ReplaceAllString(name, "${1}${3}_${2}${4}"))
+	name = afterAcronym.ReplaceAllString(name, "${1}_$2")
+	return strings.ToLower(afterWord.ReplaceAllString(name, "${1}_$2"))
 }
 
 // fold makes max_visible, Max-Visible and maxVisible the same.

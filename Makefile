@@ -1,0 +1,52 @@
+# Only Go and make are needed for build, test and demo. `make help` lists the targets.
+
+# The git tag, or the commit's time and hash where there is none.
+VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || \
+	TZ=UTC git log -1 --date=format-local:%Y%m%d%H%M%S --format=v0.0.0-%cd-%h 2>/dev/null || echo v0.0.0)
+DIST ?= dist
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+FUZZTIME ?= 5m
+FUZZPKGS ?= ./...
+# The race detector needs cgo, which Go turns off where it finds no C compiler.
+RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
+
+.PHONY: build test demo sdk lint outside bench soak fuzz dist dist-test clean help
+
+build: ## Build bin/throng
+	CGO_ENABLED=0 go build -ldflags '-X main.version=$(VERSION)' -o bin/ ./cmd/throng
+
+test: ## Run the tests, with the race detector where there is a C compiler
+	go test $(RACE) ./...
+
+demo: build ## Run a relay, the sample cell and bots on loopback
+	bin/throng demo
+
+sdk: ## Build the C libraries into bin/
+	$(MAKE) -C sdk/c
+
+lint: ## Run the linters of every language (.ci/run installs them)
+	.ci/lint
+
+outside: ## Run the tests against libenet, Mono, Godot, Chromium and network namespaces
+	go test -tags outside ./test/...
+
+bench: ## Compare the relay with its baselines
+	go run ./bench/compare
+
+soak: ## Play for ten minutes with churn and loss
+	go test -count=1 -tags soak -timeout 20m ./test/soak
+
+fuzz: ## Run every fuzz target in FUZZPKGS for FUZZTIME
+	.ci/fuzz $(FUZZTIME) $(FUZZPKGS)
+
+dist: ## Build archives, .deb packages and checksums into dist/
+	VERSION='$(VERSION)' DIST='$(DIST)' PLATFORMS='$(PLATFORMS)' configs/deploy/dist.sh
+
+dist-test: ## Install the last commit in every way that a user can, and run it
+	go test -count=1 -tags dist -timeout 30m -v ./test/dist
+
+clean: ## Remove what the other targets built
+	rm -rf bin build dist
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-10s %s\n", $$1, $$2}' Makefile
