@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/netip"
 	"os"
+	"runtime"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -185,6 +186,33 @@ func TestBatchTakesAllThatWasWaiting(t *testing.T) {
 	close(release)
 	if first, second := await(t, batches), await(t, batches); first != 1 || second < 300 {
 		t.Errorf("batches of %d and %d", first, second)
+	}
+}
+
+func TestListenerIsDrainedInOneBatchWithoutAllocating(t *testing.T) {
+	var reads atomic.Int64
+	batches := make(chan int64, 1024)
+	handler, stalled, release := stall()
+	n := start(t, Options{AfterReads: func() {
+		batches <- reads.Swap(0)
+		handler.Receive(nil, netip.AddrPort{}, nil, time.Time{})
+	}})
+	l, err := n.Listen(":0", HandlerFunc(func(Socket, netip.AddrPort, []byte, time.Time) { reads.Add(1) }))
+	check(t, err)
+	player, welcome := newPeer(t, loopback), l.Addrs()[0]
+	player.send(welcome, "first")
+	await(t, stalled)
+	await(t, batches)
+	for range 200 {
+		player.send(welcome, "input")
+	}
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	close(release)
+	batch := await(t, batches)
+	runtime.ReadMemStats(&after)
+	if allocations := after.Mallocs - before.Mallocs; batch != 200 || allocations >= 100 {
+		t.Errorf("a batch of %d, with %d allocations", batch, allocations)
 	}
 }
 
