@@ -167,7 +167,10 @@ func TestFilterDropsEachWay(t *testing.T) {
 	simulate(t, 1, func(t *testing.T, n *Net) {
 		e := n.Endpoint(alice, Link{})
 		e.SetFilter(func(d Datagram) bool {
-			return !(d.Outbound && d.To == relay && d.Data[9] == '0' || !d.Outbound && d.From == relay && d.Data[9] == '2')
+			if d.Outbound {
+				return d.To == relay && d.Data[9] != '0'
+			}
+			return d.From == relay && d.Data[9] != '2'
 		})
 		write(e, relay, 4)
 		if got := readAfter(0, e); !slices.Equal(got, []int{1, 3}) {
