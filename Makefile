@@ -16,7 +16,7 @@ build: ## Build bin/throng
 	CGO_ENABLED=0 go build -ldflags '-X main.version=$(VERSION)' -o bin/ ./cmd/throng
 
 test: ## Run the tests, with the race detector where there is a C compiler
-	go test $(RACE) ./...
+	go test -count=1 $(RACE) ./...
 
 demo: build ## Run a relay, the sample cell and bots on loopback
 	bin/throng demo
@@ -28,7 +28,7 @@ lint: ## Run the linters of every language (.ci/run installs them)
 	.ci/lint
 
 outside: ## Run the tests against libenet, Mono, Godot, Chromium and network namespaces
-	go test -tags outside ./test/...
+	go test -count=1 -tags outside ./test/...
 
 bench: ## Compare the relay with its baselines
 	go run ./bench/compare

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/throng-relay/throng/internal/config"
+	"github.com/throng-relay/throng/internal/settings"
 )
 
 func newCheckCommand() *cobra.Command {
@@ -22,7 +23,7 @@ func newCheckCommand() *cobra.Command {
 It prints every setting as TOML, or names each fault and where it is. Secrets are never printed.`,
 		Example: `  throng check --config throng.toml
   throng check > throng.toml      # start a file from the defaults`,
-		Args: cobra.NoArgs,
+		Args: onlyConfigFlags,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			source.Env = os.Environ()
 			cfg, err := check(source)
@@ -42,7 +43,11 @@ func check(source config.Source) (config.Config, error) {
 	if err != nil {
 		return cfg, err
 	}
-	_, err = cfg.Secrets(source.Env)
+	secrets, err := cfg.Secrets(source.Env)
+	if err != nil {
+		return cfg, err
+	}
+	_, err = cfg.Token.Keys(secrets.Token)
 	return cfg, err
 }
 
@@ -61,6 +66,14 @@ func addConfigFlags(cmd *cobra.Command, source *config.Source) {
 	// Both fail only for a flag that does not exist.
 	cobra.CheckErr(cmd.MarkFlagFilename("config", "toml"))
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("set", completeSetting))
+}
+
+// onlyConfigFlags refuses arguments, which are most likely a file or a setting that lacks its flag.
+func onlyConfigFlags(_ *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return fmt.Errorf("unexpected argument %s; name a file with --config and a setting with --set", settings.Quote(args[0]))
+	}
+	return nil
 }
 
 // completeSetting offers KEY= for each setting that starts with what was typed.

@@ -23,6 +23,7 @@ object's state once. Throng works out who should see it, and sends it to thousan
 	root.SetVersionTemplate(versionLine() + "\n")
 	root.AddCommand(
 		newCheckCommand(),
+		newTokenCommand(),
 		newVersionCommand(),
 	)
 	addCompletionCommand(root)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/throng-relay/throng/internal/settings"
+	"github.com/throng-relay/throng/redirect"
 )
 
 const loopback = "127.0.0.1"
@@ -26,10 +27,7 @@ var (
 type address struct{ host, port string }
 
 func (a address) String() string {
-	if a.port == "" {
-		return a.host
-	}
-	return net.JoinHostPort(a.host, a.port)
+	return strings.TrimSuffix(net.JoinHostPort(a.host, a.port), ":")
 }
 
 func (a address) isWildcard() bool {
@@ -58,7 +56,7 @@ func parseAddress(text string, fallback address) (address, error) {
 
 func splitAddress(text string, fallback address) (address, error) {
 	switch {
-	case strings.Contains(text, "/"):
+	case strings.ContainsAny(text, "/@"):
 		return address{}, fmt.Errorf(`%s is not an address; write "host:port", with no scheme or path`, settings.Quote(text))
 	case digits.MatchString(text):
 		return address{fallback.host, text}, nil
@@ -152,27 +150,15 @@ func IsLoopback(listen string) bool {
 	return host == "localhost" || err == nil && ip.IsLoopback()
 }
 
-// parsePorts reads "first-last", or one port.
-func parsePorts(text string) (first, last uint16, err error) {
-	low, high, found := strings.Cut(strings.NewReplacer("–", "-", "—", "-", "..", "-", ":", "-").Replace(text), "-")
-	if !found {
-		high = low
-	}
-	first, firstErr := parsePort(low)
-	last, lastErr := parsePort(high)
-	switch {
-	case firstErr != nil, lastErr != nil, first == 0:
-		return 0, 0, fmt.Errorf(`%s is not a range of ports from 1 to 65535; write it as "20000-29999"`, settings.Quote(text))
-	case last < first:
-		return 0, 0, fmt.Errorf(`%s ends before it starts; write it as "%d-%d"`, settings.Quote(text), last, first)
-	}
-	return first, last, nil
+// parsePorts also takes the dashes of word processors, and the colon of firewall tools.
+func parsePorts(text string) (redirect.Range, error) {
+	return redirect.ParseRange(strings.NewReplacer("–", "-", "—", "-", "..", "-", ":", "-").Replace(text))
 }
 
-// Range returns the first and the last port of a valid redirect.ports.
-func (r Redirect) Range() (first, last uint16) {
-	first, last, _ = parsePorts(r.Ports)
-	return first, last
+// Range returns the ports of a valid redirect.ports.
+func (r Redirect) Range() redirect.Range {
+	ports, _ := parsePorts(r.Ports)
+	return ports
 }
 
 // Advertised returns what a valid redirect.advertise names. An empty host leaves players with the one that they used,

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/throng-relay/throng/internal/settings"
+	"github.com/throng-relay/throng/internal/token"
 )
 
 // Environment variables that hold secrets. Each wins over its file.
@@ -58,7 +59,7 @@ type Secrets struct {
 	Cell   Secret
 	Admin  Secret
 	Portal Secret
-	Token  Secret // an HMAC key for join tokens, besides token.key_files
+	Token  Secret // a key for join tokens, besides token.key_files
 }
 
 // Secrets reads the secrets from env and from the files that c names.
@@ -97,6 +98,22 @@ func (c Config) checkGuarded(s Secrets) error {
 		errs = append(errs, fmt.Errorf("%s: %w", EnvTokenSecret, errPlainTokens))
 	}
 	return errors.Join(errs...)
+}
+
+// Keys reads the keys of join tokens: those of token.key_files, and then secret if it is set.
+func (t Token) Keys(secret Secret) (*token.Keys, error) {
+	keys, err := token.LoadKeys(t.KeyFiles)
+	if err != nil {
+		return nil, fmt.Errorf("token.key_files: %w", err)
+	}
+	if !secret.IsSet() {
+		return keys, nil
+	}
+	fromEnv, err := token.ParseSecret(string(secret.Bytes()))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", EnvTokenSecret, err)
+	}
+	return token.Merge(keys, fromEnv)
 }
 
 // ReadSecret reads one secret from a variable in env or else from the file at path, which errors call key.

@@ -58,11 +58,11 @@ func (a *Admin) Tidy() error {
 }
 
 func (r *Redirect) Tidy() error {
-	first, last, err := parsePorts(r.Ports)
+	ports, err := parsePorts(r.Ports)
 	if err != nil {
 		return &settings.Error{Key: "ports", Err: err}
 	}
-	r.Ports = fmt.Sprintf("%d-%d", first, last)
+	r.Ports = ports.String()
 	return rewrite("advertise", &r.Advertise, func(text string) (string, error) {
 		a, err := parseAddress(text, address{})
 		public, _ := parsePort(a.port)
@@ -71,8 +71,8 @@ func (r *Redirect) Tidy() error {
 			return "", err
 		case a.port == "0", a.host != "" && a.isWildcard():
 			return "", fmt.Errorf(`players cannot connect to %s; write "host", "host:firstport" or ":firstport"`, settings.Quote(text))
-		case int(public)+int(last-first) > math.MaxUint16:
-			return "", fmt.Errorf("the %d ports of redirect.ports do not fit between %d and 65535", int(last-first)+1, public)
+		case int(public)+ports.Len()-1 > math.MaxUint16:
+			return "", fmt.Errorf("the %d ports of redirect.ports do not fit between %d and 65535", ports.Len(), public)
 		}
 		return a.String(), nil
 	})

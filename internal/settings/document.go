@@ -90,6 +90,8 @@ func syntaxError(name, text string, err error) error {
 	switch {
 	case strings.ContainsAny(line, curlyQuotes):
 		cause = errCurlyQuotes
+	case strings.HasPrefix(strings.TrimSpace(line), "```"):
+		cause = errors.New("this is a Markdown fence; remove it and the one that closes it")
 	case commaAfterEquals.MatchString(line):
 		cause = errComma
 	case oddNumber.MatchString(line):

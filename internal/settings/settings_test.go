@@ -130,6 +130,7 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 	for _, test := range []struct{ old, new, want string }{
 		{"radius", "radios", ":5: world.radios: unknown key; the nearest is world.radius"},
 		{"[world]", "[wrold]", ":4: wrold.backlog: unknown key; the nearest is world.backlog"},
+		{"name", "```toml\nname", ":1: this is a Markdown fence"},
 		{"npcs", "radius", ":2: radius: unknown key; the nearest is world.radius"},
 		{"npcs", `"world.radius"`, ":2: world.radius: write this key without quotes"},
 		{"= 50", "= 0", ":5: world.radius: 0 is out of range; allowed: above 0, at most 1000"},
