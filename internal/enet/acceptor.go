@@ -102,10 +102,7 @@ func (a *Acceptor) receiveConnect(reply []byte, key attemptKey, datagram []byte,
 	if c == nil {
 		return reply, diagnose(f, datagram)
 	}
-	request, ok := c.handshake()
-	if !ok {
-		return reply, Garbage
-	}
+	request, _ := c.handshake()
 	f.connectID = request.connectID
 	// A repeated CONNECT tries the same ids in the same order, and so finds its attempt.
 	for probe := range uint32(maxProbes) {
@@ -133,10 +130,14 @@ func parseConnect(f framing, datagram []byte) command {
 	if err != nil {
 		return nil
 	}
-	if c, _, _ := nextCommand(commands); c != nil && c.kind() == kindConnect && c.wantsAck() {
-		return c
+	c, _, _ := nextCommand(commands)
+	if c == nil || c.kind() != kindConnect || !c.wantsAck() {
+		return nil
 	}
-	return nil
+	if _, ok := c.handshake(); !ok {
+		return nil
+	}
+	return c
 }
 
 // diagnose guesses why a datagram for NoPeer is not a CONNECT.
@@ -167,10 +168,10 @@ func wellFormed(commands []byte) bool {
 	if c == nil {
 		return false
 	}
-	for c != nil {
+	for c != nil && c[0]&unusedFlags == 0 {
 		c, commands, err = nextCommand(commands)
 	}
-	return err == nil
+	return c == nil && err == nil
 }
 
 func (a *Acceptor) find(key attemptKey, now time.Time) *attempt {

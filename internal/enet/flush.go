@@ -130,12 +130,10 @@ func (p *Peer) sendQueued(b *Batch) {
 	}
 	for queue := s.queue.all(); int(s.next) < len(queue); s.next++ {
 		o := &queue[s.next]
-		if o.reliable() {
-			if !p.windowOpen() || s.next >= maxSpan {
-				break
-			}
-			p.channel(o.channel).unsent--
+		if o.reliable() && (!p.windowOpen() || s.next >= maxSpan) {
+			break
 		}
+		p.channel(o.channel).unsent--
 		p.sendLoose(b, int(s.next))
 		s.waiting -= o.cost()
 		p.transmit(b, o)

@@ -59,8 +59,9 @@ type channel struct {
 	outSeq, outSubSeq uint16 // the last ones given
 	assembling        bool   // between the fragments of a reliable packet
 
-	// Reliable data in the send queue.
-	commands, unsent, packets int32
+	// In the send queue.
+	commands, packets int32 // reliable ones
+	unsent            int32 // commands of any mode
 }
 
 func newPeer(cfg *Config, now time.Time, f framing) *Peer {

@@ -171,7 +171,7 @@ func (p *Peer) findSent(channel uint8, seq uint16) *outgoing {
 	oldest := ch.outSeq - uint16(ch.commands) + 1
 	// A channel's numbers are consecutive, so the command is at least this far along.
 	i := int(seq - oldest)
-	if i >= int(ch.commands-ch.unsent) {
+	if i >= int(ch.commands) {
 		return nil
 	}
 	for i < len(sent) {

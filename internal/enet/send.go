@@ -149,6 +149,7 @@ func (s *sender) queueUnreliable(ch *channel, o *outgoing, data []byte, step int
 	follows := ch.unsent > 0
 	if follows {
 		o.start = s.store(data)
+		ch.unsent += int32(o.count)
 	}
 	for index := range o.count {
 		o.cut(index, step)

@@ -52,6 +52,7 @@ const (
 	kindMask        = 0x0F
 	flagAcknowledge = 0x80
 	flagUnsequenced = 0x40
+	unusedFlags     = 0x30
 	controlChannel  = 0xFF
 
 	sessionShift = 12

@@ -14,17 +14,22 @@ import (
 )
 
 const (
-	packetSize = 64 << 10 // the most that one Write puts in one packet
-	maxBacklog = 1 << 20  // Write waits while this much is unconfirmed
-	maxUnread  = 4 << 20  // past it data is not acknowledged, which stops the sender
-	linger     = time.Second
+	packetSize  = 64 << 10 // the most that one Write puts in one packet
+	maxBacklog  = 1 << 20  // Write waits while this much is unconfirmed
+	maxUnread   = 4 << 20  // past it data is not acknowledged, which stops the sender
+	trickleRate = 8 << 10  // bytes a second that are still taken, up to twice maxUnread
+	linger      = time.Second
+
+	// maxPackets unconfirmed packets make small writes gather, because libenet reads only
+	// 256 datagrams each time it is serviced.
+	maxPackets = 64
 
 	// codeAborted in a DISCONNECT says that the end of the stream may be missing.
 	codeAborted = 0xFFFFFFFF
 )
 
 var (
-	errTimeout  = errors.New("the other end did not answer, or did not read, for 5 s")
+	errTimeout  = errors.New("the other end did not answer for 5 s")
 	errTooLarge = errors.New("the other end sent a packet of more than 32 MiB")
 	errAborted  = errors.New("the other end closed before all of its data had arrived")
 	errUnsent   = errors.New("closed before all data was acknowledged")
@@ -45,10 +50,11 @@ type udpConn struct {
 	timer    *time.Timer
 	timerAt  time.Time
 	unread   bytes.Buffer
-	gathered []byte // small writes made while the window is full
+	gathered []byte // writes that wait to share a packet
 	closed   bool   // Close was called
 	ended    error  // why nothing more will be sent or received
 
+	trickleAt       time.Time
 	readBy, writeBy time.Time
 }
 
@@ -82,11 +88,25 @@ func (c *udpConn) receive(datagram []byte) {
 	if c.ended != nil {
 		return
 	}
-	c.peer.SetPaused(c.unread.Len() >= maxUnread)
+	now := time.Now()
+	c.peer.SetPaused(!c.hasRoom(len(datagram), now))
 	// A bad datagram is as good as a lost one.
-	_ = c.peer.Receive(datagram, time.Now(), c)
+	_ = c.peer.Receive(datagram, now, c)
 	c.flushIfDue()
 	c.changed.Broadcast()
+}
+
+// hasRoom says whether to take a datagram's data. ENet cannot ask a sender to wait, and
+// one that is refused everything times out, so a trickle is taken while Read is behind.
+func (c *udpConn) hasRoom(size int, now time.Time) bool {
+	switch {
+	case c.unread.Len() < maxUnread:
+		return true
+	case c.unread.Len() >= 2*maxUnread || now.Before(c.trickleAt):
+		return false
+	}
+	c.trickleAt = now.Add(time.Duration(size) * time.Second / trickleRate)
+	return true
 }
 
 // Packet implements enet.Handler.
@@ -114,7 +134,7 @@ func (c *udpConn) noteError(err error) {
 }
 
 func (c *udpConn) flushIfDue() {
-	if c.peer.Waiting() == 0 {
+	if c.peer.Waiting() == 0 && c.peer.UnconfirmedCount(0) < maxPackets {
 		c.sendGathered()
 	}
 	if at := c.peer.Deadline(); at.After(time.Now()) {
@@ -285,7 +305,7 @@ func (c *udpConn) Close() (err error) {
 	for by := time.Now().Add(linger); c.ended == nil && !passed(by); {
 		c.wait(by)
 	}
-	if c.peer.UnconfirmedCount(0) > 0 && c.ended == nil {
+	if cause, _ := c.peer.Cause(); cause != enet.CauseRemote && c.peer.UnconfirmedCount(0) > 0 {
 		err = errUnsent
 	}
 	c.abortLocked(net.ErrClosed)
