@@ -28,7 +28,7 @@ lint: ## Run the linters of every language (.ci/run installs them)
 	.ci/lint
 
 outside: ## Run the tests against libenet, Mono, Godot, Chromium and network namespaces
-	go test -count=1 -tags outside ./test/...
+	PATH="$(CURDIR)/build/tools:$$PATH" go test -count=1 -tags outside ./test/...
 
 bench: ## Compare the relay with its baselines
 	go run ./bench/compare

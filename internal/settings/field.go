@@ -12,9 +12,6 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// maxKeyLength bounds the work of finding the nearest key.
-const maxKeyLength = 128
-
 // A Field describes one setting.
 type Field struct {
 	Key string // dotted, such as "aoi.radius"

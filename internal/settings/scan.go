@@ -6,10 +6,12 @@ import (
 	"unicode/utf8"
 )
 
-// maxDepth bounds both brackets and dotted keys, on which the parser's cost is quadratic.
-const maxDepth = 16
-
-var errTooDeep = fmt.Errorf("nested more than %d levels deep", maxDepth)
+// The parser spells out the whole path of every key, so its cost is the product of these.
+const (
+	maxDepth     = 16 // of brackets, and of a dotted key
+	maxKeyLength = 128
+	maxKeys      = 10000
+)
 
 // A scanner passes over a document before the TOML parser does. Outside strings it drops comments, whatever their
 // encoding, makes odd spaces plain and True and FALSE small, and refuses deep nesting and curly quotes. It also notes
@@ -20,8 +22,10 @@ type scanner struct {
 
 	line        int
 	definitions []int // the line of each key and header, in order
-	depth, dots int
+	depth       int
+	dots, width int // of the key or value at hand
 	midLine     bool
+	inHeader    bool
 }
 
 func (s *scanner) run() error {
@@ -29,8 +33,13 @@ func (s *scanner) run() error {
 		if err := s.step(); err != nil {
 			return err
 		}
-		if s.depth > maxDepth || s.dots > maxDepth {
-			return errTooDeep
+		switch {
+		case s.depth > maxDepth, s.dots > maxDepth:
+			return fmt.Errorf("nested more than %d levels deep", maxDepth)
+		case s.width > maxKeyLength && (s.inHeader || strings.HasPrefix(s.rest, "=")):
+			return fmt.Errorf("a key is longer than %d bytes", maxKeyLength)
+		case len(s.definitions) > maxKeys:
+			return fmt.Errorf("there are more than %d keys", maxKeys)
 		}
 	}
 	return nil
@@ -57,6 +66,7 @@ func (s *scanner) step() error {
 	if !utf8.ValidString(token) {
 		return errNotUTF8
 	}
+	s.width += size
 	s.note(r)
 	if strings.EqualFold(token, "true") || strings.EqualFold(token, "false") {
 		token = strings.ToLower(token)
@@ -68,7 +78,9 @@ func (s *scanner) step() error {
 }
 
 func (s *scanner) note(r rune) {
-	if r == '=' || r == '[' && s.depth == 0 && !s.midLine {
+	startsHeader := r == '[' && s.depth == 0 && !s.midLine
+	s.inHeader = startsHeader || s.inHeader && r != '\n'
+	if startsHeader || r == '=' {
 		s.definitions = append(s.definitions, s.line)
 	}
 	switch r {
@@ -79,7 +91,7 @@ func (s *scanner) note(r rune) {
 	case '.':
 		s.dots++
 	case '=', ',', '\n':
-		s.dots = 0
+		s.dots, s.width = 0, 0
 	}
 	s.midLine = r != '\n'
 }

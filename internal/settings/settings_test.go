@@ -169,6 +169,9 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 		{"npcs", `"\u001b[2J"`, `:2: \x1b[2J: unknown key`},
 		{"100", strings.Repeat("[", 100_000), ":2: nested more than 16 levels"},
 		{"npcs", strings.Repeat("a.", 100_000), ":2: nested more than 16 levels"},
+		{"npcs", strings.Repeat("a", 129), ":2: a key is longer than 128 bytes"},
+		{"[world]", "['" + strings.Repeat("a", 100_000) + "']", ":4: a key is longer than 128 bytes"},
+		{"[world]", strings.Repeat("[[herd]]\n", 20_000), ":10002: there are more than 10000 keys"},
 		{"npcs", strings.Repeat(" ", settings.MaxFileSize), "game.toml: is larger than the limit of 1MiB"},
 	} {
 		if _, err := read(edit(test.old, test.new), nil); err == nil || !strings.Contains(err.Error(), test.want) {
