@@ -1,8 +1,8 @@
 #include <stdio.h>
-#include <throng.h>
+#include <throng/cell.h>
+#include <throng/client.h>
 
 int main(void) {
-    (void)throng_version();
-    puts("linked");
+    printf("linked: %s\n", throng_result_text((throng_result)0));
     return 0;
 }
