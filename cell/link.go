@@ -1,0 +1,107 @@
+package cell
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"net"
+	"time"
+
+	"github.com/throng-relay/throng/internal/link"
+	"github.com/throng-relay/throng/internal/wire"
+)
+
+const closeTimeout = time.Second
+
+// Options are the optional parts of Dial.
+type Options struct {
+	// Secret is shared with the relay. Each end proves that it knows it, and neither sends it.
+	Secret []byte
+	// Dial, if set, opens each connection in place of the URL.
+	Dial func(context.Context) (net.Conn, error)
+}
+
+// Link is a cell's end of its link to the relay. It is not safe for concurrent use.
+type Link struct {
+	dialer *dialer
+	closed bool
+
+	conn    *connection // the one whose events are being polled, or nil
+	players map[PlayerID]*player
+	unread  []byte     // what Poll has not yet parsed of batch
+	batch   []byte     // whole messages taken from conn
+	lost    []PlayerID // of the last connection, still owed an EventLeave
+	event   wire.Event
+
+	world   world
+	tick    Tick      // the one being built
+	touched bool      // it has changes, so what follows is not a whole tick
+	held    bool      // ended ticks wait for the link
+	sending bool      // out is being filled: there is a connection that has had the world
+	out     []byte    // ops not yet handed to conn
+	dirty   []*object // whose states must follow them
+	list    []PlayerID
+}
+
+// Dial starts attaching to the relay at tcp://HOST:PORT, udp://HOST:PORT or unix://PATH, and
+// returns at once. It fails only for a malformed URL. The link retries and reattaches by itself
+// until Close, and tells of it with EventAttached and EventDetached.
+func Dial(url string, options Options) (*Link, error) {
+	dial := options.Dial
+	if dial == nil {
+		if _, err := link.Parse(url); err != nil {
+			return nil, err
+		}
+		dial = func(ctx context.Context) (net.Conn, error) { return link.Dial(ctx, url) }
+	}
+	return &Link{
+		dialer:  startDialer(dial, bytes.Clone(options.Secret)),
+		players: map[PlayerID]*player{},
+		world:   newWorld(),
+		tick:    1,
+	}, nil
+}
+
+// Wait blocks until Poll has something to read or ctx ends, for games that do not tick on a timer.
+func (l *Link) Wait(ctx context.Context) error {
+	for !l.closed {
+		l.flushHeld()
+		if l.pending() {
+			return nil
+		}
+		select {
+		case <-l.dialer.wake:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return ErrClosed
+}
+
+func (l *Link) pending() bool {
+	if l.conn != nil {
+		return len(l.unread) > 0 || l.conn.pending()
+	}
+	return len(l.lost) > 0 || len(l.dialer.arrivals) > 0
+}
+
+// Close gives ended ticks a second to reach the relay, and ends the link. Changes since the last
+// EndTick are dropped. It returns an error if an ended tick could not be written.
+func (l *Link) Close() error {
+	if l.closed {
+		return nil
+	}
+	written := true
+	if l.sending {
+		if l.held && !l.touched {
+			l.flush()
+		}
+		written = l.conn.finish(closeTimeout) && !l.held
+	}
+	l.closed, l.sending = true, false
+	l.dialer.stop()
+	if !written {
+		return errors.New("the link was backed up, and its last ticks were not sent")
+	}
+	return nil
+}
