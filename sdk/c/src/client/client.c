@@ -1,0 +1,205 @@
+#include <stdlib.h>
+
+#include "client/state.h"
+#include "wire/system.h"
+
+#define READY_PATIENCE SECOND
+
+enum { DEFAULT_TIMEOUT_MS = 10000, DEFAULT_BACKLOG = 4 << 20, RECORD_OVERHEAD = 1 + 3 * WIRE_MAX_VAR };
+
+static bool parse_address(throng_client *c, const char *address) {
+    const char *colon = strrchr(address, ':');
+    if (!colon || colon - address > THRONG_MAX_TEXT || colon[1] < '0' || colon[1] > '9') {
+        return false;
+    }
+    char *end;
+    unsigned long port = strtoul(colon + 1, &end, 10);
+    memcpy(c->host, address, (size_t)(colon - address));
+    return *end == '\0' && port <= UINT16_MAX && path_resolve(wire_string(c->host), (uint32_t)port, &c->resolved);
+}
+
+throng_result throng_client_connect(const char *address, const throng_client_options *options, throng_client **client) {
+    throng_client_options o = options ? *options : (throng_client_options){0};
+    if (client) {
+        *client = NULL;
+    }
+    if (!address || !client || (!o.data && o.data_size > 0)) {
+        return THRONG_ERR_ARGUMENT;
+    }
+    hello_packet hello = {.purpose = PURPOSE_JOIN, .token = wire_string(o.token), .data = wire_bytes(o.data, o.data_size)};
+    if (hello.token.size > THRONG_MAX_TOKEN || hello.data.size > THRONG_MAX_DATA) {
+        return THRONG_ERR_TOO_LARGE;
+    }
+    if (enet_initialize() != 0) {
+        return THRONG_ERR_SYSTEM;
+    }
+    throng_client *c = calloc(1, sizeof *c);
+    if (!c) {
+        enet_deinitialize();
+        return THRONG_ERR_MEMORY;
+    }
+    c->timeout = (o.timeout_ms ? o.timeout_ms : DEFAULT_TIMEOUT_MS) * MILLISECOND;
+    c->backlog = o.backlog ? o.backlog : DEFAULT_BACKLOG;
+    c->hold_ready = o.hold_ready != 0;
+    throng_result result =
+        parse_address(c, address) ? session_new(&c->resolved, &hello, c->timeout, system_now_us(), &c->session) : THRONG_ERR_ADDRESS;
+    if (result == THRONG_OK) {
+        *client = c;
+    } else {
+        throng_client_free(c);
+    }
+    return result;
+}
+
+void client_clear_stay(client_stay *stay) {
+    view_clear(&stay->view);
+    wire_writer_free(&stay->input_names);
+    *stay = (client_stay){0};
+}
+
+void throng_client_free(throng_client *c) {
+    if (c) {
+        session_free(c->portal);
+        session_free(c->session);
+        client_clear_stay(&c->stay);
+        free(c);
+        enet_deinitialize();
+    }
+}
+
+static bool playing(const throng_client *c) { return c->stay.player != 0 && !c->session->ended && !c->session->leave_by; }
+
+static throng_result check_playing(const throng_client *c) {
+    if (!c) {
+        return THRONG_ERR_ARGUMENT;
+    }
+    return playing(c) ? THRONG_OK : THRONG_ERR_NOT_CONNECTED;
+}
+
+static uint32_t estimate_tick(const client_stay *stay) {
+    return stay->tick + (stay->tick_us ? (uint32_t)((system_now_us() - stay->tick_heard_at) / stay->tick_us) : 0);
+}
+
+/* A game has a few dozen names, so a scan is as quick as a table. */
+static throng_result intern(throng_client *c, throng_bytes name, uint32_t *id) {
+    wire_writer *names = &c->stay.input_names;
+    *id = 0;
+    for (size_t at = 0; at < names->size; at += 1u + names->data[at], ++*id) {
+        if (wire_equal(name, wire_bytes(names->data + at + 1, names->data[at]))) {
+            return THRONG_OK;
+        }
+    }
+    if (!wire_is_utf8(name)) {
+        return THRONG_ERR_ARGUMENT;
+    }
+    if (*id == WIRE_MAX_INPUT_NAMES) {
+        return THRONG_ERR_LIMIT;
+    }
+    wire_writer *w = wire_reserve(names, 1 + name.size) ? outbox_reserve(c->session, true, RECORD_OVERHEAD + name.size) : NULL;
+    if (!w) {
+        wire_truncate(names, names->size);
+        return THRONG_ERR_MEMORY;
+    }
+    records_write_name(w, *id, name);
+    wire_write_u8(names, (uint8_t)name.size);
+    wire_write_rest(names, name);
+    return THRONG_OK;
+}
+
+throng_result throng_client_input(throng_client *c, const char *name, const void *payload, size_t size, bool reliable) {
+    throng_bytes text = wire_string(name);
+    throng_result result = text.size == 0 || (!payload && size > 0) ? THRONG_ERR_ARGUMENT : check_playing(c);
+    if (result != THRONG_OK) {
+        return result;
+    }
+    if (text.size > THRONG_MAX_NAME || size > c->stay.max_input) {
+        return THRONG_ERR_TOO_LARGE;
+    }
+    if (reliable && outbox_backlog(c->session) + size > c->backlog) {
+        return THRONG_ERR_BACKLOG;
+    }
+    uint32_t id;
+    result = intern(c, text, &id);
+    if (result != THRONG_OK) {
+        return result;
+    }
+    wire_writer *w = outbox_reserve(c->session, reliable, RECORD_OVERHEAD + size);
+    if (!w) {
+        return THRONG_ERR_MEMORY;
+    }
+    records_write_input(w, id, estimate_tick(&c->stay), wire_bytes(payload, size));
+    return THRONG_OK;
+}
+
+void client_request(throng_client *c, const uint8_t *bytes, size_t size) {
+    wire_writer *w = outbox_reserve(c->session, true, size);
+    if (w) {
+        wire_write_fixed(w, bytes, size);
+    } else {
+        session_end(c->session, THRONG_REASON_INTERNAL_ERROR);
+    }
+}
+
+void client_ready_if_due(throng_client *c, uint64_t now) {
+    const uint8_t ready = REQUEST_READY;
+    client_stay *stay = &c->stay;
+    if (stay->owes_ready && stay->may_ready && (!c->session->redirect.host || now - stay->welcomed_at >= READY_PATIENCE)) {
+        stay->owes_ready = false;
+        client_request(c, &ready, 1);
+    }
+}
+
+throng_result throng_client_ready(throng_client *c) {
+    throng_result result = check_playing(c);
+    if (result == THRONG_OK) {
+        c->stay.may_ready = true;
+    }
+    return result;
+}
+
+throng_result throng_client_resync(throng_client *c) {
+    const uint8_t resync = REQUEST_RESYNC;
+    throng_result result = check_playing(c);
+    if (result != THRONG_OK) {
+        return result;
+    }
+    if (outbox_backlog(c->session) > c->backlog) {
+        return THRONG_ERR_BACKLOG;
+    }
+    client_request(c, &resync, 1);
+    return THRONG_OK;
+}
+
+void throng_client_flush(throng_client *c) {
+    if (c) {
+        outbox_flush(c->session);
+    }
+}
+
+void throng_client_get_status(const throng_client *c, throng_client_status *status) {
+    if (!status) {
+        return;
+    }
+    *status = (throng_client_status){0};
+    if (!c) {
+        return;
+    }
+    const client_session *s = c->session;
+    status->player = playing(c) ? c->stay.player : 0;
+    status->tick = estimate_tick(&c->stay);
+    status->radius = c->stay.radius;
+    status->sendrate = c->stay.sendrate;
+    status->round_trip_ms = s->current.host ? s->current.peer->roundTripTime : 0;
+    status->backlog = (uint32_t)outbox_backlog(s);
+    status->redirected = s->redirected;
+    status->interrupted = s->interrupted && !s->ended;
+}
+
+void throng_client_leave(throng_client *c) {
+    if (!c) {
+        return;
+    }
+    session_free(c->portal);
+    c->portal = NULL;
+    session_leave(c->session, system_now_us());
+}

@@ -1,0 +1,220 @@
+/* A round of polling services the sessions once, and then reads the inbox a record at a time. */
+#include "client/state.h"
+#include "wire/system.h"
+
+#define PORTAL_PATIENCE (2 * SECOND) /* for the old session's Close, after the new one's Welcome */
+
+/* Ends the session, and skips the rest of what it brought. */
+static void stop_reading(throng_client *c, throng_reason reason) {
+    session_end(c->session, reason);
+    c->session->reason = reason;
+    packets_clear(&c->session->inbox);
+    c->stay.reading = false;
+}
+
+static void hear_tick(throng_client *c, uint32_t tick) {
+    if (!c->stay.tick_heard_at || wire_tick_newer(tick, c->stay.tick)) {
+        c->stay.tick = tick;
+        c->stay.tick_heard_at = c->now;
+    }
+}
+
+static bool next_record(throng_client *c, record *r) {
+    client_stay *stay = &c->stay;
+    packet_queue *inbox = &c->session->inbox;
+    while (inbox->first) {
+        if (!stay->reading) {
+            stay->cursor = records_open(inbox->first->data, inbox->first->dataLength);
+            stay->reading = true;
+            if (stay->cursor.kind < PACKET_STATES || stay->cursor.kind - PACKET_STATES == stay->view.epoch) {
+                hear_tick(c, stay->cursor.tick);
+            }
+        }
+        if (records_next(&stay->cursor, r)) {
+            return true;
+        }
+        if (stay->cursor.reader.failed) {
+            stop_reading(c, THRONG_REASON_PROTOCOL_ERROR);
+            break;
+        }
+        packets_drop_first(inbox);
+        stay->reading = false;
+    }
+    return false;
+}
+
+static bool resolve(const throng_client *c, const record *r, ENetAddress *out) {
+    if (r->bytes.size > 0 && !wire_equal(r->bytes, wire_string(c->host))) {
+        return path_resolve(r->bytes, r->port, out);
+    }
+    *out = r->bytes.size > 0 ? c->resolved : c->session->in_use;
+    out->port = (enet_uint16)r->port;
+    return true;
+}
+
+static void drop_portal(throng_client *c) {
+    session_free(c->portal);
+    c->portal = NULL;
+}
+
+/* If it cannot be tried, the relay gives the portal up by itself. */
+static void try_portal(throng_client *c, const record *r) {
+    hello_packet hello = {.purpose = PURPOSE_PORTAL, .ticket = r->ticket};
+    ENetAddress to;
+    drop_portal(c);
+    if (!c->session->leave_by && resolve(c, r, &to) && session_new(&to, &hello, c->timeout, c->now, &c->portal) == THRONG_OK) {
+        c->portal->held = true;
+    }
+}
+
+static void take_welcome(throng_client *c, const record *r) {
+    client_stay *stay = &c->stay;
+    stay->player = r->player;
+    stay->max_input = r->max_input < THRONG_MAX_PAYLOAD ? r->max_input : THRONG_MAX_PAYLOAD;
+    stay->welcomed_at = c->now;
+    stay->owes_ready = true;
+    stay->may_ready = !c->hold_ready;
+    stay->tick_heard_at = 0; /* a new cell counts its own ticks */
+    hear_tick(c, r->tick);
+    if (r->timeout_ms > 0) {
+        c->session->timeout = r->timeout_ms * MILLISECOND;
+    }
+}
+
+static void take_reset(throng_client *c, const record *r) {
+    const uint8_t answer[] = {REQUEST_EPOCH, r->epoch};
+    client_request(c, answer, sizeof answer);
+    if (r->cause == THRONG_RESET_CELL_LOST) {
+        c->stay.player = 0;
+        c->stay.owes_ready = false;
+    }
+}
+
+static void take_close(throng_client *c, const record *r) {
+    memcpy(c->stay.close_text, r->bytes.data, r->bytes.size);
+    c->stay.close_size = (uint32_t)r->bytes.size;
+    stop_reading(c, (throng_reason)r->reason);
+}
+
+static bool take_settings(client_stay *stay, const record *r) {
+    bool changed = stay->radius != r->radius || stay->sendrate != r->sendrate;
+    stay->radius = r->radius;
+    stay->sendrate = r->sendrate;
+    stay->tick_us = r->tick_us;
+    return changed;
+}
+
+/* Returns the kind of the event that the record makes, or 0. */
+static uint32_t take_about_session(throng_client *c, const record *r) {
+    ENetAddress to;
+    switch (r->kind) {
+    case RECORD_QUEUED:
+        return THRONG_CLIENT_QUEUED;
+    case RECORD_WELCOME:
+        take_welcome(c, r);
+        return THRONG_CLIENT_WELCOME;
+    case RECORD_SETTINGS:
+        return take_settings(&c->stay, r) ? THRONG_CLIENT_SETTINGS : 0;
+    case RECORD_RESET:
+        take_reset(c, r);
+        return THRONG_CLIENT_RESET;
+    case RECORD_REDIRECT:
+        if (resolve(c, r, &to)) {
+            session_redirect(c->session, &to, r->ticket, c->now);
+        }
+        return 0;
+    case RECORD_CLOSE:
+        take_close(c, r);
+        return 0;
+    case RECORD_CONFIRM:
+        outbox_confirm(c->session, r->received);
+        return 0;
+    case RECORD_PORTAL:
+        try_portal(c, r);
+        return 0;
+    case RECORD_PORTAL_CANCEL:
+        drop_portal(c);
+        return 0;
+    default:
+        return 0;
+    }
+}
+
+static bool take_record(throng_client *c, const record *r, throng_client_event *event) {
+    view_outcome outcome = view_apply(&c->stay.view, r, event);
+    if (outcome == VIEW_BROKEN || outcome == VIEW_NO_MEMORY) {
+        stop_reading(c, outcome == VIEW_BROKEN ? THRONG_REASON_PROTOCOL_ERROR : THRONG_REASON_INTERNAL_ERROR);
+        return false;
+    }
+    uint32_t kind = take_about_session(c, r);
+    if (kind != 0) {
+        event->kind = kind;
+        event->place = r->place;
+        event->player = r->player;
+    }
+    return kind != 0 || outcome == VIEW_EVENT;
+}
+
+/* A portal's session that failed takes over too, if the old one is transferred, to give its reason. */
+static bool portal_takes_over(const throng_client *c) {
+    const client_session *old = c->session, *portal = c->portal;
+    if (!portal) {
+        return false;
+    }
+    if (portal->welcomed_at) {
+        return old->ended || c->now - portal->welcomed_at >= PORTAL_PATIENCE;
+    }
+    return portal->ended && old->ended && old->reason == THRONG_REASON_TRANSFERRED;
+}
+
+static void enter_portal(throng_client *c) {
+    session_free(c->session);
+    client_clear_stay(&c->stay);
+    c->session = c->portal;
+    c->session->held = false;
+    c->portal = NULL;
+}
+
+static bool next_event(throng_client *c, throng_client_event *event) {
+    for (;;) {
+        for (record r; next_record(c, &r);) {
+            if (take_record(c, &r, event)) {
+                return true;
+            }
+        }
+        if (!portal_takes_over(c)) {
+            break;
+        }
+        enter_portal(c);
+        if (c->session->welcomed_at) {
+            *event = (throng_client_event){.kind = THRONG_CLIENT_RESET, .cause = THRONG_RESET_PORTAL};
+            return true;
+        }
+    }
+    if (!c->session->ended || (c->portal && !c->portal->ended)) {
+        return false;
+    }
+    c->closed = true;
+    *event = (throng_client_event){
+        .kind = THRONG_CLIENT_CLOSED, .reason = c->session->reason, .data = c->stay.close_text, .size = c->stay.close_size};
+    return true;
+}
+
+bool throng_client_poll(throng_client *c, throng_client_event *event) {
+    if (!c || !event || c->closed) {
+        return false;
+    }
+    if (!c->in_round) {
+        c->now = system_now_us();
+        session_service(c->session, c->now);
+        if (c->portal) {
+            session_service(c->portal, c->now);
+        }
+    }
+    c->in_round = next_event(c, event);
+    if (!c->in_round) {
+        client_ready_if_due(c, c->now);
+        throng_client_flush(c);
+    }
+    return c->in_round;
+}

@@ -1,0 +1,68 @@
+/* A session with one relay: it outlives its paths, and counts the Stream packets both ways. */
+#ifndef THRONG_CLIENT_SESSION_H
+#define THRONG_CLIENT_SESSION_H
+
+#include "client/path.h"
+#include "client/records.h"
+
+typedef struct client_session {
+    /* Fixed at birth. */
+    ENetAddress welcome;
+    uint8_t secret[SECRET_SIZE];
+    hello_purpose opening; /* join or portal */
+    wire_writer ticket, token, data;
+
+    client_path current;  /* where the session lives, since its Attached */
+    client_path dial;     /* an attempt at the welcome port */
+    client_path redirect; /* an attempt at the player's own port */
+    uint8_t redirect_ticket[TICKET_SIZE];
+    ENetAddress in_use;
+    uint32_t attempts;
+    uint64_t heard_at, timeout;
+    uint64_t leave_by; /* 0 unless it is leaving */
+    bool attached;     /* ever */
+    bool redirected, interrupted;
+
+    packet_queue inbox;
+    uint32_t received;
+    /* A portal's session is read only once it takes over, but these must be known before. */
+    bool held;
+    uint64_t welcomed_at;
+
+    wire_writer open; /* the packet that is being filled */
+    packet_queue unconfirmed;
+    uint32_t confirmed;
+
+    bool ended; /* what is in the inbox still counts */
+    throng_reason reason;
+} client_session;
+
+/* A session starts with its first session_service. Only the hello's purpose, ticket, token and data count. */
+throng_result session_new(const ENetAddress *welcome, const hello_packet *hello, uint64_t timeout, uint64_t now,
+                          client_session **out);
+void session_free(client_session *s);
+
+/* Sends, fills the inbox up to a bound, and runs the time-outs. */
+void session_service(client_session *s, uint64_t now);
+
+void session_redirect(client_session *s, const ENetAddress *to, throng_bytes ticket, uint64_t now);
+void session_leave(client_session *s, uint64_t now);
+
+/* The first reason stays. */
+void session_end(client_session *s, throng_reason reason);
+
+/* Returns the open packet, with room for a record of at most `size` bytes, or NULL without memory. */
+wire_writer *outbox_reserve(client_session *s, bool reliable, size_t size);
+
+/* Hands the open packet to ENet. */
+void outbox_seal(client_session *s);
+void outbox_flush(client_session *s);
+size_t outbox_backlog(const client_session *s);
+
+/* Frees what the relay has. A count above what was sent ends the session. */
+void outbox_confirm(client_session *s, uint32_t received);
+
+/* Sends all that is unconfirmed on a new current path. */
+void outbox_resend(client_session *s);
+
+#endif

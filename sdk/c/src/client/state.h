@@ -1,0 +1,54 @@
+/* The client: poll.c turns its session's packets into events, and client.c has the rest of the API. */
+#ifndef THRONG_CLIENT_STATE_H
+#define THRONG_CLIENT_STATE_H
+
+#include "client/session.h"
+#include "client/view.h"
+
+/* What starts afresh in each zone. Zeroed, nothing has happened yet. */
+typedef struct client_stay {
+    client_view view;
+    record_cursor cursor; /* in the first packet of the inbox */
+    bool reading;
+
+    throng_player_id player;
+    uint32_t max_input;
+    uint64_t welcomed_at;
+    bool owes_ready, may_ready;
+    float radius, sendrate;
+
+    uint32_t tick, tick_us;
+    uint64_t tick_heard_at; /* 0 until one is */
+
+    /* Each input name, as a byte of length and then its text, in the order of their ids. */
+    wire_writer input_names;
+
+    uint8_t close_text[THRONG_MAX_TEXT];
+    uint32_t close_size;
+} client_stay;
+
+struct throng_client {
+    uint64_t timeout;
+    size_t backlog;
+    bool hold_ready;
+    /* The name that the game connected to, so that a relay which advertises it costs no look-up. */
+    char host[THRONG_MAX_TEXT + 1];
+    ENetAddress resolved;
+
+    client_session *session;
+    client_session *portal; /* the one being tried, or NULL */
+    client_stay stay;
+
+    uint64_t now; /* when this round of polling began */
+    bool in_round, closed;
+};
+
+void client_clear_stay(client_stay *stay);
+
+/* Queues a record of a few bytes, or ends the session if it cannot. */
+void client_request(throng_client *c, const uint8_t *bytes, size_t size);
+
+/* Sends Ready if it is owed and the redirect has ended, so that the world streams to one port only. */
+void client_ready_if_due(throng_client *c, uint64_t now);
+
+#endif
