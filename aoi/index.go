@@ -1,0 +1,139 @@
+// Package aoi finds what is near each of many moving watchers, cheaply enough to ask in every tick.
+//
+// An Index keeps each Item in an R-tree, in a loose box that is replaced only when the item escapes
+// it. A Watcher has a loose box too, in a second R-tree. An item that is given a new box is pushed
+// to the watchers that it has come near, so a watcher can keep its own list of candidates and need
+// not search in every tick. No speed is assumed: a teleport is just another escape.
+//
+// A Crowd answers the other question, which few are nearest, where the candidates are too many.
+//
+// The package does no I/O and takes no lock. While nothing changes an Index or a Crowd, any number
+// of goroutines may read it, each for watchers of its own.
+package aoi
+
+import "github.com/tidwall/rtree"
+
+// An Index holds the items and watchers of one world. The zero Index is empty and ready for use.
+type Index struct {
+	items    rtree.RTreeGN[float32, Item]
+	watchers rtree.RTreeGN[float32, watch]
+}
+
+// An Item is one thing's place in an Index.
+type Item struct {
+	loose disc
+	id    uint32
+}
+
+// A Watcher learns of every item that may be within its radius. The zero Watcher watches nothing.
+type Watcher struct {
+	index    *Index
+	loose    disc // where it may move without a new search
+	reach    disc // loose, widened by the radius
+	radius   float32
+	search   bool
+	arrivals []uint32
+}
+
+// watch repeats the reach so that a push does not have to visit each watcher.
+type watch struct {
+	reach   disc
+	watcher *Watcher
+}
+
+// watcherSlack is the share of its radius that a watcher may move between searches.
+const watcherSlack = 0.1
+
+// Insert adds an item. A larger slack makes moves cheaper and candidates more: try a tenth of the
+// watchers' radius.
+func (ix *Index) Insert(id uint32, at Point, slack float32) Item {
+	item := Item{disc{at.X, at.Y, slack}, id}
+	ix.place(item, nil)
+	return item
+}
+
+// Move tells the index where an item is now.
+func (ix *Index) Move(item *Item, to Point, slack float32) {
+	if !item.loose.holds(to) {
+		ix.replace(item, to, slack)
+	}
+}
+
+func (ix *Index) replace(item *Item, to Point, slack float32) {
+	before := item.loose
+	ix.Remove(*item)
+	item.loose = before.following(to, slack)
+	ix.place(*item, &before)
+}
+
+// place puts an item in the tree, and pushes it to the watchers that did not reach it before.
+func (ix *Index) place(item Item, before *disc) {
+	low, high := item.loose.box()
+	ix.items.Insert(low, high, item)
+	ix.watchers.Search(low, high, func(_, _ [2]float32, w watch) bool {
+		if (before == nil || !w.reach.touches(*before)) && w.reach.touches(item.loose) {
+			w.watcher.arrivals = append(w.watcher.arrivals, item.id)
+		}
+		return true
+	})
+}
+
+// Remove takes an item out. Watchers are not told.
+func (ix *Index) Remove(item Item) {
+	low, high := item.loose.box()
+	ix.items.Delete(low, high, item)
+}
+
+// Near appends the ids of all items within radius of a point, and of some that are a little further.
+func (ix *Index) Near(ids []uint32, at Point, radius float32) []uint32 {
+	area := disc{at.X, at.Y, radius}
+	low, high := area.box()
+	ix.items.Search(low, high, func(_, _ [2]float32, item Item) bool {
+		if area.touches(item.loose) {
+			ids = append(ids, item.id)
+		}
+		return true
+	})
+	return ids
+}
+
+// Watch tells the index where a watcher is now, and how far it looks.
+func (ix *Index) Watch(w *Watcher, at Point, radius float32) {
+	if w.index == ix && w.radius == radius && w.loose.holds(at) {
+		return
+	}
+	w.Stop()
+	w.loose = w.loose.following(at, radius*watcherSlack)
+	w.reach = disc{w.loose.x, w.loose.y, (w.loose.radius + radius) * (1 + roundingRoom)}
+	w.index, w.radius, w.search = ix, radius, true
+	low, high := w.reach.box()
+	ix.watchers.Insert(low, high, watch{w.reach, w})
+}
+
+// Stop takes the watcher out of its index.
+func (w *Watcher) Stop() {
+	if w.index == nil {
+		return
+	}
+	low, high := w.reach.box()
+	w.index.watchers.Delete(low, high, watch{w.reach, w})
+	w.index, w.search, w.arrivals = nil, false, w.arrivals[:0]
+}
+
+// Arrivals appends the ids of the items that the watcher has come to reach since the last call,
+// among which may be some that it had. A list of all arrivals, less those that the watcher no
+// longer Reaches, holds every item within its radius.
+func (w *Watcher) Arrivals(ids []uint32) []uint32 {
+	if w.search {
+		ids = w.index.Near(ids, Point{X: w.reach.x, Y: w.reach.y}, w.reach.radius)
+	} else {
+		ids = append(ids, w.arrivals...)
+	}
+	w.search, w.arrivals = false, w.arrivals[:0]
+	return ids
+}
+
+// Reaches says whether the item must stay a candidate. If not, it will arrive again in time.
+func (w *Watcher) Reaches(item Item) bool {
+	return w.index != nil && w.reach.touches(item.loose)
+}

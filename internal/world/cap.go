@@ -1,0 +1,181 @@
+package world
+
+import (
+	"math"
+	"time"
+
+	"github.com/throng-relay/throng/aoi"
+	"github.com/throng-relay/throng/internal/pick"
+	"github.com/throng-relay/throng/internal/wire"
+)
+
+const (
+	// rankEvery leaves room for a late tick within the promised 250 ms.
+	rankEvery = 225 * time.Millisecond
+	// keepFactor is the hysteresis: under a cap of N, the nearest N/2 always enter, and an object in
+	// view may stay while it is among the nearest keepFactor × N.
+	keepFactor = 2
+	// jumpShare is the share of its radius by which a focus may move before it is ranked out of turn.
+	jumpShare = 0.25
+)
+
+// An area is a square of the ground, a power of two wide, that holds the focus of a crowded viewer
+// who sees no further than that width.
+type area struct {
+	x, y, width float32
+}
+
+func (w *World) scheduleRank(v *Viewer) {
+	jump := v.limits.Radius * jumpShare
+	inTurn := v.rankStale && w.now+w.interval-v.rankedAt >= rankEvery
+	if v.rankDue = inTurn || v.rethink || v.focus.DistanceSquared(v.rankedOn) > jump*jump; !v.rankDue {
+		return
+	}
+	if len(v.room.areas) == 0 {
+		w.crowded = append(w.crowded, v.room)
+	}
+	_, exponent := math.Frexp(float64(max(v.limits.Radius*leaveFactor, 1)))
+	width := math.Ldexp(1, exponent)
+	middle := func(at float32) float32 { return float32((math.Floor(float64(at)/width) + 0.5) * width) }
+	v.room.areas[area{middle(v.focus.X), middle(v.focus.Y), float32(width)}] = struct{}{}
+}
+
+// Seal, after the round's last Prepare, indexes the exact positions round the viewers that are due
+// to be ranked. It is work that they share.
+func (w *World) Seal() {
+	const reach = 1 + math.Sqrt2/2 + 0.05 // from the middle to a corner, and on by one width
+	for _, r := range w.crowded {
+		slots := w.nearby[:0]
+		for a := range r.areas {
+			had := len(slots)
+			found := r.index.Near(slots, aoi.Point{X: a.x, Y: a.y}, a.width*reach)
+			slots = found[:had]
+			for _, slot := range found[had:] {
+				if !w.seen.has(slot) {
+					w.seen.add(slot)
+					slots = append(slots, slot)
+				}
+			}
+		}
+		for _, slot := range slots {
+			w.seen.remove(slot)
+		}
+		r.crowd.Build(slots, func(slot uint32) aoi.Point { return w.bodies[slot].at })
+		clear(r.areas)
+		w.nearby = slots
+	}
+	clear(w.crowded)
+	w.crowded = w.crowded[:0]
+}
+
+// applyCap marks entries as chosen or cut, if the cap binds and it is the viewer's turn.
+func (u *Update) applyCap() {
+	v, most := u.v, u.v.limits.MaxVisible
+	switch {
+	case v.crowded && v.rankDue:
+		u.markView()
+		u.keys = v.room.crowd.Nearest(u.keys, v.focus, v.limits.Radius*leaveFactor, keepFactor*most, u.isOutsideCap)
+		u.choose(len(u.keys) == keepFactor*most)
+	case v.crowded:
+		v.pending = v.rankStale
+	case most > 0 && len(v.entries) > most && u.contenders() > most:
+		u.markView()
+		pick.Smallest(u.keys, keepFactor*most)
+		u.keys = u.keys[:min(len(u.keys), keepFactor*most)]
+		u.choose(true)
+		v.rankedAt -= time.Duration(v.ID%4) * rankEvery / 4 // takes turns with those who came with it
+	}
+}
+
+// contenders puts in keys the entries that would be in view by distance if there were no cap.
+func (u *Update) contenders() int {
+	u.keys = u.keys[:0]
+	for i := range u.v.entries {
+		e := &u.v.entries[i]
+		u.rule(e)
+		if d2 := u.w.bodies[e.slot].at.DistanceSquared(u.v.focus); e.flags&pinned == 0 && u.wants(e, d2) && !u.isDead(e.slot) {
+			u.keys = append(u.keys, pick.Key(d2, uint32(e.slot)))
+		}
+	}
+	return len(u.keys)
+}
+
+func (u *Update) isDead(slot wire.Slot) bool {
+	return u.w.bodies[slot].flags&touched != 0 && u.w.objects[slot].deadSeq != 0
+}
+
+// markView notes which slots are in view, and which are outside the cap because they are pinned.
+func (u *Update) markView() {
+	for i := range u.v.entries {
+		e := &u.v.entries[i]
+		if u.rule(e); e.flags&pinned != 0 {
+			u.skips.add(uint32(e.slot))
+		} else if e.flags&inView != 0 {
+			u.marks.add(uint32(e.slot))
+		}
+	}
+}
+
+func (u *Update) isOutsideCap(slot uint32) bool {
+	if u.w.bodies[slot].flags&(touched|concealed) != 0 {
+		o := u.w.objects[slot]
+		return o.deadSeq != 0 || o.rule(u.v) != ByDistance
+	}
+	return u.skips.has(slot)
+}
+
+// choose picks the view from keys, the nearest objects. With more, there may be others beyond them.
+func (u *Update) choose(more bool) {
+	v, most := u.v, u.v.limits.MaxVisible
+	keys := u.keys[:0]
+	for _, key := range u.keys {
+		if pick.Rank(key) <= u.enter2 || u.marks.has(uint32(key)) {
+			keys = append(keys, key)
+		}
+	}
+	binds := more || len(keys) > most
+	if len(keys) > most {
+		const newcomer = 1 << 63 // sorts after all that are in view
+		pick.Smallest(keys, most/2)
+		rest := keys[most/2:]
+		for i, key := range rest {
+			rest[i] = key | uint64(1-count(u.marks.has(uint32(key))))*newcomer
+		}
+		pick.Smallest(rest, most-most/2)
+		keys = keys[:most]
+	}
+	u.install(keys)
+	v.crowded, v.rankDue, v.rankStale, v.rankedAt, v.rankedOn = binds, false, false, u.w.now, v.focus
+	v.pending = !binds // its watcher must search again
+}
+
+// install makes the keys the view, and clears what markView set.
+func (u *Update) install(keys []uint64) {
+	v, entering := u.v, u.arrivals[:0]
+	for _, key := range keys {
+		if slot := uint32(key); u.marks.has(slot) {
+			u.marks.remove(slot)
+		} else {
+			entering = append(entering, slot)
+		}
+	}
+	for i := range v.entries {
+		e := &v.entries[i]
+		if e.flags &^= cut; u.marks.has(uint32(e.slot)) {
+			e.flags |= cut
+		}
+		u.marks.remove(uint32(e.slot))
+		u.skips.remove(uint32(e.slot))
+	}
+	for _, slot := range entering {
+		u.skips.add(slot)
+	}
+	u.arrivals = entering
+	u.merge(entering)
+	for i := range v.entries {
+		if e := &v.entries[i]; u.skips.has(uint32(e.slot)) {
+			u.skips.remove(uint32(e.slot))
+			e.flags |= chosen
+		}
+	}
+}

@@ -1,0 +1,128 @@
+package world
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/throng-relay/throng/aoi"
+	"github.com/throng-relay/throng/internal/wire"
+)
+
+// What follows is for operators and reports, between rounds.
+
+// Rooms returns the rooms that have an object or a ready viewer, in order.
+func (w *World) Rooms() []wire.RoomID { return slices.Sorted(maps.Keys(w.rooms)) }
+
+// InRoom returns how many objects a room has, and yields them with their positions.
+func (w *World) InRoom(id wire.RoomID) (int, iter.Seq2[*Object, aoi.Point]) {
+	r, total := w.rooms[id], 0
+	if r != nil {
+		total = r.objects
+	}
+	return total, func(yield func(*Object, aoi.Point) bool) {
+		for slot, o := range w.objects {
+			if o != nil && o.room == r && !yield(o, w.bodies[slot].at) {
+				return
+			}
+		}
+	}
+}
+
+// View returns the objects that a viewer has in view.
+func (w *World) View(v *Viewer) []wire.ObjectID {
+	ids := make([]wire.ObjectID, 0, v.visible)
+	for _, e := range v.entries {
+		if e.flags&inView != 0 {
+			ids = append(ids, w.objects[e.slot].ID)
+		}
+	}
+	return ids
+}
+
+// Why says whether a viewer sees an object, with a word for the rule that decides and a sentence.
+func (w *World) Why(v *Viewer, id wire.ObjectID) (visible bool, rule, text string, err error) {
+	o, err := w.find(id)
+	if err != nil {
+		return false, "", "", err
+	}
+	if v.room == nil {
+		return false, "not_ready", "the player has not said that it is ready", nil
+	}
+	e := v.entry(o.Slot)
+	visible = e != nil && e.flags&inView != 0
+	switch o.rule(v) {
+	case OtherRoom:
+		rule, text = "room", fmt.Sprintf("the object is in room %d and the player in room %d", o.room.id, v.roomID)
+	case Owned:
+		rule, text = "owner", "the player owns the object"
+	case Hidden:
+		rule, text = "hidden", "the cell has hidden the object from the player or one of its groups"
+	case Global:
+		rule, text = "global", "the object is global"
+	case Shared:
+		rule, text = "group", "the object is shared with one of the player's groups"
+	default:
+		rule, text = w.whyByDistance(v, o, visible)
+	}
+	return visible, rule, text, nil
+}
+
+func (w *World) whyByDistance(v *Viewer, o *Object, visible bool) (rule, text string) {
+	distance, radius := float32(math.Sqrt(float64(w.bodies[o.Slot].at.DistanceSquared(v.focus)))), v.limits.Radius
+	switch {
+	case !w.spatial:
+		return "aoi_off", "aoi.enabled is false, so everything in the room is in view"
+	case !v.hasFocus:
+		return "no_focus", "the player has no focus"
+	case distance > radius && visible:
+		return "distance", fmt.Sprintf("the object is %.1f away, beyond the radius of %g, and will leave at %g", distance, radius, radius*leaveFactor)
+	case distance > radius:
+		return "distance", fmt.Sprintf("the object is %.1f away, beyond the radius of %g", distance, radius)
+	case visible:
+		return "distance", fmt.Sprintf("the object is %.1f away, within the radius of %g", distance, radius)
+	}
+	return "max_visible", fmt.Sprintf("the object is %.1f away, within the radius of %g, but the view is capped at the nearest %d", distance, radius, v.limits.MaxVisible)
+}
+
+// DenseSpots returns the squares, one radius wide, that hold the most players' foci, fullest first.
+func (w *World) DenseSpots() []wire.Spot {
+	type square struct {
+		room wire.RoomID
+		x, y float64
+	}
+	type sum struct {
+		square
+		players    uint32
+		sumX, sumY float64
+	}
+	width := float64(w.settings.Radius)
+	squareOf := func(in wire.RoomID, at aoi.Point) square {
+		return square{in, math.Floor(float64(at.X) / width), math.Floor(float64(at.Y) / width)}
+	}
+	sums := map[square]sum{}
+	for _, v := range w.viewers {
+		if v.room != nil && v.hasFocus {
+			key := squareOf(v.roomID, v.focus)
+			s := sums[key]
+			sums[key] = sum{key, s.players + 1, s.sumX + float64(v.focus.X), s.sumY + float64(v.focus.Y)}
+		}
+	}
+	fullest := slices.SortedFunc(maps.Values(sums), func(a, b sum) int {
+		return cmp.Or(cmp.Compare(b.players, a.players), cmp.Compare(a.room, b.room), cmp.Compare(a.x, b.x), cmp.Compare(a.y, b.y))
+	})
+	var spots []wire.Spot
+	for _, s := range fullest[:min(len(fullest), wire.MaxSpots)] {
+		spot := wire.Spot{Room: s.room, X: float32(s.sumX / float64(s.players)), Y: float32(s.sumY / float64(s.players)), Players: s.players}
+		middle := aoi.Point{X: float32((s.x + 0.5) * width), Y: float32((s.y + 0.5) * width)}
+		w.nearby = w.rooms[s.room].index.Near(w.nearby[:0], middle, float32(width))
+		for _, slot := range w.nearby {
+			spot.Objects += uint32(count(squareOf(s.room, w.bodies[slot].at) == s.square))
+		}
+		spots = append(spots, spot)
+	}
+	return spots
+}

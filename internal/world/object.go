@@ -1,0 +1,258 @@
+package world
+
+import (
+	"bytes"
+	"container/list"
+	"encoding/binary"
+	"fmt"
+
+	"github.com/throng-relay/throng/aoi"
+	"github.com/throng-relay/throng/internal/wire"
+)
+
+// An Object is read-only outside this package.
+type Object struct {
+	// What each new state touches comes first.
+	item    aoi.Item
+	room    *room
+	Changed wire.Tick // when its state last changed
+	spilled []byte    // the record, if the body cannot hold it
+
+	ID         wire.ObjectID
+	Slot       wire.Slot
+	Type       uint32
+	Scope      wire.Scope
+	Owner      wire.PlayerID
+	Data       []byte
+	Farewell   []byte // a plain player's leave packet
+	OwnerState []byte // nil if there has been none
+
+	importance float32
+	shares     []wire.GroupID
+	hides      hides
+	buffered   []*Call
+	listed     *list.Element // in room.known
+
+	bornRound uint64
+	bornSeq   uint32
+	// Of the current round; 0 if it did not happen in it.
+	arrivedSeq, ownerSeq, calledSeq, deadSeq uint32
+	near                                     []*Call // its + calls
+}
+
+// A body is the part of an object that every scan reads: one cache line.
+type body struct {
+	at        aoi.Point
+	changedAt uint32 // milliseconds
+	flags     bodyFlags
+	size      uint8 // of record, or spilledSize
+	record    [inlineSize]byte
+}
+
+type bodyFlags uint8
+
+const (
+	changed      bodyFlags = 1 << iota // has a new state
+	touched                            // who may see it, or its owner, may have changed
+	called                             // has + calls
+	ownerChanged                       // has a new owner state
+	concealed                          // is hidden from someone; unlike the others, outlasts the round
+)
+
+const (
+	inlineSize  = 46
+	spilledSize = 255
+
+	// objectSlack is the share of the radius that an object may move before it is indexed anew.
+	objectSlack = 0.1
+	// recordOverhead is about what the wire adds to an object's or a call's bytes.
+	recordOverhead = 32
+)
+
+// record returns the state as it goes into a States packet: slot:var | length:var | state.
+func (w *World) record(slot wire.Slot) []byte {
+	if b := &w.bodies[slot]; b.size != spilledSize {
+		return b.record[:b.size]
+	}
+	return w.objects[slot].spilled
+}
+
+// State returns an object's latest state.
+func (w *World) State(slot wire.Slot) []byte {
+	record := w.record(slot)
+	if !w.bare {
+		for range 2 {
+			_, n := binary.Uvarint(record)
+			record = record[n:]
+		}
+	}
+	return record
+}
+
+// Pack copies records into room until one does not fit, and returns the bytes and slots that it used.
+func (w *World) Pack(room []byte, slots []wire.Slot) (used, packed int) {
+	bodies := w.bodies
+	for i, slot := range slots {
+		b := &bodies[slot]
+		if b.size != spilledSize && used+inlineSize <= len(room) {
+			*(*[inlineSize]byte)(room[used:]) = b.record // a copy of fixed size needs no call
+			used += int(b.size)
+			continue
+		}
+		record := w.record(slot)
+		if used+len(record) > len(room) {
+			return used, i
+		}
+		used += copy(room[used:], record)
+	}
+	return used, len(slots)
+}
+
+// RecordSize returns the room that Pack needs for one object.
+func (w *World) RecordSize(slot wire.Slot) int { return len(w.record(slot)) }
+
+// encode frames a state once, for all who will get it.
+func (w *World) encode(o *Object, state []byte) {
+	b := &w.bodies[o.Slot]
+	var head [2 * binary.MaxVarintLen32]byte
+	frame := head[:0]
+	if !w.bare {
+		frame = binary.AppendUvarint(binary.AppendUvarint(frame, uint64(o.Slot)), uint64(len(state)))
+	}
+	w.bytes += len(frame) + len(state) - w.RecordSize(o.Slot)
+	if size := len(frame) + len(state); size <= inlineSize {
+		copy(b.record[copy(b.record[:], frame):], state)
+		b.size = uint8(size)
+	} else {
+		o.spilled = append(append(o.spilled[:0], frame...), state...)
+		b.size = spilledSize
+	}
+	b.changedAt = w.millis()
+}
+
+func (w *World) mark(slot wire.Slot, flag bodyFlags) {
+	b := &w.bodies[slot]
+	if b.flags&^concealed == 0 {
+		w.marked = append(w.marked, slot)
+	}
+	b.flags |= flag
+	w.stirred = true
+}
+
+func (w *World) slack() float32 { return w.settings.Radius * objectSlack }
+
+func (w *World) find(id wire.ObjectID) (*Object, error) {
+	slot, ok := w.slots[id]
+	if !ok {
+		return nil, fmt.Errorf("object %d does not exist", id)
+	}
+	return w.objects[slot], nil
+}
+
+// SetState moves an object and replaces its state.
+func (w *World) SetState(id wire.ObjectID, at wire.Position, state []byte) error {
+	o, err := w.find(id)
+	if err != nil {
+		return err
+	}
+	if b := &w.bodies[o.Slot]; b.at != aoi.Point(at) {
+		b.at, w.stirred = aoi.Point(at), true
+		o.room.index.Move(&o.item, b.at, w.slack())
+	}
+	if !bytes.Equal(w.State(o.Slot), state) {
+		w.encode(o, state)
+		w.mark(o.Slot, changed)
+		o.Changed = w.tick
+	}
+	return nil
+}
+
+func (w *World) spawn(o *Object, in wire.RoomID, at wire.Position, state []byte) error {
+	if _, taken := w.slots[o.ID]; taken || o.ID == 0 {
+		return fmt.Errorf("object id %d is not free", o.ID)
+	}
+	if len(w.slots) >= wire.MaxObjects || len(w.free) == 0 && len(w.objects) >= wire.MaxSlots {
+		return fmt.Errorf("object %d is past the limit of %d objects", o.ID, wire.MaxObjects)
+	}
+	o.Slot = w.takeSlot()
+	o.importance, o.Changed, o.bornRound, o.bornSeq = 1, w.tick, w.round, w.next()
+	w.objects[o.Slot], w.slots[o.ID], w.bodies[o.Slot] = o, o.Slot, body{at: aoi.Point(at)}
+	w.bytes += recordOverhead + len(o.Data)
+	w.encode(o, state)
+	setFor(w.owned, o.Owner, o, true)
+	w.arrive(o, w.room(in))
+	return nil
+}
+
+func (w *World) takeSlot() wire.Slot {
+	if last := len(w.free) - 1; last >= 0 {
+		slot := w.free[last]
+		w.free = w.free[:last]
+		return slot
+	}
+	w.objects, w.bodies = append(w.objects, nil), append(w.bodies, body{})
+	return wire.Slot(len(w.objects) - 1)
+}
+
+func (w *World) arrive(o *Object, r *room) {
+	o.room, o.arrivedSeq = r, w.seq
+	r.objects++
+	o.item = r.index.Insert(uint32(o.Slot), w.bodies[o.Slot].at, w.slack())
+	if o.Scope == wire.Known {
+		o.listed = r.known.PushBack(o)
+	}
+	if w.unbounded(o) {
+		r.unbounded.set(o, true)
+	}
+	w.mark(o.Slot, touched)
+	w.offerWidely(o)
+}
+
+func (w *World) unbounded(o *Object) bool { return o.Scope == wire.Global || !w.spatial }
+
+// unlist keeps an object from those who come to its room later.
+func (o *Object) unlist() {
+	if o.listed != nil {
+		o.room.known.Remove(o.listed)
+		o.listed = nil
+	}
+	o.room.unbounded.set(o, false)
+}
+
+func (w *World) unindex(o *Object) {
+	o.room.index.Remove(o.item)
+	o.room.objects--
+	w.releaseRoom(o.room)
+}
+
+// destroy leaves the object in the index until the round ends, so that its last calls find their audience.
+func (w *World) destroy(o *Object) {
+	o.deadSeq = w.next()
+	w.mark(o.Slot, touched)
+	if o.Scope == wire.Known {
+		for _, v := range o.room.viewers {
+			w.reconcile(v, o)
+		}
+	}
+	o.unlist()
+	w.dropRules(o)
+	delete(w.slots, o.ID)
+	w.dead = append(w.dead, o)
+}
+
+func (w *World) bury(o *Object) {
+	w.bytes -= recordOverhead + len(o.Data) + w.RecordSize(o.Slot)
+	for _, c := range o.buffered {
+		w.bytes -= c.size()
+	}
+	w.unindex(o)
+	w.objects[o.Slot] = nil
+	w.retired = append(w.retired, retiredSlot{o.Slot, w.round})
+}
+
+func (w *World) setOwnerState(o *Object, state []byte) {
+	if o.OwnerState == nil || !bytes.Equal(o.OwnerState, state) {
+		o.OwnerState = append(make([]byte, 0, len(state)), state...)
+		w.mark(o.Slot, ownerChanged)
+	}
+}

@@ -1,0 +1,109 @@
+package world
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+
+	"github.com/throng-relay/throng/aoi"
+	"github.com/throng-relay/throng/internal/wire"
+)
+
+// Apply carries out one of the cell's ops about objects, calls or views, and keeps none of its
+// bytes. After an error the op has had no effect. An op about an unknown player is ignored.
+func (w *World) Apply(op *wire.Op) error {
+	switch op.Kind {
+	case wire.OpSpawn:
+		o := &Object{ID: op.Object, Type: op.Type, Scope: op.Scope, Owner: op.Owner, Data: bytes.Clone(op.Data), Farewell: bytes.Clone(op.Leave)}
+		return w.spawn(o, op.Room, op.At, op.State)
+	case wire.OpState:
+		return w.SetState(op.Object, op.At, op.State)
+	case wire.OpName:
+		if int(op.Name) != len(w.names) {
+			return fmt.Errorf("name %q has id %d, but the next id is %d", op.Text, op.Name, len(w.names))
+		}
+		w.names = append(w.names, string(op.Text))
+		return nil
+	case wire.OpCall, wire.OpSend:
+		return w.applyCall(op)
+	case wire.OpFocus, wire.OpTune, wire.OpPlayerRoom, wire.OpMember:
+		if v := w.viewers[op.Player]; v != nil {
+			return w.applyToViewer(v, op)
+		}
+		return nil
+	case wire.OpUnbuffer:
+		if op.Object == 0 {
+			w.unbuffer(op.Name, nil, op.Room)
+			return nil
+		}
+	}
+	o, err := w.find(op.Object)
+	if err != nil {
+		return err
+	}
+	return w.applyToObject(o, op)
+}
+
+func (w *World) applyCall(op *wire.Op) error {
+	c := &Call{
+		Name: uint32(op.Channel), Object: op.Object, Payload: bytes.Clone(op.Payload), to: op.To,
+		Unreliable: op.Flags&(wire.FlagUnreliable|wire.FlagUnsequenced) != 0, Unsequenced: op.Flags&wire.FlagUnsequenced != 0,
+	}
+	if op.Kind == wire.OpSend {
+		return w.call(c, op.Flags&wire.FlagInView != 0, false)
+	}
+	if c.Name = op.Name; int(c.Name) >= len(w.names) {
+		return fmt.Errorf("name id %d has not been defined", c.Name)
+	}
+	if err := w.call(c, strings.HasPrefix(w.names[c.Name], "+"), op.Flags&wire.FlagBuffered != 0); err != nil {
+		return fmt.Errorf("call %q: %w", w.names[c.Name], err)
+	}
+	return nil
+}
+
+func (w *World) applyToViewer(v *Viewer, op *wire.Op) error {
+	switch {
+	case op.Kind == wire.OpTune:
+		v.tune(Setting(op.Setting), op.Value)
+	case op.Kind == wire.OpPlayerRoom:
+		w.moveViewer(v, op.Room)
+	case op.Kind == wire.OpMember:
+		return w.setMember(v, op.Group, op.On)
+	case op.Focus == wire.FocusObject:
+		o, err := w.find(op.Object)
+		if err != nil {
+			return err
+		}
+		v.setFocus(o, aoi.Point{}, true)
+	default:
+		v.setFocus(nil, aoi.Point(op.At), op.Focus == wire.FocusPoint)
+	}
+	return nil
+}
+
+func (w *World) applyToObject(o *Object, op *wire.Op) error {
+	switch op.Kind {
+	case wire.OpDestroy:
+		w.destroy(o)
+	case wire.OpOwner:
+		w.setOwner(o, op.Owner)
+	case wire.OpOwnerState:
+		w.setOwnerState(o, op.State)
+	case wire.OpUnbuffer:
+		w.unbuffer(op.Name, o, 0)
+	case wire.OpObjectRoom:
+		w.moveObject(o, op.Room)
+	case wire.OpShare:
+		return w.share(o, op.Group, op.On)
+	case wire.OpHide:
+		if op.FromGroup {
+			return w.hide(o, true, uint32(op.Group), op.On)
+		}
+		return w.hide(o, false, uint32(op.Player), op.On)
+	case wire.OpImportance:
+		o.importance = op.Value
+	default:
+		return fmt.Errorf("message kind %d is not about the world", op.Kind)
+	}
+	return nil
+}

@@ -1,0 +1,214 @@
+package world
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/throng-relay/throng/internal/pick"
+	"github.com/throng-relay/throng/internal/wire"
+)
+
+// A pacer holds one viewer's allowances.
+type pacer struct {
+	at      time.Duration
+	credit  float32 // turns that the sendrate allows
+	bytes   float32 // that the budget allows; below zero after an overdraft
+	turn    uint32  // counts the rounds in which states could go
+	stateAt time.Duration
+}
+
+const (
+	// jitterCover is how far a cell's ticks may bunch up, in seconds, without one being skipped.
+	jitterCover = 0.25
+	// budgetBurst is how many seconds of its budget a viewer can save up, and budgetDebt owe.
+	budgetBurst, budgetDebt = 0.1, 1
+	// starvation is how long reliable messages may take a whole budget before one state goes anyway.
+	starvation = 2 * time.Second
+	// farShare is the share of the radius beyond which the governor lowers the rate.
+	farShare = 0.5
+)
+
+// newPacer starts viewers out of step, so that a sendrate below the tick rate spreads the load.
+func newPacer(id wire.PlayerID) pacer {
+	return pacer{at: -1, credit: float32(uint16(id*40503)) / (1 << 16)}
+}
+
+// advance adds the allowances for the time that has passed, and says whether states may go now.
+func (p *pacer) advance(w *World, limits Limits, pace float32) bool {
+	elapsed, interval := float32((w.now - p.at).Seconds()), float32(w.interval.Seconds())
+	if p.at < 0 {
+		elapsed = 1 / limits.Sendrate
+	}
+	p.at = w.now
+	rate := limits.Sendrate
+	if pace < 1 && interval > 0 {
+		rate = min(rate, 1/interval) * pace
+	}
+	most := 2 + rate*jitterCover
+	if perTick := rate * interval; perTick > 0 && perTick < 0.95 {
+		most = 1 + 2*perTick // the cell is faster than the rate: nothing to make up for but a late tick
+	}
+	p.credit = min(p.credit+rate*elapsed, most)
+	if budget := float32(limits.Budget); budget > 0 {
+		p.bytes = min(p.bytes+budget*elapsed, budget*max(budgetBurst, 1.5*max(interval, 1/rate)))
+	}
+	return p.credit >= 1
+}
+
+// Spend charges a viewer's budget with what was sent to it.
+func (v *Viewer) Spend(bytes int) {
+	if budget := float32(v.limits.Budget); budget > 0 {
+		v.pacer.bytes = max(v.pacer.bytes-float32(bytes), -budget*budgetDebt)
+	}
+}
+
+// unpaced says whether every new state can go at once.
+func (u *Update) unpaced() bool { return u.sending && u.v.limits.Budget == 0 && !u.ringed() }
+
+func (u *Update) ringed() bool {
+	return u.w.spatial && (len(u.w.settings.Rings) > 0 || u.w.restraint.FarRate > 0)
+}
+
+// pace decides, for each entry that was reviewed, whether its state goes now, and how.
+func (u *Update) pace() {
+	v, turnTaken := u.v, len(u.States) > 0
+	for _, i := range u.reviews {
+		e := &v.entries[i]
+		if e.flags &^= wanted | spawning; e.flags&inView == 0 {
+			if e.flags &= pinned | barred; !u.keeps(e) {
+				e.flags = dropped
+				u.dropped++
+			}
+			continue
+		}
+		u.sendOwnerState(e)
+		turnTaken = turnTaken || u.sending && e.flags&dirty != 0
+		if u.isDue(e) {
+			u.waiting = append(u.waiting, i)
+		}
+		v.pending = v.pending || e.flags&(dirty|unsettled|ownerDirty) != 0
+	}
+	if v.limits.Budget > 0 {
+		u.sendWithinBudget()
+	} else {
+		for _, i := range u.waiting {
+			u.send(&v.entries[i])
+		}
+	}
+	if turnTaken {
+		v.pacer.credit--
+		v.pacer.turn++
+		v.pending = true
+	}
+}
+
+func (u *Update) sendOwnerState(e *entry) {
+	if e.flags&ownerDirty == 0 || u.link.Congested {
+		return
+	}
+	e.flags &^= ownerDirty
+	if o := u.w.objects[e.slot]; o.Owner == u.v.ID {
+		u.Items = append(u.Items, Item{Kind: OwnerState, Object: o})
+	}
+}
+
+func (u *Update) isDue(e *entry) bool {
+	if e.flags&dirty == 0 {
+		return e.flags&unsettled != 0 && !u.link.Congested && u.isStill(e)
+	}
+	if !u.sending || u.link.Congested && u.w.RecordSize(e.slot) > u.link.MaxRecord {
+		return false
+	}
+	return !u.ringed() || e.flags&pinned != 0 || e.waited > 0 || u.isRingTurn(e)
+}
+
+func (u *Update) isStill(e *entry) bool {
+	return u.w.millis()-u.w.bodies[e.slot].changedAt >= u.w.settle
+}
+
+// isRingTurn gives an object its ring's share of the turns, evenly spaced, and staggered by its slot.
+func (u *Update) isRingTurn(e *entry) bool {
+	d2, rate := u.w.bodies[e.slot].at.DistanceSquared(u.v.focus), float32(1)
+	for _, ring := range u.w.settings.Rings {
+		if d2 > ring.Beyond*ring.Beyond*u.enter2 {
+			rate = ring.Rate
+		}
+	}
+	if d2 > farShare*farShare*u.enter2 {
+		rate = lower(rate, u.w.restraint.FarRate)
+	}
+	const whole = 1 << 16
+	share := max(uint32(rate*whole), 1)
+	return (u.v.pacer.turn+uint32(e.slot))*share%whole < share
+}
+
+func (u *Update) send(e *entry) {
+	e.flags, e.waited = e.flags&^(dirty|unsettled), 0
+	if !u.link.Congested && u.isStill(e) || u.w.RecordSize(e.slot) > u.link.MaxRecord {
+		u.Items = append(u.Items, Item{Kind: FinalState, Object: u.w.objects[e.slot]})
+		return
+	}
+	e.flags |= unsettled
+	u.States = append(u.States, e.slot)
+}
+
+// sendWithinBudget sends the most urgent states. The last may overdraw the budget, or a state
+// larger than a viewer can save up would never go.
+func (u *Update) sendWithinBudget() {
+	v, left := u.v, u.v.pacer.bytes-float32(u.itemBytes())
+	if len(u.waiting) == 0 || left > 0 {
+		v.pacer.stateAt = u.w.now
+	} else if u.w.now-v.pacer.stateAt > starvation {
+		v.pacer.stateAt, left = u.w.now, 1
+	}
+	keys, smallest, total := u.keys[:0], math.MaxInt, 0
+	for _, i := range u.waiting {
+		e := &v.entries[i]
+		size := max(u.w.RecordSize(e.slot), 1)
+		keys, smallest, total = append(keys, pick.Key(u.patience(e), i)), min(smallest, size), total+size
+		e.waited = min(e.waited, math.MaxUint16-1) + 1
+	}
+	if u.keys = keys; float32(total) > left {
+		most := min(max(int(left)/smallest+1, 0), len(keys))
+		pick.Smallest(keys, most)
+		keys = keys[:most]
+		slices.Sort(keys)
+	}
+	for _, key := range keys {
+		if e := &v.entries[uint32(key)]; left > 0 {
+			left -= float32(u.w.RecordSize(e.slot))
+			u.send(e)
+		}
+	}
+}
+
+// patience is the inverse of priority. The wait is squared, so that it soon outweighs any
+// importance and distance.
+func (u *Update) patience(e *entry) float32 {
+	o, far := u.w.objects[e.slot], float32(0)
+	if u.w.spatial && u.enter2 > 0 && o.Owner != u.v.ID {
+		far = float32(math.Sqrt(float64(min(u.w.bodies[e.slot].at.DistanceSquared(u.v.focus)/u.enter2, 1))))
+	}
+	wait := float32(e.waited) + 1
+	return (0.25 + far) / (o.importance * wait * wait)
+}
+
+// itemBytes estimates what the round's items will take of the budget. Spend has the last word.
+func (u *Update) itemBytes() (total int) {
+	const framing = 6
+	for _, item := range u.Items {
+		total += framing
+		switch item.Kind {
+		case Spawn:
+			total += len(item.Object.Data)
+		case Enter:
+			total += u.w.RecordSize(item.Object.Slot)
+		case OwnerState:
+			total += len(item.Object.OwnerState)
+		case Deliver:
+			total += len(item.Call.Payload)
+		}
+	}
+	return total
+}

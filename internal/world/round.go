@@ -1,0 +1,77 @@
+package world
+
+import (
+	"time"
+
+	"github.com/throng-relay/throng/internal/wire"
+)
+
+const (
+	// A state is final, and sent reliably, once it has lasted settleTicks, within these bounds.
+	settleTicks          = 3.5
+	minSettle, maxSettle = 150 * time.Millisecond, 500 * time.Millisecond
+)
+
+// Begin opens a round. The time is since any fixed moment, and interval is the measured time
+// between the cell's ticks, or 0.
+func (w *World) Begin(now, interval time.Duration) {
+	w.now, w.interval = now, interval
+	w.settle = uint32(min(max(time.Duration(settleTicks*float64(interval)), minSettle), maxSettle).Milliseconds())
+}
+
+// StartTick says that the ops which follow belong to the given tick.
+func (w *World) StartTick(tick wire.Tick) { w.tick, w.tickSeq = tick, w.seq }
+
+// Prepare, after the round's last Apply, says whether the viewer needs an Update in this round.
+func (w *World) Prepare(v *Viewer) bool {
+	if v.room == nil {
+		v.followObject(w)
+		return false
+	}
+	if v.version != w.version {
+		v.limits, v.version, v.rethink = w.limitsOf(v), w.version, true
+	}
+	if !w.stirred && !v.rethink && !v.pending && len(v.inbox)+len(v.offers) == 0 {
+		return false
+	}
+	v.followObject(w)
+	v.rankStale = v.rankStale || w.stirred
+	v.crowded = v.crowded && v.hasFocus && v.limits.MaxVisible > 0
+	switch {
+	case v.crowded:
+		v.watcher.Stop()
+		w.scheduleRank(v)
+	case v.hasFocus && w.spatial:
+		v.room.index.Watch(&v.watcher, v.focus, v.limits.Radius*leaveFactor)
+	default:
+		v.watcher.Stop()
+	}
+	return true
+}
+
+func (v *Viewer) followObject(w *World) {
+	if o := v.follows; o != nil {
+		if v.focus = w.bodies[o.Slot].at; o.deadSeq != 0 {
+			v.follows = nil
+		}
+	}
+}
+
+// Finish ends a round, once every viewer that Prepare asked for has had its Update.
+func (w *World) Finish() {
+	for _, slot := range w.marked {
+		b := &w.bodies[slot]
+		if b.flags&(touched|called) != 0 {
+			o := w.objects[slot]
+			o.arrivedSeq, o.ownerSeq, o.calledSeq, o.near = 0, 0, 0, nil
+		}
+		b.flags &= concealed
+	}
+	for _, o := range w.dead {
+		w.bury(o)
+	}
+	clear(w.dead)
+	w.marked, w.dead = w.marked[:0], w.dead[:0]
+	w.seq, w.tickSeq, w.stirred = 0, 0, false
+	w.round++
+}

@@ -1,0 +1,263 @@
+package world
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/throng-relay/throng/internal/wire"
+)
+
+// leaveFactor keeps an object on the border from flickering.
+const leaveFactor = 1.05
+
+// An entry is one candidate of one viewer.
+type entry struct {
+	slot   wire.Slot
+	flags  entryFlags
+	waited uint16 // turns that its state has waited for the budget
+}
+
+type entryFlags uint16
+
+const (
+	inView     entryFlags = 1 << iota // as the player has been told
+	unsettled                         // its last state went unreliably
+	dirty                             // has a state that has not gone
+	ownerDirty                        // has an owner state that has not gone
+	pinned                            // in view at any distance
+	barred                            // in view at none
+	unruled                           // pinned and barred must be worked out
+
+	// These last for one Update.
+	wanted   // must be in view when the Update ends
+	spawning // enters with a Spawn of this round, and no sooner
+	chosen   // may enter although the cap binds
+	cut      // must leave because the cap binds
+)
+
+// A Link is what a viewer's connection can take now.
+type Link struct {
+	MaxRecord int     // a longer state does not fit a datagram, and goes reliably
+	Congested bool    // reliable states must wait
+	Blocked   bool    // all states must wait
+	Pace      float32 // the share of updates that the path can bear, above 0 and at most 1
+}
+
+// An Update is what one viewer must be sent for one round, and the scratch space in which that
+// was worked out. One serves many viewers in turn.
+type Update struct {
+	Items  []Item      // in order
+	States []wire.Slot // to send unreliably, after the items
+
+	w    *World
+	v    *Viewer
+	link Link
+
+	enter2, leave2, prune2 float32 // squared distances
+	sending                bool    // the sendrate allows states in this round
+	dropped                int     // entries to take out
+	arrivals               []uint32
+	reviews                []uint32 // indexes of entries
+	waiting                []uint32 // indexes of entries with a state to send
+	steps                  []step
+	keys                   []uint64
+	marks, skips           bitset
+}
+
+// Update works out a viewer's share of the round. The result lasts until the next call.
+func (u *Update) Update(w *World, v *Viewer, link Link) {
+	u.w, u.v, u.link = w, v, link
+	clear(u.Items)
+	u.Items, u.steps, u.waiting, u.dropped = u.Items[:0], u.steps[:0], u.waiting[:0], 0
+	v.pending = false
+	u.sending = v.pacer.advance(w, v.limits, link.Pace) && !link.Blocked
+	u.measure()
+
+	u.arrivals = v.watcher.Arrivals(append(u.arrivals[:0], v.offers...))
+	u.merge(u.arrivals)
+	if v.rethink {
+		for i := range v.entries {
+			v.entries[i].flags |= unruled
+		}
+	}
+	u.applyCap()
+	u.scan()
+	for _, i := range u.reviews {
+		u.review(i)
+	}
+	u.narrate()
+	u.pace()
+	u.compact()
+	v.offers, v.rethink, v.movedSeq = shrunk(v.offers), false, 0
+}
+
+// shrunk empties a list, and lets go of it if a burst has made it large.
+func shrunk[T any](list []T) []T {
+	if cap(list) > 256 {
+		return nil
+	}
+	clear(list)
+	return list[:0]
+}
+
+func (u *Update) measure() {
+	radius := u.v.limits.Radius
+	leave := radius * leaveFactor
+	switch {
+	case !u.w.spatial:
+		u.enter2, u.leave2, u.prune2 = math.MaxFloat32, math.MaxFloat32, math.MaxFloat32
+	case u.v.hasFocus:
+		prune := 1.25*leave + 2*u.w.slack() // beyond what a watcher is likely to reach
+		u.enter2, u.leave2, u.prune2 = radius*radius, leave*leave, prune*prune
+	default:
+		u.enter2, u.leave2, u.prune2 = -1, -1, -1
+	}
+}
+
+// merge adds the slots that are not yet entries, and keeps the entries in order.
+func (u *Update) merge(slots []uint32) {
+	v := u.v
+	slots = u.withoutEntries(slots)
+	if len(slots) == 0 {
+		return
+	}
+	slices.Sort(slots)
+	slots = slices.Compact(slots)
+	old := len(v.entries) - 1
+	v.entries = slices.Grow(v.entries, len(slots))[:len(v.entries)+len(slots)]
+	for to, next := len(v.entries)-1, len(slots)-1; next >= 0; to-- {
+		if old >= 0 && uint32(v.entries[old].slot) > slots[next] {
+			v.entries[to] = v.entries[old]
+			old--
+		} else {
+			v.entries[to] = entry{slot: wire.Slot(slots[next]), flags: unruled}
+			next--
+		}
+	}
+}
+
+func (u *Update) withoutEntries(slots []uint32) []uint32 {
+	v := u.v
+	if len(slots) < 16 {
+		return slices.DeleteFunc(slots, func(slot uint32) bool { return v.entry(wire.Slot(slot)) != nil })
+	}
+	for _, e := range v.entries {
+		u.marks.add(uint32(e.slot))
+	}
+	slots = slices.DeleteFunc(slots, u.marks.has)
+	for _, e := range v.entries {
+		u.marks.remove(uint32(e.slot))
+	}
+	return slots
+}
+
+func (v *Viewer) entry(slot wire.Slot) *entry {
+	at, found := slices.BinarySearchFunc(v.entries, slot, func(e entry, slot wire.Slot) int { return cmp.Compare(e.slot, slot) })
+	if !found {
+		return nil
+	}
+	return &v.entries[at]
+}
+
+// scan is the hot loop. It settles the entries to which nothing happens but a new state, and lists
+// the others for review. It has no branch, because which candidates are in view cannot be guessed.
+func (u *Update) scan() {
+	entries, bodies, focus := u.v.entries, u.w.bodies, u.v.focus
+	states := slices.Grow(u.States[:0], len(entries)+1)[:len(entries)+1]
+	reviews := slices.Grow(u.reviews[:0], len(entries)+1)[:len(entries)+1]
+	const shift = 16
+	streaming := uint32(inView|unsettled) | uint32(changed)<<shift
+	if !u.unpaced() {
+		streaming = math.MaxUint32
+	}
+	enter2, leave2, prune2 := u.enter2, u.leave2, u.prune2
+	if u.v.crowded {
+		prune2 = -1
+	}
+	stateCount, reviewCount := 0, 0
+	for i, e := range entries {
+		b := &bodies[e.slot]
+		d2 := b.at.DistanceSquared(focus)
+		key := uint32(e.flags) | uint32(b.flags&^concealed)<<shift
+		near := count(d2 <= leave2)
+		streams := count(key == streaming) & near & count(b.size != spilledSize)
+		rests := count(key == uint32(inView)) & near
+		outside := count(key&^(uint32(changed)<<shift) == 0) & count(d2 > enter2) & count(d2 < prune2)
+		states[stateCount], reviews[reviewCount] = e.slot, uint32(i)
+		stateCount += streams
+		reviewCount += 1 - (streams | rests | outside)
+	}
+	u.States, u.reviews = states[:stateCount], reviews[:reviewCount]
+}
+
+func count(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// rule brings an entry's pinned and barred up to date.
+func (u *Update) rule(e *entry) {
+	if e.flags&unruled == 0 && u.w.bodies[e.slot].flags&touched == 0 {
+		return
+	}
+	was := e.flags
+	e.flags &^= unruled | pinned | barred
+	switch rule := u.w.objects[e.slot].rule(u.v); {
+	case rule.bars():
+		e.flags |= barred
+	case rule != ByDistance:
+		e.flags |= pinned
+	case was&pinned != 0 && u.v.crowded:
+		e.flags |= cut // it has no place under the cap until it is ranked
+	}
+}
+
+func (u *Update) wants(e *entry, d2 float32) bool {
+	switch {
+	case e.flags&pinned != 0:
+		return true
+	case e.flags&(barred|cut) != 0:
+		return false
+	case e.flags&inView != 0:
+		return d2 <= u.leave2
+	}
+	return d2 <= u.enter2 && (!u.v.crowded || e.flags&chosen != 0)
+}
+
+// review decides about an entry that scan could not settle.
+func (u *Update) review(i uint32) {
+	e := &u.v.entries[i]
+	b := &u.w.bodies[e.slot]
+	u.rule(e)
+	want := u.wants(e, b.at.DistanceSquared(u.v.focus))
+	if e.flags &^= chosen | cut; want {
+		e.flags |= wanted
+	}
+	if b.flags&changed != 0 {
+		e.flags |= dirty
+	}
+	if want != (e.flags&inView != 0) || b.flags&(touched|called|ownerChanged) != 0 {
+		u.plan(e, want)
+	}
+}
+
+// keeps says whether an entry that is out of view must remain a candidate.
+func (u *Update) keeps(e *entry) bool {
+	o := u.w.objects[e.slot]
+	return o.deadSeq == 0 && o.room == u.v.room && !u.v.crowded && u.v.watcher.Reaches(o.item)
+}
+
+// compact takes out the entries that pace found to be no longer needed.
+func (u *Update) compact() {
+	if u.dropped > 0 {
+		u.v.entries = slices.DeleteFunc(u.v.entries, func(e entry) bool { return e.flags == dropped })
+	}
+	if entries := u.v.entries; cap(entries) > 4*len(entries)+256 {
+		u.v.entries = slices.Clone(entries)
+	}
+}
+
+const dropped entryFlags = math.MaxUint16
