@@ -1,0 +1,330 @@
+/* The life of a link: dial, greet, prove, replay the world, carry ticks and events, end, dial again.
+ *
+ * A link ends only inside throng_cell_poll, so no other call takes away what an event points to. */
+#include <errno.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cell/cell.h"
+#include "wire/system.h"
+
+#define HANDSHAKE_US 5000000
+#define FIRST_RETRY_MS 50
+#define LAST_RETRY_MS 1000
+#define READ_SIZE (256 << 10)
+#define MAX_BURST (4 << 20) /* lets the game's poll loop end however fast events come */
+
+typedef enum step { STEP_AGAIN, STEP_EVENT, STEP_IDLE } step;
+
+static void hang_up(throng_cell *cell) {
+    if (cell->fd >= 0) {
+        close(cell->fd);
+    }
+    cell->fd = -1;
+    cell->phase = LINK_DOWN;
+    cell->write_error = 0;
+    cell->consumed = 0;
+    wire_truncate(&cell->in, 0);
+    ticks_reset(&cell->out);
+}
+
+/* Ends the link or the attempt. The game hears of a failure once, not at each retry. */
+static step fail(throng_cell *cell, throng_reason reason, const char *text, throng_cell_event *event) {
+    hang_up(cell);
+    if (reason == THRONG_REASON_UNREACHABLE && ++cell->address < cell->target.count) {
+        cell->deadline_us = system_now_us();
+        return STEP_AGAIN;
+    }
+    cell->address = 0;
+    cell->deadline_us = system_now_us() + (uint64_t)cell->retry_ms * 1000;
+    cell->retry_ms = cell->retry_ms * 2 < LAST_RETRY_MS ? cell->retry_ms * 2 : LAST_RETRY_MS;
+    if (cell->failing && cell->failure == reason) {
+        return STEP_IDLE;
+    }
+    cell->failing = true;
+    cell->failure = reason;
+    decode_blank(event);
+    event->kind = THRONG_CELL_DETACHED;
+    event->reason = reason;
+    event->text = text;
+    return STEP_EVENT;
+}
+
+static step fail_with_errno(throng_cell *cell, int cause, throng_cell_event *event) {
+    throng_reason reason = cell->phase == LINK_ATTACHED ? THRONG_REASON_RELAY_LOST : THRONG_REASON_UNREACHABLE;
+    throng_bytes text = wire_string(cause == 0 ? "the relay closed the link" : strerror(cause));
+    text.size = text.size < THRONG_MAX_TEXT ? text.size : THRONG_MAX_TEXT;
+    return fail(cell, reason, decode_keep_text(&cell->events, text), event);
+}
+
+static step fail_as_malformed(throng_cell *cell, throng_cell_event *event) {
+    return fail(cell, THRONG_REASON_PROTOCOL_ERROR, "a malformed message came from the relay's address", event);
+}
+
+static void transmit(throng_cell *cell) {
+    while (cell->write_error == 0) {
+        throng_bytes next = ticks_next(&cell->out);
+        ptrdiff_t count = next.size > 0 ? stream_write(cell->fd, next.data, next.size) : 0;
+        if (count < 0) {
+            cell->write_error = errno;
+            return;
+        }
+        ticks_advance(&cell->out, (size_t)count);
+        if (count == 0 || (size_t)count < next.size) {
+            return;
+        }
+    }
+}
+
+static step dial(throng_cell *cell, throng_cell_event *event) {
+    cell->attempts++;
+    if (!system_random(cell->nonces[1], LINK_NONCE)) {
+        return fail(cell, THRONG_REASON_INTERNAL_ERROR, "the system gave no random bytes", event);
+    }
+    cell->fd = stream_dial(&cell->target, cell->address);
+    if (cell->fd < 0) {
+        return fail_with_errno(cell, errno, event);
+    }
+    cell->phase = LINK_GREETING;
+    cell->deadline_us = system_now_us() + HANDSHAKE_US;
+    encode_hello(&cell->out.sending, cell->nonces[1]);
+    if (!cell->has_secret) {
+        encode_proof(&cell->out.sending, wire_bytes(NULL, 0));
+    }
+    return STEP_AGAIN;
+}
+
+/* The players of the old link leave first, since a new relay may give their ids to others. */
+static step step_while_down(throng_cell *cell, throng_cell_event *event) {
+    decode_blank(event);
+    if (decode_drop_player(&cell->events, &event->player)) {
+        event->kind = THRONG_CELL_LEAVE;
+        event->reason = THRONG_REASON_RELAY_LOST;
+        return STEP_EVENT;
+    }
+    return cell->drained || system_now_us() < cell->deadline_us ? STEP_IDLE : dial(cell, event);
+}
+
+static void sign(const throng_cell *cell, const char *role, uint8_t mac[HMAC_SIZE]) {
+    uint8_t message[8 + sizeof cell->nonces];
+    throng_bytes prefix = wire_string(role);
+    memcpy(message, prefix.data, prefix.size);
+    memcpy(message + prefix.size, cell->nonces, sizeof cell->nonces);
+    hmac_sign(&cell->key, wire_bytes(message, prefix.size + sizeof cell->nonces), mac);
+}
+
+static step on_challenge(throng_cell *cell, wire_reader *r, throng_cell_event *event) {
+    if (wire_read_var(r) != WIRE_VERSION && !r->failed) {
+        return fail(cell, THRONG_REASON_VERSION, "the relay speaks another version of the protocol", event);
+    }
+    (void)wire_read_var(r); /* capabilities */
+    throng_bytes nonce = wire_read_fixed(r, LINK_NONCE);
+    if (r->failed || r->left > 0) {
+        return fail_as_malformed(cell, event);
+    }
+    memcpy(cell->nonces[0], nonce.data, LINK_NONCE);
+    if (cell->has_secret) {
+        uint8_t mac[HMAC_SIZE];
+        sign(cell, "cell", mac);
+        encode_proof(&cell->out.sending, wire_bytes(mac, sizeof mac));
+        transmit(cell);
+    }
+    cell->phase = LINK_PROVING;
+    return STEP_AGAIN;
+}
+
+/* The world joins the tick that the game is making, so the relay never shows half of that tick. */
+static step on_attached(throng_cell *cell, wire_reader *r, throng_cell_event *event) {
+    uint8_t plain = wire_read_u8(r), expected[HMAC_SIZE];
+    throng_bytes mac = wire_read_bytes(r, HMAC_SIZE);
+    throng_bytes zone = wire_read_text(r, THRONG_MAX_TEXT);
+    if (r->failed || r->left > 0 || plain > 1) {
+        return fail_as_malformed(cell, event);
+    }
+    sign(cell, "relay", expected);
+    if (cell->has_secret && !hmac_equal(expected, mac)) {
+        return fail(cell, THRONG_REASON_WRONG_SECRET, "the relay does not know the cell's secret", event);
+    }
+    ticks_start(&cell->out);
+    mirror_replay(&cell->world, &cell->out.open);
+    if (cell->out.open.failed) {
+        return fail(cell, THRONG_REASON_TOO_LARGE, "the world does not fit in 64 MiB, or in memory", event);
+    }
+    cell->phase = LINK_ATTACHED;
+    cell->failing = false;
+    cell->retry_ms = FIRST_RETRY_MS;
+    decode_blank(event);
+    event->kind = THRONG_CELL_ATTACHED;
+    event->plain = plain == 1;
+    event->zone = decode_keep_text(&cell->events, zone);
+    return STEP_EVENT;
+}
+
+static step on_handshake(throng_cell *cell, throng_bytes message, throng_cell_event *event) {
+    wire_reader r = wire_reader_of(message.data, message.size);
+    uint8_t kind = wire_read_u8(&r);
+    if (cell->phase == LINK_GREETING && kind == RELAY_CHALLENGE) {
+        return on_challenge(cell, &r, event);
+    }
+    if (cell->phase == LINK_PROVING && kind == RELAY_ATTACHED) {
+        return on_attached(cell, &r, event);
+    }
+    return fail_as_malformed(cell, event);
+}
+
+static step on_message(throng_cell *cell, throng_bytes message, throng_cell_event *event) {
+    if (cell->phase != LINK_ATTACHED && message.data[0] != RELAY_CLOSE) {
+        return on_handshake(cell, message, event);
+    }
+    switch (decode_event(&cell->events, message, event)) {
+    case DECODED_EVENT:
+        return event->kind == THRONG_CELL_DETACHED ? fail(cell, event->reason, event->text, event) : STEP_EVENT;
+    case DECODED_NOTHING:
+        return STEP_AGAIN;
+    case DECODED_NO_MEMORY:
+        return fail(cell, THRONG_REASON_INTERNAL_ERROR, "out of memory", event);
+    default:
+        return fail_as_malformed(cell, event);
+    }
+}
+
+static step receive(throng_cell *cell, throng_cell_event *event) {
+    transmit(cell);
+    list_cut(&cell->in, 0, cell->consumed);
+    cell->consumed = 0;
+    if (!wire_reserve(&cell->in, READ_SIZE / 2)) {
+        return fail(cell, THRONG_REASON_INTERNAL_ERROR, "out of memory", event);
+    }
+    size_t room = cell->in.capacity - cell->in.size;
+    ptrdiff_t count = stream_read(cell->fd, cell->in.data + cell->in.size, room);
+    if (count < 0 || (count == 0 && cell->write_error != 0)) {
+        return fail_with_errno(cell, cell->write_error != 0 ? cell->write_error : errno, event);
+    }
+    if (count == 0 && cell->phase != LINK_ATTACHED && system_now_us() >= cell->deadline_us) {
+        return fail(cell, THRONG_REASON_UNREACHABLE, "the relay did not answer within 5 s", event);
+    }
+    cell->in.size += (size_t)count;
+    cell->burst += (size_t)count;
+    cell->drained = (size_t)count < room || cell->burst >= MAX_BURST;
+    return STEP_AGAIN;
+}
+
+static step step_while_up(throng_cell *cell, throng_cell_event *event) {
+    size_t waiting = cell->in.size - cell->consumed;
+    wire_reader r = wire_reader_of(cell->in.data + cell->consumed, waiting);
+    uint32_t length = wire_read_var(&r);
+    if (r.failed ? waiting >= WIRE_MAX_VAR : length == 0 || length > LINK_MAX_MESSAGE) {
+        return fail_as_malformed(cell, event);
+    }
+    if (!r.failed && length <= r.left) {
+        cell->consumed += waiting - r.left + length;
+        return on_message(cell, wire_bytes(r.at, length), event);
+    }
+    if (cell->phase == LINK_ATTACHED && cell->out.open.failed) {
+        return fail(cell, THRONG_REASON_TOO_SLOW, "ticks for the relay passed 64 MiB, or the memory", event);
+    }
+    return cell->drained ? STEP_IDLE : receive(cell, event);
+}
+
+bool throng_cell_poll(throng_cell *cell, throng_cell_event *event) {
+    if (!cell || !event) {
+        return false;
+    }
+    step next = STEP_AGAIN;
+    while (next == STEP_AGAIN) {
+        next = cell->phase == LINK_DOWN ? step_while_down(cell, event) : step_while_up(cell, event);
+    }
+    if (next == STEP_IDLE) {
+        cell->drained = false;
+        cell->burst = 0;
+    }
+    return next == STEP_EVENT;
+}
+
+throng_result throng_cell_end_tick(throng_cell *cell) {
+    CHECK(check_that(cell));
+    if (cell->phase == LINK_ATTACHED) {
+        if (ticks_backlog(&cell->out) > 0) {
+            transmit(cell); /* a link that has caught up needs no merge */
+        }
+        ticks_end_tick(&cell->out, cell->tick);
+        transmit(cell);
+    }
+    cell->tick++;
+    return THRONG_OK;
+}
+
+uint32_t throng_cell_tick(const throng_cell *cell) { return cell ? cell->tick : 0; }
+
+size_t throng_cell_backlog(const throng_cell *cell) {
+    return cell && cell->phase == LINK_ATTACHED ? ticks_backlog(&cell->out) : 0;
+}
+
+short cell_interest(const throng_cell *cell) { return ticks_backlog(&cell->out) > 0 ? POLLIN | POLLOUT : POLLIN; }
+
+void throng_cell_wait(throng_cell *cell, uint32_t timeout_ms) {
+    if (!cell || cell->drained || cell->burst > 0) {
+        return; /* the game has not polled to the end */
+    }
+    uint64_t wait_ms = timeout_ms < INT_MAX ? timeout_ms : INT_MAX;
+    if (cell->phase != LINK_ATTACHED) {
+        uint64_t now = system_now_us();
+        uint64_t due_ms = cell->deadline_us > now ? (cell->deadline_us - now + 999) / 1000 : 0;
+        wait_ms = due_ms < wait_ms ? due_ms : wait_ms;
+    } else if (cell->out.open.failed) {
+        return;
+    }
+    struct pollfd watched = {.fd = cell->fd, .events = cell_interest(cell)};
+    (void)poll(&watched, 1, (int)wait_ms);
+}
+
+throng_result throng_cell_open(const char *url, const char *secret, throng_cell **cell) {
+    CHECK(check_that(cell));
+    *cell = NULL;
+    CHECK(check_that(url));
+    stream_target target = {.count = 0};
+    CHECK(stream_resolve(url, &target));
+    throng_cell *made = calloc(1, sizeof *made);
+    if (!made || !wire_reserve(&made->in, READ_SIZE)) {
+        free(made);
+        return THRONG_ERR_MEMORY;
+    }
+    made->target = target;
+    made->has_secret = secret && secret[0] != '\0';
+    made->key = hmac_key_of(wire_string(secret));
+    made->tick = 1;
+    made->retry_ms = FIRST_RETRY_MS;
+    made->deadline_us = system_now_us();
+    made->fd = -1;
+    ticks_reset(&made->out);
+    *cell = made;
+    return THRONG_OK;
+}
+
+/* Closing a socket that has unread bytes resets it, which would discard the last ticks. */
+static void discard_input(throng_cell *cell) {
+    for (size_t total = 0; total < MAX_BURST;) {
+        ptrdiff_t count = stream_read(cell->fd, cell->in.data, cell->in.capacity);
+        if (count <= 0) {
+            return;
+        }
+        total += (size_t)count;
+    }
+}
+
+void throng_cell_close(throng_cell *cell) {
+    if (!cell) {
+        return;
+    }
+    if (cell->phase == LINK_ATTACHED) {
+        transmit(cell);
+        discard_input(cell);
+    }
+    hang_up(cell);
+    wire_writer_free(&cell->in);
+    decode_free(&cell->events);
+    mirror_free(&cell->world);
+    free(cell);
+}
