@@ -22,7 +22,9 @@ object's state once. Throng works out who should see it, and sends it to thousan
 	}
 	root.SetVersionTemplate(versionLine() + "\n")
 	root.AddCommand(
+		newRunCommand(),
 		newCheckCommand(),
+		newCtlCommand(),
 		newTokenCommand(),
 		newVersionCommand(),
 	)

@@ -1,0 +1,79 @@
+package main
+
+import (
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/throng-relay/throng/internal/admin"
+)
+
+func (c *ctl) statusCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "status",
+		Short:   "Show the relay's state and the tuning in force",
+		Example: "  throng ctl status\n  throng ctl status --json",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return askRelay(c, cmd, apiRequest{method: http.MethodGet, path: "/status"}, showStatus)
+		},
+	}
+}
+
+func showStatus(out textTable, s admin.Status) {
+	out.row("state", relayState(s.Ready, s.Draining))
+	out.row("version", s.Version)
+	out.row("uptime", time.Duration(s.UptimeSeconds)*time.Second)
+	out.row("zone", fmt.Sprintf("%s (%s)", s.Zone, s.Role))
+	out.row("players", fmt.Sprintf("%d (%s; %d on their own port, %d queued)", s.Players, s.Protocol, s.PlayersOnOwnPort, s.PlayersQueued))
+	out.row("objects", s.Objects)
+	out.row("tick", fmt.Sprintf("%d at %.1f Hz", s.Tick, s.TickHz))
+	out.row("radius", fmt.Sprintf("%.7g", s.Radius))
+	out.row("sendrate", fmt.Sprintf("%.7g Hz", s.Sendrate))
+	out.row("max_visible", numberOrNone(s.MaxVisible, ""))
+	out.row("budget", numberOrNone(s.Budget, " bytes/s"))
+	out.row("governor", fmt.Sprint("level ", s.GovernorLevel))
+}
+
+func relayState(ready, draining bool) string {
+	switch {
+	case draining:
+		return "draining"
+	case ready:
+		return "ready"
+	}
+	return "no cell"
+}
+
+func numberOrNone(n int, unit string) string {
+	if n == 0 {
+		return "none"
+	}
+	return fmt.Sprint(n, unit)
+}
+
+func (c *ctl) zonesCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "zones",
+		Short:   "List the zones and their relays",
+		Example: "  throng ctl zones",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return askRelay(c, cmd, apiRequest{method: http.MethodGet, path: "/zones"}, showZones)
+		},
+	}
+}
+
+func showZones(out textTable, list admin.ZoneList) {
+	out.row("ZONE", "RELAY", "ROLE", "ADDRESS", "PLAYERS", "STATE")
+	for _, zone := range list.Zones {
+		if len(zone.Relays) == 0 {
+			out.row(zone.Name, "-", "-", "-", "-", "no relay")
+		}
+		for _, r := range zone.Relays {
+			out.row(zone.Name, r.Name, r.Role, r.Address, fmt.Sprintf("%d/%d", r.Players, r.PlayersMax), relayState(r.Ready, r.Draining))
+		}
+	}
+}
