@@ -1,0 +1,77 @@
+package client
+
+import (
+	"bytes"
+	"time"
+
+	"github.com/throng-relay/throng/internal/wire"
+)
+
+// applyToSession takes the records that are not about an object.
+func (c *Client) applyToSession(r *wire.Record, now time.Time) error {
+	s := c.session
+	switch r.Kind {
+	case wire.RecordQueued:
+		c.event = Event{Kind: EventQueued, Place: int(r.Place)}
+	case wire.RecordWelcome:
+		c.welcome(r, now)
+	case wire.RecordRedirect:
+		if !c.options.NoRedirect {
+			s.startRedirect(r, now)
+		}
+	case wire.RecordClose:
+		c.cutOff(ending{r.Reason, string(r.Text)})
+	case wire.RecordConfirm:
+		return s.outbox.confirm(r.Received)
+	case wire.RecordSettings:
+		c.world.radius, c.world.clock.interval = r.Radius, time.Duration(r.TickUS)*time.Microsecond
+		c.event = Event{Kind: EventSettings, Radius: r.Radius, Sendrate: r.Sendrate, TickInterval: c.world.clock.interval}
+	case wire.RecordName:
+		if c.world.names == nil {
+			c.world.names = map[uint32]string{}
+		}
+		c.world.names[r.Name] = string(r.Text)
+	case wire.RecordReset:
+		c.reset(r)
+	case wire.RecordPortal:
+		c.openPortal(r, now)
+	case wire.RecordPortalCancel:
+		c.dropPortal()
+		c.departure = ending{}
+	}
+	return nil
+}
+
+func (c *Client) welcome(r *wire.Record, now time.Time) {
+	c.id, c.maxInput = r.Player, int(min(r.MaxInput, wire.MaxPayload))
+	c.joined, c.joinedAt, c.owesReady = true, now, true
+	if r.TimeoutMS > 0 {
+		c.session.timeout = time.Duration(r.TimeoutMS) * time.Millisecond
+	}
+	if c.arriving {
+		c.arriving, c.departure = false, ending{}
+		c.notices = append(c.notices, Event{Kind: EventReset}, Event{Kind: EventTransferred})
+	}
+	c.notices = append(c.notices, Event{Kind: EventJoined, Player: r.Player, Data: bytes.Clone(r.Data)})
+}
+
+func (c *Client) reset(r *wire.Record) {
+	w := &c.world
+	w.objects, w.names, w.epoch = table{}, nil, r.Epoch
+	c.session.request(wire.PacketStream, &wire.Request{Kind: wire.RequestEpoch, Epoch: r.Epoch})
+	c.event = Event{Kind: EventReset}
+	if r.Cause == wire.ResetCellLost {
+		c.joined, c.owesReady, w.clock.settled = false, false, false
+		c.notices = append(c.notices, Event{Kind: EventCellLost})
+	}
+}
+
+func (c *Client) openPortal(r *wire.Record, now time.Time) {
+	if c.dropPortal(); c.session.leaving {
+		return
+	}
+	hello := wire.Hello{Purpose: wire.PurposePortal, Ticket: bytes.Clone(r.Ticket[:])}
+	c.portal = newSession(c.network, locate(string(r.Text), r.Port, c.session.home.address.Addr()), hello, now)
+	c.portal.held = true
+	c.portal.step(now)
+}

@@ -1,0 +1,176 @@
+package client
+
+import (
+	"bytes"
+	"crypto/rand"
+	"fmt"
+	"net/netip"
+	"time"
+
+	"github.com/throng-relay/throng/internal/enet"
+	"github.com/throng-relay/throng/internal/wire"
+)
+
+const (
+	// packetSize keeps a packet of small inputs within one datagram of the usual size.
+	packetSize = 1100
+	// maxWaiting is how much may wait for ENet's window before unreliable inputs are not worth sending.
+	maxWaiting = 64 << 10
+)
+
+type ending struct {
+	reason Reason
+	text   string
+}
+
+// session is a player's stay at one relay. It outlives its connections.
+type session struct {
+	network *network
+	home    *destination // the welcome port
+	hello   wire.Hello   // how it starts
+
+	live     *connection
+	rejoin   *connection // an attempt at the welcome port
+	redirect *connection // an attempt at the player's own port
+	attempts uint32
+	attached bool // at least once
+	heardAt  time.Time
+	timeout  time.Duration
+
+	inbox    inbox
+	received uint32 // Stream packets
+	outbox   outbox
+	names    map[string]uint32
+
+	held       bool      // it is beyond a portal, and nobody drains its inbox yet
+	welcomedAt time.Time // while held
+
+	fault          error // found while ENet was delivering
+	leaving, ended bool
+	why            ending
+}
+
+func newSession(n *network, home *destination, hello wire.Hello, now time.Time) *session {
+	_, _ = rand.Read(hello.Secret[:]) // it never fails
+	return &session{network: n, home: home, hello: hello, heardAt: now, timeout: firstTimeout, names: map[string]uint32{}}
+}
+
+func (s *session) connections() [3]*connection { return [3]*connection{s.live, s.rejoin, s.redirect} }
+
+// receive says whether the datagram was for one of the session's connections.
+func (s *session) receive(datagram []byte, from netip.AddrPort, now time.Time) bool {
+	id, ok := enet.PeerID(datagram)
+	for _, c := range s.connections() {
+		if !ok || !c.owns(id, from) {
+			continue
+		}
+		if err := c.peer.Receive(datagram, now, c); err == nil && c == s.live {
+			s.heardAt = now
+		}
+		if s.fault != nil {
+			s.end(ending{wire.ReasonFromError(s.fault), s.fault.Error()})
+		} else if s.inbox.size() > maxInbox {
+			s.end(ending{ReasonTooSlow, "the game does not poll its events as fast as they come"})
+		}
+		return true
+	}
+	return false
+}
+
+// attach moves the session to c. The relay has forgotten every connection with an earlier Hello.
+func (s *session) attach(c *connection, packet []byte) error {
+	a, err := wire.ParseAttached(packet)
+	if err != nil {
+		return err
+	}
+	if int32(s.received-a.From) < 0 || int32(a.Received-s.outbox.confirmed) < 0 {
+		return fmt.Errorf("the relay resumed at packets %d and %d, which would lose some", a.From, a.Received)
+	}
+	if err := s.outbox.confirm(a.Received); err != nil {
+		return err
+	}
+	if s.attached && c == s.rejoin {
+		s.network.stats.Resumes++
+	}
+	if s.rejoin != nil && s.rejoin.attempt <= c.attempt {
+		s.rejoin = nil
+	}
+	if s.redirect != nil && s.redirect.attempt != 0 && s.redirect.attempt <= c.attempt {
+		s.redirect = nil
+	}
+	s.live, s.attached, c.skip = c, true, s.received-a.From
+	for packet := range s.outbox.unconfirmed.all() {
+		c.send(enet.Reliable, packet)
+	}
+	return nil
+}
+
+func (s *session) startRedirect(r *wire.Record, now time.Time) {
+	if s.ended || s.leaving {
+		return
+	}
+	s.redirect = &connection{
+		session: s, to: locate(string(r.Text), r.Port, s.home.address.Addr()),
+		purpose: wire.PurposeRedirect, ticket: bytes.Clone(r.Ticket[:]), giveUpAt: now.Add(redirectTimeout),
+	}
+	s.redirect.advance(now)
+}
+
+// request adds a record to the open packet, which must be of the given kind.
+func (s *session) request(packet uint8, r *wire.Request) {
+	out := &s.outbox
+	if len(out.open) > 0 && (out.open[0] != packet || len(out.open)+len(r.Text)+len(r.Payload) > packetSize) {
+		s.seal()
+	}
+	if len(out.open) == 0 {
+		out.open = append(out.open, packet)
+	}
+	out.open = wire.AppendRequest(out.open, r)
+}
+
+func (s *session) seal() {
+	out := &s.outbox
+	switch {
+	case len(out.open) == 0:
+	case out.open[0] == wire.PacketStream:
+		out.unconfirmed.push(out.open)
+		out.sent++
+		if s.live != nil {
+			s.live.send(enet.Reliable, out.open)
+		}
+	case s.live != nil && s.live.peer.Backlog() < maxBacklog && s.live.peer.Waiting() < maxWaiting:
+		s.live.send(enet.Unreliable, out.open)
+	}
+	if out.open = out.open[:0]; cap(out.open) > keptMemory {
+		out.open = nil
+	}
+}
+
+func (s *session) flush(now time.Time) {
+	s.seal()
+	for _, c := range s.connections() {
+		c.flush(now)
+	}
+}
+
+// undelivered says whether the session still runs, and the relay may lack a reliable input.
+func (s *session) undelivered() bool {
+	return !s.ended && s.outbox.size() > 0 && (s.live == nil || s.live.peer.UnconfirmedCount(0) > 0)
+}
+
+// end keeps the first reason, and says a last word on each connection.
+func (s *session) end(why ending) {
+	if s.ended {
+		return
+	}
+	now := time.Now()
+	for _, c := range s.connections() {
+		if c != nil && c.peer != nil && c.peer.State() != enet.Connecting {
+			c.flush(now) // acknowledgements, which DisconnectNow may drop
+			c.peer.DisconnectNow(0)
+			c.flush(now)
+		}
+	}
+	s.ended, s.why = true, why
+	s.live, s.rejoin, s.redirect = nil, nil, nil
+}

@@ -1,0 +1,144 @@
+package client
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/throng-relay/throng/internal/enet"
+	"github.com/throng-relay/throng/internal/wire"
+)
+
+const (
+	silence         = time.Second // and a round trip, before a resume
+	attemptTimeout  = 3 * time.Second
+	redirectTimeout = 5 * time.Second
+	firstTimeout    = 10 * time.Second // until Welcome gives the relay's
+	lookupInterval  = 5 * time.Millisecond
+)
+
+// step acts on what has become of the connections, and on the time.
+func (s *session) step(now time.Time) {
+	s.checkLive(now)
+	s.checkRejoin(now)
+	if r := s.redirect; r != nil && (r.closed() || !now.Before(r.giveUpAt) || r.to.known() && r.to.err != nil) {
+		r.flush(now)
+		s.redirect = nil
+	}
+	s.checkSilence(now)
+	if s.ended {
+		return
+	}
+	if s.rejoin == nil && (s.live == nil || !now.Before(s.resumeAt())) {
+		s.startRejoin(now)
+	}
+	for _, c := range [...]*connection{s.redirect, s.rejoin} {
+		if c != nil {
+			c.advance(now)
+		}
+	}
+	s.disconnectIfLeaving()
+}
+
+func (s *session) checkLive(now time.Time) {
+	if s.live == nil || !s.live.closed() {
+		return
+	}
+	if reason, refused := s.live.refusal(); refused {
+		s.end(ending{reason: reason})
+	} else if cause, _ := s.live.peer.Cause(); cause == enet.CauseLocal {
+		s.end(ending{reason: ReasonLeft})
+	} else {
+		s.live.flush(now)
+		s.live = nil
+	}
+}
+
+func (s *session) checkRejoin(now time.Time) {
+	r := s.rejoin
+	if r == nil {
+		return
+	}
+	overtaken := r.attempt != 0 && r.attempt != s.attempts // so a refusal is only of this Hello
+	needless := r.attempt == 0 && s.live != nil && now.Before(s.resumeAt())
+	if reason, refused := r.refusal(); refused && !overtaken && !needless {
+		s.end(ending{reason: reason})
+	} else if needless || !now.Before(r.giveUpAt) {
+		s.rejoin = nil
+	}
+}
+
+func (s *session) checkSilence(now time.Time) {
+	if s.home.known() && s.home.err != nil {
+		s.end(ending{ReasonUnreachable, s.home.err.Error()})
+	}
+	if s.ended || now.Sub(s.heardAt) < s.timeout {
+		return
+	}
+	why := ending{ReasonUnreachable, fmt.Sprintf("no answer from the relay for %v", s.timeout)}
+	if s.attached {
+		why.reason = ReasonTimeout
+	}
+	if s.network.fault != nil {
+		why.text += ": " + s.network.fault.Error()
+	}
+	s.end(why)
+}
+
+// resumeAt is when the live connection will have been silent for too long.
+func (s *session) resumeAt() time.Time {
+	if s.live.peer.State() != enet.Connected {
+		return s.heardAt.Add(s.timeout)
+	}
+	return s.heardAt.Add(silence + s.live.peer.Stats().RTT)
+}
+
+func (s *session) startRejoin(now time.Time) {
+	s.rejoin = &connection{session: s, to: s.home, purpose: wire.PurposeResume, giveUpAt: now.Add(attemptTimeout)}
+	if !s.attached {
+		s.rejoin.purpose, s.rejoin.ticket = s.hello.Purpose, s.hello.Ticket
+	}
+}
+
+// disconnectIfLeaving waits for the answer to any Hello, because the relay would not hear a
+// DISCONNECT on a connection that it has forgotten.
+func (s *session) disconnectIfLeaving() {
+	if !s.leaving || s.ended {
+		return
+	}
+	if s.attempts == 0 {
+		s.end(ending{reason: ReasonLeft})
+		return
+	}
+	moving := s.rejoin != nil || s.redirect != nil && s.redirect.attempt != 0
+	if !moving && s.live != nil && s.live.peer.State() == enet.Connected {
+		s.redirect = nil
+		s.seal()
+		s.live.peer.Disconnect(0)
+	}
+}
+
+// deadline returns when step or flush is next needed, if that is before latest.
+func (s *session) deadline(latest, now time.Time) time.Time {
+	if s.ended {
+		return latest
+	}
+	at := earlier(latest, s.heardAt.Add(s.timeout))
+	if s.live != nil && s.live.closed() || s.live == nil && s.rejoin == nil {
+		return now
+	}
+	if s.rejoin == nil {
+		at = earlier(at, s.resumeAt())
+	}
+	for _, c := range s.connections() {
+		switch {
+		case c == nil:
+		case c.peer == nil:
+			at = earlier(at, now.Add(lookupInterval))
+		case c == s.live:
+			at = earlier(at, c.peer.Deadline())
+		default:
+			at = earlier(earlier(at, c.peer.Deadline()), c.giveUpAt)
+		}
+	}
+	return at
+}

@@ -1,0 +1,152 @@
+package client
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/throng-relay/throng/internal/wire"
+)
+
+// world is what the relay has told the player, as far as the game has polled it.
+type world struct {
+	objects table
+	names   map[uint32]string
+	epoch   uint8
+	radius  float32
+	clock   clock
+}
+
+// clock follows the cell's ticks.
+type clock struct {
+	newest   Tick
+	heardAt  time.Time
+	interval time.Duration
+	// settled is set once the cell's world streams. Until then a tick may be that of the cell before.
+	settled bool
+}
+
+func (c *clock) hear(tick Tick, now time.Time) {
+	if tick.After(c.newest) || !c.settled && tick != c.newest {
+		c.newest, c.heardAt = tick, now
+	}
+}
+
+func (c *clock) estimate(now time.Time) Tick {
+	if c.interval == 0 || c.heardAt.IsZero() {
+		return c.newest
+	}
+	return c.newest + Tick(now.Sub(c.heardAt)/c.interval)
+}
+
+// yieldStates goes through a States packet. It is the hot path.
+func (c *Client) yieldStates(in *inbox, yield func(*Event) bool) bool {
+	b, tick, e, objects := in.unread, in.tick, &c.event, &c.world.objects
+	current := in.kind-wire.PacketStates == c.world.epoch
+	*e = Event{Kind: EventState, Tick: tick}
+	in.unread = nil
+	for len(b) > 0 {
+		slot, start, end := wire.ShortSlotState(b)
+		if end == 0 {
+			long, state, rest, err := wire.ParseSlotState(b)
+			if err != nil {
+				c.violate(err)
+				break
+			}
+			slot, start, end = long, len(b)-len(rest)-len(state), len(b)-len(rest)
+		}
+		o := objects.find(slot)
+		if o == nil || !current || !o.takes(tick) {
+			c.network.stats.StaleStates++
+			b = b[end:]
+			continue
+		}
+		o.tick = tick
+		e.Object, e.Index, e.State = o.id, int(o.index), b[start:end:end]
+		if b = b[end:]; !yield(e) || c.closed {
+			in.unread = b
+			return false
+		}
+	}
+	return true
+}
+
+// applyNextRecord says whether the record has put an event in c.event.
+func (c *Client) applyNextRecord(in *inbox, now time.Time) bool {
+	var r wire.Record
+	var err error
+	c.event = Event{}
+	in.unread, err = wire.ParseRecord(in.unread, &r)
+	switch {
+	case err != nil:
+	case r.Kind == wire.RecordCall:
+		err = c.applyCall(&r, in)
+	case in.kind == wire.PacketLoose:
+		err = fmt.Errorf("record %d came in a Loose packet", r.Kind)
+	case r.Kind == wire.RecordSpawn:
+		err = c.applySpawn(&r, in.tick)
+	case r.Kind >= wire.RecordEnter && r.Kind <= wire.RecordOwnerState:
+		err = c.applyToObject(&r, in.tick)
+	default:
+		err = c.applyToSession(&r, now)
+	}
+	if err != nil {
+		c.violate(err)
+	}
+	return err == nil && c.event.Kind != 0
+}
+
+func (c *Client) applyCall(r *wire.Record, in *inbox) error {
+	name, named := c.world.names[r.Name]
+	if named {
+		c.event = Event{Kind: EventCall, Name: name, Object: r.Object, Payload: r.Payload, Tick: in.tick}
+	} else if in.kind == wire.PacketStream { // a loose call may have been overtaken by a Reset
+		return fmt.Errorf("call %d has no name", r.Name)
+	}
+	return nil
+}
+
+func (c *Client) applySpawn(r *wire.Record, tick Tick) error {
+	if c.world.objects.find(r.Slot) != nil {
+		return fmt.Errorf("object %d spawned in slot %d, which is in use", r.Object, r.Slot)
+	}
+	c.world.clock.settled = true
+	c.event = Event{
+		Kind: EventSpawn, Object: r.Object, Index: c.world.objects.add(r.Slot, r.Object), Tick: tick,
+		Type: r.Type, Scope: r.Scope, Owner: r.Owner, Data: r.Data,
+	}
+	return nil
+}
+
+func (c *Client) applyToObject(r *wire.Record, tick Tick) error {
+	o, e := c.world.objects.find(r.Slot), &c.event
+	if r.Kind == wire.RecordState {
+		if tick -= Tick(r.Age); o == nil || !o.takes(tick) {
+			if o == nil || o.tick != tick { // it is normal for the last state to come both ways
+				c.network.stats.StaleStates++
+			}
+			return nil
+		}
+	}
+	if o == nil {
+		return fmt.Errorf("record %d is for slot %d, which is empty", r.Kind, r.Slot)
+	}
+	e.Object, e.Index, e.Tick, e.Owner, e.State = o.id, int(o.index), tick, r.Owner, r.State
+	switch r.Kind {
+	case wire.RecordEnter:
+		e.Kind, o.tick = EventEnter, tick
+		o.key |= inView
+	case wire.RecordState:
+		e.Kind, o.tick = EventState, tick
+	case wire.RecordLeave:
+		e.Kind = EventLeave
+		o.key &^= inView
+	case wire.RecordRemove:
+		e.Kind, e.Destroyed = EventRemove, r.Destroyed
+		c.world.objects.remove(r.Slot)
+	case wire.RecordOwner:
+		e.Kind = EventOwner
+	case wire.RecordOwnerState:
+		e.Kind = EventOwnerState
+	}
+	return nil
+}
