@@ -1,0 +1,89 @@
+using System;
+
+namespace Throng
+{
+    public sealed partial class Cell
+    {
+        /// <summary>
+        /// Sends an RPC, on an object or on none with 0. A name that starts with "+" reaches only those of the
+        /// audience that have the object in view.
+        /// </summary>
+        public void Call(string name, uint objectId = 0, ArraySegment<byte> payload = default(ArraySegment<byte>),
+            Audience to = default(Audience), Delivery delivery = Delivery.Reliable)
+        {
+            Limits.CheckName(name);
+            Limits.Require(delivery >= Delivery.Reliable && delivery <= Delivery.Buffered, "the delivery must be Reliable, Unreliable or Buffered");
+            Limits.Require(name[0] != '+' || objectId != 0, "a call whose name starts with + needs an object");
+            Limits.Require(name[0] != '+' || delivery != Delivery.Buffered, "a call whose name starts with + cannot be buffered");
+            MirroredObject o;
+            uint nameId;
+            if (!CanAddress(objectId, to, payload, nameof(Call), out o) || !Intern(name, out nameId)) return;
+            if (delivery != Delivery.Buffered || mirror.AddBuffered(o, nameId, to, payload)) Change().Call(nameId, delivery, objectId, to, payload);
+            else Warn($"Call: too many calls are buffered on object {objectId}");
+        }
+
+        /// <summary>Clears the buffered call of that name on an object or, with 0, in a room.</summary>
+        public void Unbuffer(string name, uint objectId = 0, uint room = 0)
+        {
+            Limits.CheckName(name);
+            MirroredObject o = objectId == 0 ? null : Find(objectId, nameof(Unbuffer));
+            uint nameId;
+            if ((objectId != 0 && o == null) || !mirror.Names.TryGetValue(name, out nameId)) return;
+            Change().Unbuffer(nameId, objectId, room);
+            mirror.RemoveBuffered(o, nameId, room);
+        }
+
+        /// <summary>Sends an RPC to the cell of another zone.</summary>
+        public void CallZone(string zone, string name, ArraySegment<byte> payload = default(ArraySegment<byte>))
+        {
+            Limits.Require(!string.IsNullOrEmpty(zone), "the zone cannot be empty");
+            Limits.CheckText(zone, Limits.Text, "the zone");
+            Limits.CheckName(name);
+            Limits.CheckSize(payload.Count, Limits.Payload, "the payload");
+            Change().ZoneCall(zone, name, payload);
+        }
+
+        /// <summary>Passes a packet through to plain players.</summary>
+        public void Send(byte channel, ArraySegment<byte> payload, Audience to = default(Audience),
+            PacketOptions options = PacketOptions.None, uint objectId = 0)
+        {
+            const PacketOptions All = PacketOptions.Unreliable | PacketOptions.Unsequenced | PacketOptions.InView;
+            Limits.Require((options & ~All) == 0, "the options hold an unknown flag");
+            Limits.Require((options & PacketOptions.InView) == 0 || objectId != 0, "InView needs an object");
+            MirroredObject o;
+            if (CanAddress(objectId, to, payload, nameof(Send), out o)) Change().Send(channel, options, objectId, to, payload);
+        }
+
+        /// <summary>Says how plain players get states: after a prefix, one to a packet or as many as fit.</summary>
+        public void Format(byte channel, bool concatenate, ArraySegment<byte> prefix = default(ArraySegment<byte>))
+        {
+            Limits.CheckSize(prefix.Count, Limits.Prefix, "the prefix");
+            mirror.Format.Clear();
+            mirror.Format.Format(channel, concatenate, prefix);
+            Change().Rest(mirror.Format.Written);
+        }
+
+        bool CanAddress(uint objectId, Audience to, ArraySegment<byte> payload, string caller, out MirroredObject o)
+        {
+            to.Check();
+            Limits.Require(!to.NeedsObject || objectId != 0, "the audience Owner needs an object");
+            Limits.CheckSize(payload.Count, Limits.Payload, "the payload");
+            o = objectId == 0 ? null : Find(objectId, caller);
+            return objectId == 0 || o != null;
+        }
+
+        bool Intern(string name, out uint id)
+        {
+            if (mirror.Names.TryGetValue(name, out id)) return true;
+            if (mirror.Names.Count >= Limits.Names)
+            {
+                Warn($"Call: \"{name}\" is past the limit of {Limits.Names} names");
+                return false;
+            }
+            id = (uint)mirror.Names.Count;
+            Change().Name(id, name);
+            mirror.Names.Add(name, id);
+            return true;
+        }
+    }
+}

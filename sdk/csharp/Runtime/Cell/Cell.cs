@@ -1,0 +1,210 @@
+using System;
+using System.Collections.Generic;
+using System.Diagnostics;
+using System.Linq;
+using System.Net;
+using System.Net.Sockets;
+using System.Text;
+
+namespace Throng
+{
+    /// <summary>
+    /// A game server's link to its relay. Each tick, call Poll until it returns false, tell it what changed, and
+    /// call EndTick. It never blocks, and attaches again by itself. Use it from one thread.
+    /// </summary>
+    /// <remarks>
+    /// An argument past a limit of the protocol throws ArgumentException, and changes nothing. An unknown object, or a
+    /// count past its limit, gives a Warning event. What is said about a player who has left is ignored.
+    /// </remarks>
+    public sealed partial class Cell : IDisposable
+    {
+        const int HandshakeMs = 5000, FirstRetryMs = 100, LastRetryMs = 2000, MostWarnings = 1024;
+
+        readonly RelayAddress address;
+        readonly byte[] secret;
+        readonly Stopwatch clock = Stopwatch.StartNew();
+        readonly Mirror mirror = new Mirror();
+        readonly Decoder decoder = new Decoder();
+        readonly Queue<CellEvent> ownEvents = new Queue<CellEvent>();
+
+        // The messages since the last tick that was handed to the connection. States wait in the mirror.
+        readonly Writer open = new Writer();
+        bool tickWaits, changedSinceEndTick;
+
+        Connection connection;
+        Handshake handshake;
+        long deadlineMs; // of the handshake, or else of the pause before the next one
+        int retryMs = FirstRetryMs;
+        Reason? lastFailure;
+        bool readThisRound, disposed;
+
+        /// <param name="relay">tcp://host:port or unix://path</param>
+        /// <param name="secret">The relay's cell secret, if it has one.</param>
+        public Cell(string relay = "tcp://127.0.0.1:4002", string secret = null)
+        {
+            address = new RelayAddress(relay);
+            this.secret = Encoding.UTF8.GetBytes(secret ?? "");
+        }
+
+        /// <summary>The handlers of inputs.</summary>
+        public RpcTable Rpcs { get; } = new RpcTable();
+
+        public bool IsAttached => connection != null && handshake == null;
+
+        /// <summary>The number of the tick that the next EndTick ends.</summary>
+        public uint Tick { get; private set; } = 1;
+
+        /// <summary>The bytes that wait for the relay to take them.</summary>
+        public int Backlog => IsAttached ? open.Length + connection.Unsent : 0;
+
+        /// <summary>The backlog past which EndTick ends the link, with the reason TooSlow.</summary>
+        public int MaxBacklog { get; set; } = 64 << 20;
+
+        /// <summary>Returns the next event, or false once all that had arrived when the round began is taken.</summary>
+        public bool Poll(out CellEvent next)
+        {
+            CheckNotDisposed();
+            while (true)
+            {
+                if (ownEvents.Count > 0) next = ownEvents.Dequeue();
+                else if (!Receive(out next)) return readThisRound = false;
+                if (next.Kind == CellEventKind.Leave) Rpcs.Unregister(next.Player);
+                if (next.Kind != CellEventKind.None && !Dispatch(ref next)) return true;
+            }
+        }
+
+        /// <summary>Makes all that was said since the last one take effect. While the link is backed up, ticks are merged.</summary>
+        public void EndTick()
+        {
+            CheckNotDisposed();
+            Tick++;
+            tickWaits = true;
+            changedSinceEndTick = false;
+            if (IsAttached) Flush();
+            else DropOpenTick();
+            if (Backlog > MaxBacklog) Detach(Reason.TooSlow, $"more than {MaxBacklog} bytes waited for the relay");
+        }
+
+        /// <summary>Ends the link at once. To lose nothing, first call Poll until Backlog is 0.</summary>
+        public void Dispose()
+        {
+            connection?.Dispose();
+            connection = null;
+            disposed = true;
+        }
+
+        bool Dispatch(ref CellEvent e) =>
+            e.Kind == CellEventKind.Input && Rpcs.Dispatch(e.Player,
+                new RpcMessage { Name = e.Name, Player = e.Player, Tick = e.Tick, Reliable = e.Reliable, Payload = e.Payload });
+
+        // Takes one step, which may give no event, and returns false if there is none to take.
+        bool Receive(out CellEvent e)
+        {
+            e = default(CellEvent);
+            if (connection == null) return !disposed && Connect();
+            ArraySegment<byte> message;
+            Decoded split = connection.Take(out message);
+            if (split == Decoded.Nothing) return Service();
+
+            if (split == Decoded.Event && handshake != null) e = handshake.Take(message, connection.Outbox);
+            else if (split == Decoded.Malformed || decoder.Decode(message, out e) == Decoded.Malformed)
+                e = new CellEvent { Kind = CellEventKind.Detached, Reason = Reason.ProtocolError, Text = "a message is malformed" };
+
+            if (e.Kind == CellEventKind.Attached) Attach();
+            if (e.Kind != CellEventKind.Detached) return true;
+            Detach(e.Reason, e.Text);
+            e = default(CellEvent);
+            return true;
+        }
+
+        bool Service()
+        {
+            Flush();
+            if (!readThisRound) connection.Fill();
+            else if (connection.Failure != null) Detach(IsAttached ? Reason.RelayLost : Reason.Unreachable, connection.Failure);
+            else if (handshake != null && clock.ElapsedMilliseconds > deadlineMs) Detach(Reason.Unreachable, "no answer within 5 s");
+            else return false;
+            return readThisRound = true;
+        }
+
+        bool Connect()
+        {
+            if (clock.ElapsedMilliseconds < deadlineMs) return false;
+            try
+            {
+                EndPoint relay = address.Resolve();
+                if (relay == null) return false;
+                connection = new Connection(relay);
+                handshake = new Handshake(secret, Handshake.NewNonce());
+                handshake.Start(connection.Outbox);
+                deadlineMs = clock.ElapsedMilliseconds + HandshakeMs;
+            }
+            catch (SocketException error)
+            {
+                Detach(Reason.Unreachable, error.Message);
+            }
+            return true;
+        }
+
+        // The replay opens the game's current tick, so the relay never sees half of one.
+        void Attach()
+        {
+            handshake = null;
+            lastFailure = null;
+            retryMs = FirstRetryMs;
+            DropOpenTick();
+            mirror.Replay(open);
+        }
+
+        void Detach(Reason reason, string text)
+        {
+            connection?.Dispose();
+            connection = null;
+            deadlineMs = clock.ElapsedMilliseconds + retryMs;
+            retryMs = Math.Min(2 * retryMs, LastRetryMs);
+            if (reason != lastFailure) ownEvents.Enqueue(new CellEvent { Kind = CellEventKind.Detached, Reason = reason, Text = $"{address}: {text}" });
+            lastFailure = reason;
+            foreach (uint player in decoder.Players.OrderBy(id => id))
+                ownEvents.Enqueue(new CellEvent { Kind = CellEventKind.Leave, Player = player, Reason = Reason.RelayLost });
+            decoder.Clear();
+            DropOpenTick();
+        }
+
+        void Flush()
+        {
+            connection.Flush();
+            if (!IsAttached || !tickWaits || changedSinceEndTick || connection.Unsent > 0) return;
+            mirror.WriteStates(connection.Outbox.Rest(open.Written));
+            connection.Outbox.EndTick(Tick - 1);
+            open.Clear();
+            tickWaits = false;
+            connection.Flush();
+        }
+
+        void DropOpenTick()
+        {
+            open.Clear();
+            mirror.SkipStates();
+            tickWaits = false;
+        }
+
+        // Every change goes through here, so that a merged tick is never sent with half of the next one.
+        Writer Change()
+        {
+            CheckNotDisposed();
+            changedSinceEndTick = true;
+            if (!IsAttached) open.Clear();
+            return open;
+        }
+
+        void Warn(string text)
+        {
+            if (ownEvents.Count < MostWarnings) ownEvents.Enqueue(new CellEvent { Kind = CellEventKind.Warning, Text = text });
+        }
+
+        void CheckNotDisposed()
+        {
+            if (disposed) throw new ObjectDisposedException(nameof(Cell));
+        }
+    }
+}

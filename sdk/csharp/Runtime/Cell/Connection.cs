@@ -1,0 +1,105 @@
+using System;
+using System.Net;
+using System.Net.Sockets;
+
+namespace Throng
+{
+    /// <summary>One non-blocking stream to the relay, with its buffers.</summary>
+    sealed class Connection : IDisposable
+    {
+        const int LargestInbox = 2 * Limits.Message;
+
+        readonly Socket socket;
+        readonly Writer outbox = new Writer();
+        ArraySegment<byte> inbox = new ArraySegment<byte>(new byte[64 << 10], 0, 0);
+        int sent;
+        bool connected, cannotWrite;
+
+        public Connection(EndPoint relay)
+        {
+            bool tcp = relay is IPEndPoint;
+            socket = new Socket(relay.AddressFamily, SocketType.Stream, tcp ? ProtocolType.Tcp : ProtocolType.Unspecified);
+            try
+            {
+                socket.Blocking = false;
+                if (tcp) socket.NoDelay = true;
+                if (tcp) socket.SetSocketOption(SocketOptionLevel.Socket, SocketOptionName.KeepAlive, true);
+                socket.Connect(relay);
+            }
+            catch (SocketException error)
+            {
+                if (!MustWait(error.SocketErrorCode)) Failure = error.Message;
+            }
+        }
+
+        /// <summary>Why nothing more will arrive, or null. What has arrived can still be taken.</summary>
+        public string Failure { get; private set; }
+
+        public int Unsent => outbox.Length - sent;
+
+        /// <summary>Append to it only while nothing is unsent, or it would grow without end.</summary>
+        public Writer Outbox => outbox;
+
+        public void Flush()
+        {
+            if (cannotWrite || !IsConnected()) return;
+            while (Unsent > 0)
+            {
+                SocketError error;
+                int count = socket.Send(outbox.Written.Array, sent, Unsent, SocketFlags.None, out error);
+                // The reading side reports the failure, after any Close that the relay sent first.
+                cannotWrite = error != SocketError.Success && !MustWait(error);
+                if (error != SocketError.Success) return;
+                sent += count;
+            }
+            outbox.Clear();
+            sent = 0;
+        }
+
+        /// <summary>Reads what has arrived, up to a bound. Earlier messages become invalid.</summary>
+        public void Fill()
+        {
+            if (!IsConnected()) return;
+            byte[] buffer = inbox.Array;
+            int length = inbox.Count;
+            Buffer.BlockCopy(buffer, inbox.Offset, buffer, 0, length);
+            while (Failure == null && length < LargestInbox)
+            {
+                if (length == buffer.Length) Array.Resize(ref buffer, 2 * length);
+                SocketError error;
+                int count = socket.Receive(buffer, length, buffer.Length - length, SocketFlags.None, out error);
+                if (MustWait(error)) break;
+                if (error != SocketError.Success) Failure = Describe(error);
+                else if (count == 0) Failure = "the relay closed the link";
+                else length += count;
+            }
+            inbox = new ArraySegment<byte>(buffer, 0, length);
+        }
+
+        public Decoded Take(out ArraySegment<byte> message) => Decoder.Split(ref inbox, out message);
+
+        public void Dispose()
+        {
+            // Closing with bytes unread would reset the stream, and lose what was last written.
+            Fill();
+            socket.Dispose();
+        }
+
+        bool IsConnected()
+        {
+            if (connected || Failure != null) return Failure == null;
+            if (socket.Poll(0, SelectMode.SelectError))
+            {
+                var error = (SocketError)(int)socket.GetSocketOption(SocketOptionLevel.Socket, SocketOptionName.Error);
+                Failure = Describe(error == SocketError.Success ? SocketError.ConnectionRefused : error);
+                return false;
+            }
+            return connected = socket.Poll(0, SelectMode.SelectWrite);
+        }
+
+        static bool MustWait(SocketError error) =>
+            error == SocketError.WouldBlock || error == SocketError.InProgress || error == SocketError.Interrupted;
+
+        static string Describe(SocketError error) => new SocketException((int)error).Message;
+    }
+}

@@ -1,0 +1,137 @@
+using System;
+using System.Collections.Generic;
+using System.Linq;
+
+namespace Throng
+{
+    sealed class BufferedCall
+    {
+        public long Order;
+        public uint Name;
+        public Audience To;
+        public ArraySegment<byte> Payload;
+    }
+
+    sealed class MirroredObject
+    {
+        public ObjectSpec Spec;
+        public bool Changed;
+        public float Importance = 1;
+        public ArraySegment<byte>? OwnerState;
+
+        // Null until used, since most objects have none.
+        public HashSet<uint> SharedWith, HiddenFromGroups;
+        public Dictionary<ulong, BufferedCall> Buffered;
+    }
+
+    /// <summary>The world as the game has told it, less all that is about players, to replay on each new link.</summary>
+    sealed class Mirror
+    {
+        public readonly Dictionary<uint, MirroredObject> Objects = new Dictionary<uint, MirroredObject>();
+        public readonly Dictionary<string, uint> Names = new Dictionary<string, uint>();
+        public readonly Dictionary<Setting, float> Tuning = new Dictionary<Setting, float>();
+        public readonly Writer Subscription = new Writer(), Format = new Writer();
+
+        readonly List<MirroredObject> changed = new List<MirroredObject>();
+        readonly Dictionary<ulong, BufferedCall> buffered = new Dictionary<ulong, BufferedCall>();
+        long bufferedSoFar;
+
+        /// <summary>Copies bytes, into the array of old if they fit.</summary>
+        public static ArraySegment<byte> Copy(ArraySegment<byte> bytes, ArraySegment<byte> old = default(ArraySegment<byte>))
+        {
+            if (bytes.Count == 0) return new ArraySegment<byte>(old.Array ?? Array.Empty<byte>(), 0, 0);
+            int room = old.Array?.Length ?? 0;
+            byte[] array = room >= bytes.Count ? old.Array : new byte[Math.Max(bytes.Count, 2 * room)];
+            Buffer.BlockCopy(bytes.Array, bytes.Offset, array, 0, bytes.Count);
+            return new ArraySegment<byte>(array, 0, bytes.Count);
+        }
+
+        /// <summary>Puts a group in a set or takes it out, and returns false if the set is full.</summary>
+        public static bool Toggle(ref HashSet<uint> groups, uint group, bool on)
+        {
+            groups = groups ?? new HashSet<uint>();
+            if (on && groups.Count >= Limits.Groups) return groups.Contains(group);
+            if (on) groups.Add(group);
+            else groups.Remove(group);
+            return true;
+        }
+
+        public void Spawn(ObjectSpec spec)
+        {
+            spec.Owner = 0;
+            spec.Data = Copy(spec.Data);
+            spec.LeaveData = Copy(spec.LeaveData);
+            spec.State = Copy(spec.State);
+            Objects.Add(spec.Id, new MirroredObject { Spec = spec });
+        }
+
+        /// <summary>Keeps a state for WriteStates, so that the latest wins however many ticks are merged.</summary>
+        public void SetState(MirroredObject o, Position at, ArraySegment<byte> state)
+        {
+            o.Spec.Position = at;
+            o.Spec.State = Copy(state, o.Spec.State);
+            if (!o.Changed) changed.Add(o);
+            o.Changed = true;
+        }
+
+        public static void WriteState(Writer w, MirroredObject o)
+        {
+            if (o.Changed) w.State(o.Spec.Id, o.Spec.Position, o.Spec.State);
+            o.Changed = false;
+        }
+
+        public void WriteStates(Writer w)
+        {
+            foreach (MirroredObject o in changed) WriteState(w, o);
+            changed.Clear();
+        }
+
+        public void SkipStates()
+        {
+            foreach (MirroredObject o in changed) o.Changed = false;
+            changed.Clear();
+        }
+
+        /// <summary>Keeps a call on o, or on no object if that is null. It returns false past the limit.</summary>
+        public bool AddBuffered(MirroredObject o, uint name, Audience to, ArraySegment<byte> payload)
+        {
+            var calls = o == null ? buffered : o.Buffered ?? (o.Buffered = new Dictionary<ulong, BufferedCall>());
+            ulong key = Key(o, name, to.Room);
+            calls.Remove(key);
+            if (calls.Count >= (o == null ? Limits.BufferedOnNone : Limits.BufferedOnObject)) return false;
+            Audience? lasting = to.WithoutPlayers();
+            if (lasting != null) calls[key] = new BufferedCall { Order = bufferedSoFar++, Name = name, To = lasting.Value, Payload = Copy(payload) };
+            return true;
+        }
+
+        public void RemoveBuffered(MirroredObject o, uint name, uint room) => (o == null ? buffered : o.Buffered)?.Remove(Key(o, name, room));
+
+        public void Replay(Writer w)
+        {
+            SkipStates();
+            w.Rest(Subscription.Written).Rest(Format.Written);
+            foreach (var setting in Tuning) w.Tune(0, setting.Key, setting.Value);
+            foreach (var name in Names.OrderBy(entry => entry.Value)) w.Name(name.Value, name.Key);
+            foreach (MirroredObject o in Objects.Values) Replay(w, o);
+            Replay(w, 0, buffered);
+        }
+
+        static void Replay(Writer w, MirroredObject o)
+        {
+            uint id = o.Spec.Id;
+            w.Spawn(o.Spec);
+            foreach (uint group in o.HiddenFromGroups ?? Enumerable.Empty<uint>()) w.Hide(id, true, group, true);
+            foreach (uint group in o.SharedWith ?? Enumerable.Empty<uint>()) w.Share(id, group, true);
+            if (!o.Importance.Equals(1)) w.Importance(id, o.Importance);
+            if (o.OwnerState != null) w.OwnerState(id, o.OwnerState.Value);
+            if (o.Buffered != null) Replay(w, id, o.Buffered);
+        }
+
+        static void Replay(Writer w, uint id, Dictionary<ulong, BufferedCall> calls)
+        {
+            foreach (BufferedCall call in calls.Values.OrderBy(call => call.Order)) w.Call(call.Name, Delivery.Buffered, id, call.To, call.Payload);
+        }
+
+        static ulong Key(MirroredObject o, uint name, uint room) => (ulong)(o == null ? room : 0) << 32 | name;
+    }
+}
