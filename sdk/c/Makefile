@@ -43,7 +43,7 @@ $(BIN)/libthrong.so: $(call objects,release,$(CELL) $(CLIENT))
 # in a program that loads libenet later, or privately.
 $(BIN)/libthrong-enet.so: $(call objects,release,$(CELL) $(DROPIN))
 	@mkdir -p $(@D)
-	$(CC) $(RELEASE) $(LDFLAGS) -shared -Wl,-soname,$(@F) -o $@ $^ -Wl,--no-as-needed $(ENET_LIBS) -ldl -pthread
+	$(CC) $(RELEASE) $(LDFLAGS) -shared -Wl,-soname,$(@F) -o $@ $^ -Wl,-Bsymbolic-functions,--no-as-needed $(ENET_LIBS) -ldl -pthread
 
 $(BUILD)/release/%.o: src/%.c $(HEADERS)
 	@mkdir -p $(@D)

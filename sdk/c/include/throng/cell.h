@@ -11,7 +11,7 @@
  * given. Nothing takes effect until the end of the tick, and then in the order of the calls.
  *
  * The library attaches, and attaches again, by itself. It keeps a copy of the world and gives it to each
- * new link, less all that names a player: owners, owner states, hides and audiences. So build the world
+ * new link, less all that names a player: owners, hides and audiences. So build the world
  * whenever you like. What is meant for players while there is no link goes nowhere, and is no error. */
 #ifndef THRONG_CELL_H
 #define THRONG_CELL_H
@@ -127,7 +127,7 @@ THRONG_API bool throng_cell_poll(throng_cell *cell, throng_cell_event *event);
 /* Asks for ENTER and EXIT, and for DENSITY this often: 0 is never, and otherwise at least 100. */
 THRONG_API throng_result throng_cell_subscribe(throng_cell *cell, bool views, uint32_t density_ms);
 
-/* ---- Players. A call about one who has left does nothing. ---- */
+/* ---- Players. Each is known from its JOIN to its LEAVE, and otherwise THRONG_ERR_UNKNOWN_PLAYER. ---- */
 
 /* Answer each JOIN with one of these. `text` may be NULL, and `code` is a plain player's disconnect code. */
 THRONG_API throng_result throng_cell_accept(throng_cell *cell, throng_player_id player, const void *data, size_t size);
@@ -138,8 +138,8 @@ THRONG_API throng_result throng_cell_refuse(throng_cell *cell, throng_player_id 
 THRONG_API throng_result throng_cell_kick(throng_cell *cell, throng_player_id player, uint32_t code, const char *text);
 
 /* Centres the player's view on an object, or on a point. Object 0 leaves it with no focus. */
-THRONG_API throng_result throng_cell_set_focus(throng_cell *cell, throng_player_id player, throng_object_id object);
-THRONG_API throng_result throng_cell_set_focus_at(throng_cell *cell, throng_player_id player, throng_position at);
+THRONG_API throng_result throng_cell_focus(throng_cell *cell, throng_player_id player, throng_object_id object);
+THRONG_API throng_result throng_cell_focus_at(throng_cell *cell, throng_player_id player, throng_position at);
 
 typedef enum throng_setting {
     THRONG_SETTING_RADIUS = 0,
@@ -240,11 +240,11 @@ THRONG_API throng_result throng_cell_send(throng_cell *cell, uint8_t channel, th
 
 /* Plain players get states on this channel, as packets of `prefix` (64 bytes at most) and one state or,
  * with `concatenate`, as many as fit a datagram. */
-THRONG_API throng_result throng_cell_set_format(throng_cell *cell, uint8_t channel, bool concatenate,
-                                                const void *prefix, size_t size);
+THRONG_API throng_result throng_cell_format(throng_cell *cell, uint8_t channel, bool concatenate, const void *prefix,
+                                            size_t size);
 
-/* An RPC to another zone's cell. It fails with THRONG_ERR_NOT_CONNECTED while there is no link. */
-THRONG_API throng_result throng_cell_zone_call(throng_cell *cell, const char *zone, const char *name,
+/* An RPC to another zone's cell. Like any call that is not buffered, it is lost while there is no link. */
+THRONG_API throng_result throng_cell_call_zone(throng_cell *cell, const char *zone, const char *name,
                                                const void *payload, size_t size);
 
 #ifdef __cplusplus

@@ -96,7 +96,8 @@ typedef enum throng_result {
     THRONG_ERR_UNKNOWN_OBJECT = -7,
     THRONG_ERR_OBJECT_EXISTS = -8,
     THRONG_ERR_NOT_CONNECTED = -9,  /* there is no session, or it is over */
-    THRONG_ERR_BACKLOG = -10        /* too much is waiting to be sent */
+    THRONG_ERR_BACKLOG = -10,       /* too much is waiting to be sent */
+    THRONG_ERR_UNKNOWN_PLAYER = -11
 } throng_result;
 
 /* Both return static text. A reason's name is the one in logs and metrics, such as "too_slow". */

@@ -83,8 +83,7 @@ throng_result throng_cell_send(throng_cell *cell, uint8_t channel, throng_object
     return THRONG_OK;
 }
 
-throng_result throng_cell_set_format(throng_cell *cell, uint8_t channel, bool concatenate, const void *prefix,
-                                     size_t size) {
+throng_result throng_cell_format(throng_cell *cell, uint8_t channel, bool concatenate, const void *prefix, size_t size) {
     CHECK(check_that(cell));
     CHECK(check_bytes(prefix, size, MIRROR_MAX_PREFIX));
     mirror *world = &cell->world;
@@ -97,12 +96,12 @@ throng_result throng_cell_set_format(throng_cell *cell, uint8_t channel, bool co
     return THRONG_OK;
 }
 
-throng_result throng_cell_zone_call(throng_cell *cell, const char *zone, const char *name, const void *payload,
+throng_result throng_cell_call_zone(throng_cell *cell, const char *zone, const char *name, const void *payload,
                                     size_t size) {
     CHECK(check_that(cell));
     CHECK(check_text(wire_string(zone), 1, THRONG_MAX_TEXT));
     CHECK(check_text(wire_string(name), 1, THRONG_MAX_NAME));
     CHECK(check_bytes(payload, size, THRONG_MAX_PAYLOAD));
     encode_zone_call(&cell->out.open, wire_string(zone), wire_string(name), wire_bytes(payload, size));
-    return cell->out.open.failed ? THRONG_ERR_NOT_CONNECTED : THRONG_OK;
+    return THRONG_OK;
 }

@@ -85,6 +85,17 @@ static inline bool is_position(throng_position at) {
     return is_within(at.x, 1e7f) && is_within(at.y, 1e7f) && is_within(at.height, 1e7f);
 }
 
+static inline throng_result check_player(const throng_cell *cell, throng_player_id player) {
+    if (!cell || player == 0) {
+        return THRONG_ERR_ARGUMENT;
+    }
+    return table_get(&cell->events.player_index, player) == TABLE_NONE ? THRONG_ERR_UNKNOWN_PLAYER : THRONG_OK;
+}
+
+static inline throng_result check_optional_player(const throng_cell *cell, throng_player_id player) {
+    return player == 0 ? check_that(cell) : check_player(cell, player);
+}
+
 static inline throng_result check_object(throng_cell *cell, throng_object_id id, mirror_object **found) {
     if (!cell || id == 0) {
         return THRONG_ERR_ARGUMENT;

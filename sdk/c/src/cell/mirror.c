@@ -15,6 +15,7 @@ static void free_buffered(list *calls) {
 
 static void free_details(mirror_details *d) {
     wire_writer_free(&d->long_state);
+    wire_writer_free(&d->owner_state);
     wire_writer_free(&d->shares);
     wire_writer_free(&d->hides);
     free_buffered(&d->buffered);
@@ -30,15 +31,6 @@ void mirror_free(mirror *m) {
     wire_writer_free(&m->names);
     table_free(&m->name_index);
     free_buffered(&m->buffered);
-}
-
-bool mirror_set_long_state(mirror_object *o, throng_bytes state) {
-    list *room = &o->details->long_state;
-    if (!list_reserve(room, state.size)) {
-        return false;
-    }
-    memcpy(room->data, state.data, state.size);
-    return true;
 }
 
 static mirror_details *details_of(const throng_object *object) {
@@ -197,6 +189,9 @@ static void replay_object(const mirror_object *o, wire_writer *w) {
     }
     for (size_t i = 0; i < LIST_COUNT(throng_group_id, d->shares); i++) {
         ENCODE(w, OP_SHARE, o->id, LIST_ITEMS(throng_group_id, d->shares)[i], true);
+    }
+    if (d->owner_state.size > 0) {
+        ENCODE_REST(w, OP_OWNER_STATE, wire_bytes(d->owner_state.data, d->owner_state.size), o->id);
     }
     if (d->importance != 1) {
         encode_importance(w, o->id, d->importance);

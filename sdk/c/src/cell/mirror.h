@@ -21,7 +21,7 @@ typedef struct mirror_details {
     throng_scope scope;
     throng_room_id room;
     float importance;
-    list long_state;
+    list long_state, owner_state;
     list shares, hides; /* of throng_group_id */
     list buffered;      /* of buffered_call, oldest first */
     size_t data_size, leave_size;
@@ -78,12 +78,10 @@ static inline mirror_object *mirror_find(mirror *m, throng_object_id id) {
     return &LIST_ITEMS(mirror_object, m->objects)[index];
 }
 
-bool mirror_set_long_state(mirror_object *o, throng_bytes state);
-
 static inline bool mirror_set_state(mirror_object *o, throng_position at, throng_bytes state) {
     if (state.size <= MIRROR_INLINE_STATE) {
         copy_short(o->state, state);
-    } else if (!mirror_set_long_state(o, state)) {
+    } else if (!list_assign(&o->details->long_state, state)) {
         return false;
     }
     o->state_size = (uint32_t)state.size;

@@ -9,6 +9,7 @@ throng_result throng_cell_spawn(throng_cell *cell, const throng_object *object) 
     CHECK(check_bytes(object->data.data, object->data.size, THRONG_MAX_DATA));
     CHECK(check_bytes(object->leave.data, object->leave.size, THRONG_MAX_DATA));
     CHECK(check_bytes(object->state.data, object->state.size, THRONG_MAX_DATA));
+    CHECK(check_optional_player(cell, object->owner));
     CHECK(mirror_add(&cell->world, object));
     encode_spawn(&cell->out.open, object);
     return THRONG_OK;
@@ -38,6 +39,7 @@ throng_result throng_cell_set_state(throng_cell *cell, throng_object_id object, 
 throng_result throng_cell_set_owner(throng_cell *cell, throng_object_id object, throng_player_id owner) {
     mirror_object *o = NULL;
     CHECK(check_object(cell, object, &o));
+    CHECK(check_optional_player(cell, owner));
     ENCODE(&cell->out.open, OP_OWNER, object, owner);
     return THRONG_OK;
 }
@@ -46,6 +48,9 @@ throng_result throng_cell_set_owner_state(throng_cell *cell, throng_object_id ob
     mirror_object *o = NULL;
     CHECK(check_bytes(state, size, THRONG_MAX_DATA));
     CHECK(check_object(cell, object, &o));
+    if (!list_assign(&o->details->owner_state, wire_bytes(state, size))) {
+        return THRONG_ERR_MEMORY;
+    }
     ENCODE_REST(&cell->out.open, OP_OWNER_STATE, wire_bytes(state, size), object);
     return THRONG_OK;
 }
@@ -78,7 +83,7 @@ throng_result throng_cell_share(throng_cell *cell, throng_object_id object, thro
 
 throng_result throng_cell_hide(throng_cell *cell, throng_object_id object, throng_player_id player, bool on) {
     mirror_object *o = NULL;
-    CHECK(check_that(player != 0));
+    CHECK(check_player(cell, player));
     CHECK(check_object(cell, object, &o));
     ENCODE(&cell->out.open, OP_HIDE, object, false, player, on);
     return THRONG_OK;

@@ -4,10 +4,6 @@
 
 #define MIN_DENSITY_MS 100
 
-static throng_result check_player(const throng_cell *cell, throng_player_id player) {
-    return check_that(cell && player != 0);
-}
-
 static throng_result dismiss(throng_cell *cell, op_kind kind, throng_player_id player, uint32_t code,
                              const char *text) {
     CHECK(check_player(cell, player));
@@ -31,7 +27,7 @@ throng_result throng_cell_kick(throng_cell *cell, throng_player_id player, uint3
     return dismiss(cell, OP_KICK, player, code, text);
 }
 
-throng_result throng_cell_set_focus(throng_cell *cell, throng_player_id player, throng_object_id object) {
+throng_result throng_cell_focus(throng_cell *cell, throng_player_id player, throng_object_id object) {
     mirror_object *o = NULL;
     CHECK(check_player(cell, player));
     CHECK(check_optional_object(cell, object, &o));
@@ -39,7 +35,7 @@ throng_result throng_cell_set_focus(throng_cell *cell, throng_player_id player, 
     return THRONG_OK;
 }
 
-throng_result throng_cell_set_focus_at(throng_cell *cell, throng_player_id player, throng_position at) {
+throng_result throng_cell_focus_at(throng_cell *cell, throng_player_id player, throng_position at) {
     CHECK(check_player(cell, player));
     CHECK(check_that(is_position(at)));
     encode_focus(&cell->out.open, player, FOCUS_POINT, 0, at);
@@ -48,6 +44,7 @@ throng_result throng_cell_set_focus_at(throng_cell *cell, throng_player_id playe
 
 throng_result throng_cell_tune(throng_cell *cell, throng_player_id player, throng_setting setting, float value) {
     CHECK(check_that(cell && (unsigned)setting < MIRROR_SETTINGS && is_within(value, FLT_MAX)));
+    CHECK(check_optional_player(cell, player));
     if (player == 0) {
         cell->world.settings[setting] = value;
         cell->world.tuned[setting] = value >= 0;

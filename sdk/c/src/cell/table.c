@@ -2,6 +2,15 @@
 
 #include <stdlib.h>
 
+bool list_assign(list *l, throng_bytes bytes) {
+    if (!list_reserve(l, bytes.size > l->size ? bytes.size - l->size : 0)) {
+        return false;
+    }
+    l->size = 0;
+    wire_write_rest(l, bytes);
+    return true;
+}
+
 void list_cut(list *l, size_t offset, size_t size) {
     if (size > 0) {
         memmove(l->data + offset, l->data + offset + size, l->size - offset - size);

@@ -18,6 +18,9 @@ static inline bool list_reserve(list *l, size_t size) {
     return wire_reserve(l, size);
 }
 
+/* Replaces the content, or fails and keeps it. */
+bool list_assign(list *l, throng_bytes bytes);
+
 /* Removes bytes and keeps the order of the rest. */
 void list_cut(list *l, size_t offset, size_t size);
 

@@ -32,6 +32,8 @@ const char *throng_result_text(throng_result result) {
         return "the system gave no socket or no random bytes";
     case THRONG_ERR_UNKNOWN_OBJECT:
         return "no object has that id";
+    case THRONG_ERR_UNKNOWN_PLAYER:
+        return "no player has that id";
     case THRONG_ERR_OBJECT_EXISTS:
         return "an object has that id already";
     case THRONG_ERR_NOT_CONNECTED:
