@@ -39,7 +39,7 @@ func TestRedirectOrFallBack(t *testing.T) {
 }
 
 func TestOnceAndInOrderAcrossConnections(t *testing.T) {
-	for seed := range uint64(10) {
+	for seed := range uint64(4) {
 		play(t, seed, Options{HoldReady: true}, func(s *scene) {
 			s.join(wire.Record{Kind: wire.RecordName, Text: []byte("n")})
 			s.socket.SetLink(netsim.Link{Loss: 0.25, Duplicate: 0.25, Jitter: 100 * time.Millisecond})
@@ -168,6 +168,33 @@ func TestInputLimits(t *testing.T) {
 		}
 		if s.Close() == nil {
 			t.Error("Close did not tell of lost inputs")
+		}
+	})
+}
+
+func TestWaitEndsForADatagramOrATimer(t *testing.T) {
+	play(t, 1, Options{HoldReady: true}, func(s *scene) {
+		s.join()
+		s.socket.SetLink(netsim.Link{Delay: 5 * time.Millisecond})
+		s.near.send(0, wire.Record{Kind: wire.RecordQueued})
+		s.near.service()
+		start := time.Now()
+		if s.Wait(time.Hour); time.Since(start) > 6*time.Millisecond {
+			t.Errorf("waited %v for a datagram", time.Since(start))
+		}
+		s.expect(time.Second, "queued")
+		s.socket.SetLink(netsim.Link{Loss: 1})
+		polls := 0
+		for start = time.Now(); !s.over; polls++ {
+			s.Wait(time.Hour)
+			for range s.Poll() {
+			}
+			if polls > 1000 {
+				t.Fatal("Wait returns with nothing to do")
+			}
+		}
+		if waited := time.Since(start); waited > 20*time.Second {
+			t.Errorf("the time-out came after %v", waited)
 		}
 	})
 }

@@ -120,7 +120,7 @@ func (r *raw) Wait(timeout time.Duration) bool {
 	fds := [1]unix.PollFd{{Fd: int32(r.fd), Events: unix.POLLIN}}
 	for end := time.Now().Add(timeout); ; timeout = time.Until(end) {
 		left := unix.NsecToTimespec(max(timeout, 0).Nanoseconds())
-		if n, err := unix.Ppoll(fds[:], &left, nil); err != unix.EINTR { //nolint:errorlint // a bare errno
+		if n, err := unix.Ppoll(fds[:], &left, nil); err != unix.EINTR {
 			return n > 0
 		}
 	}
