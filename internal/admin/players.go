@@ -89,7 +89,9 @@ func (s *Server) players(r *http.Request) (any, error) {
 	if text := strings.ToLower(r.URL.Query().Get("find")); text != "" {
 		found = slices.DeleteFunc(found, func(p engine.PlayerInfo) bool { return !matches(p, text) })
 	}
-	slices.SortFunc(found, func(a, b engine.PlayerInfo) int { return cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(found, func(a, b engine.PlayerInfo) int {
+		return cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(a.ID, b.ID))
+	})
 	list := PlayerList{Total: len(found), Players: []Player{}}
 	if limit > 0 && uint64(limit) < uint64(len(found)) {
 		found = found[:limit]

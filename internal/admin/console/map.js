@@ -17,7 +17,7 @@ export class WorldMap {
   #rooms = find("room", HTMLSelectElement);
   #stillness = matchMedia("(prefers-reduced-motion: reduce)");
   #glide = { start: 0, length: 1 };
-  #frame = 0;
+  #frameWanted = false;
   /** @type {"fresh" | "fitted" | "steered"} */
   #framing = "fresh";
   #roomChosen = false;
@@ -83,8 +83,10 @@ export class WorldMap {
   }
 
   #redraw() {
-    this.#frame ||= requestAnimationFrame(() => {
-      this.#frame = 0;
+    if (this.#frameWanted) return;
+    this.#frameWanted = true;
+    requestAnimationFrame(() => {
+      this.#frameWanted = false;
       const progress = this.#stillness.matches ? 1 : Math.min(1, (performance.now() - this.#glide.start) / this.#glide.length);
       const context = this.#canvas.getContext("2d");
       if (context) this.#scene.draw(context, progress);

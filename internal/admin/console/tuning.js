@@ -27,7 +27,9 @@ const settleMs = 1500; // a poll that was under way at a change still has the ol
 // A Slider shows the value in force, on a logarithmic scale, and sets it when it is let go.
 class Slider {
   #knob;
+  /** @type {HTMLInputElement} */
   #range;
+  /** @type {HTMLInputElement} */
   #number;
   #note = make("span", { className: "note warn" });
   #heldUntil = 0;

@@ -1,0 +1,71 @@
+package main
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/throng-relay/throng/internal/admin"
+	"github.com/throng-relay/throng/internal/config"
+	"github.com/throng-relay/throng/relay"
+)
+
+func runCtl(address, line string) (code int, output string) {
+	var out strings.Builder
+	root := newRootCommand()
+	root.SetOut(&out)
+	root.SetErr(&out)
+	code = execute(root, append([]string{"ctl", "--admin", address}, strings.Fields(line)...))
+	return code, out.String()
+}
+
+func TestCtlSteersARelay(t *testing.T) {
+	const token = "0123456789abcdef"
+	r, err := relay.Start(relay.Options{
+		Set: []string{"welcome.listen=127.0.0.1:0", "cell.listen=tcp://127.0.0.1:0", "admin.listen=127.0.0.1:0"},
+		Env: []string{config.EnvAdminToken + "=" + token},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer r.Close()
+	address := r.Addrs().Admin
+	t.Setenv(config.EnvAdminToken, "")
+	if code, out := runCtl(address, "status"); code != exitUsage || !strings.Contains(out, config.EnvAdminToken) {
+		t.Errorf("without the token: got %d %s", code, out)
+	}
+	t.Setenv(config.EnvAdminToken, token)
+	for _, c := range []struct {
+		line string
+		code int
+		want string
+	}{
+		{"set aoi.radius=25 sync.budget=8KiB", exitOK, "aoi.radius = 25"},
+		{"set aoi.radius=10 players.mtu=1300", exitUsage, "players.mtu needs a restart"},
+		{"set aoi.radios=10", exitUsage, "aoi.radius"},
+		{"set aoi.radius", exitUsage, "KEY=VALUE"},
+		{"get aoi", exitOK, "aoi.radius = 25"},
+		{"status", exitOK, "8192 bytes/s"},
+		{"status --json", exitOK, `"radius":25,`},
+		{"players", exitOK, "ADDRESS"},
+		{"players --sort age", exitUsage, "allowed"},
+		{"zones", exitOK, r.Addrs().Welcome[0]},
+		{"kick 7 Idle", exitFailure, "no player 7"},
+		{"kick ann", exitUsage, "PLAYER must be an id"},
+		{"why 7 8", exitFailure, "player 7"},
+	} {
+		code, out := runCtl(address, c.line)
+		if code != c.code || !strings.Contains(out, c.want) || strings.Contains(c.line, "--json") && !json.Valid([]byte(out)) {
+			t.Errorf("%s: got %d\n%s", c.line, code, out)
+		}
+	}
+}
+
+func TestCtlShowsNamesAsText(t *testing.T) {
+	var text strings.Builder
+	out := newTextTable(&text)
+	showPlayers(out, admin.PlayerList{Total: 1, Players: []admin.Player{{Name: "Ann\x1b[2J\n\t2"}}})
+	if out.Flush(); !strings.HasSuffix(text.String(), `Ann\x1b[2J\n\t2`+"\n") {
+		t.Errorf("got %q", text.String())
+	}
+}
