@@ -127,6 +127,7 @@ static bool apply(server *s, arrival *a, ENetEvent *event) {
         made.data = peer->state == ENET_PEER_STATE_CONNECTED ? a->code : 0;
         made.type = ENET_EVENT_TYPE_DISCONNECT;
         peers_forget(s, peer);
+        send_release_confirmed(s); /* libenet holds none of a peer's packets past this event */
     }
     if (made.type != ENET_EVENT_TYPE_NONE) {
         *event = made;
