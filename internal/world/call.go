@@ -27,28 +27,32 @@ func (c *Call) size() int { return recordOverhead + len(c.Payload) }
 
 // includes says whether the audience has the viewer in it, given the object's owner.
 func (c *Call) includes(v *Viewer, owner wire.PlayerID) bool {
-	inRoom := c.Object != 0 || v.roomID == c.to.Room // an object's rule covers its room
+	return c.isFor(v.ID, v.standing(), owner)
+}
+
+func (c *Call) isFor(player wire.PlayerID, s standing, owner wire.PlayerID) bool {
+	inRoom := c.Object != 0 || s.room == c.to.Room // an object's rule covers its room
 	switch c.to.Kind {
 	case wire.ToAll:
 		return inRoom
 	case wire.ToAllBut:
-		return inRoom && v.ID != c.to.Player
+		return inRoom && player != c.to.Player
 	case wire.ToOwner:
-		return v.ID == owner
+		return player == owner
 	case wire.ToPlayer:
-		return v.ID == c.to.Player
+		return player == c.to.Player
 	case wire.ToList:
-		return contains(c.to.List, v.ID)
+		return contains(c.to.List, player)
 	case wire.ToGroup:
-		return contains(v.groups, c.to.Group)
+		return contains(s.groups, c.to.Group)
 	}
 	return true
 }
 
 // reaches is includes for a + call, which is judged after the round by the rules of its moment.
 func (c *Call) reaches(v *Viewer) bool {
-	sameRoom := v.roomID == c.to.Room || c.seq < v.movedSeq
-	return sameRoom && c.includes(v, c.owner) && (v.ID == c.owner || !c.hides.from(v))
+	then := v.standingAt(c.seq)
+	return then.room == c.to.Room && c.isFor(v.ID, then, c.owner) && (v.ID == c.owner || !c.hides.from(v.ID, then.groups))
 }
 
 func (w *World) call(c *Call, near, buffered bool) error {

@@ -60,7 +60,7 @@ const endOfRound = math.MaxUint32
 func (u *Update) plan(e *entry, want bool) {
 	v, o, visible := u.v, u.w.objects[e.slot], e.flags&inView != 0
 	arrived := max(o.arrivedSeq, v.movedSeq)
-	if !visible && o.deadSeq != 0 && arrived > o.deadSeq {
+	if !visible && o.deadSeq != 0 && (arrived > o.deadSeq || o.diedHiddenFrom(v)) {
 		e.flags &^= wanted
 		return
 	}
@@ -85,6 +85,11 @@ func (u *Update) plan(e *entry, want bool) {
 		}
 		u.steps = append(u.steps, step{seq: gone, kind: leaving, entry: e})
 	}
+}
+
+// diedHiddenFrom keeps a viewer that left a group later in the round from hearing of the object.
+func (o *Object) diedHiddenFrom(v *Viewer) bool {
+	return o.Owner != v.ID && o.hides.from(v.ID, v.standingAt(o.deadSeq).groups)
 }
 
 // narrate merges the steps with the viewer's notices, in the order in which the cell caused them.

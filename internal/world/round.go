@@ -36,10 +36,12 @@ func (w *World) Prepare(v *Viewer) bool {
 	}
 	v.followObject(w)
 	v.rankStale = v.rankStale || w.stirred
-	v.crowded = v.crowded && v.hasFocus && v.limits.MaxVisible > 0
+	if v.crowded {
+		v.watcher.Stop() // its candidates are gone, so it must search again when the cap lets go
+		v.crowded = v.hasFocus && v.limits.MaxVisible > 0
+	}
 	switch {
 	case v.crowded:
-		v.watcher.Stop()
 		w.scheduleRank(v)
 	case v.hasFocus && w.spatial:
 		v.room.index.Watch(&v.watcher, v.focus, v.limits.Radius*leaveFactor)

@@ -27,8 +27,8 @@ type hides struct {
 	groups  []wire.GroupID
 }
 
-func (h hides) from(v *Viewer) bool {
-	return contains(h.players, v.ID) || overlap(v.groups, h.groups)
+func (h hides) from(player wire.PlayerID, groups []wire.GroupID) bool {
+	return contains(h.players, player) || overlap(groups, h.groups)
 }
 
 func (o *Object) rule(v *Viewer) Rule {
@@ -37,7 +37,7 @@ func (o *Object) rule(v *Viewer) Rule {
 		return OtherRoom
 	case o.Owner == v.ID:
 		return Owned
-	case o.hides.from(v):
+	case o.hides.from(v.ID, v.groups):
 		return Hidden
 	case o.Scope == wire.Global:
 		return Global
@@ -218,7 +218,7 @@ func (w *World) setMember(v *Viewer, id wire.GroupID, on bool) error {
 	if len(groups) == len(v.groups) {
 		return nil
 	}
-	w.next()
+	w.keepStanding(v)
 	g := w.group(id)
 	if v.groups, v.rethink = groups, true; on {
 		g.members = append(g.members, v)

@@ -89,7 +89,7 @@ func (u *Update) Update(w *World, v *Viewer, link Link) {
 	u.narrate()
 	u.pace()
 	u.compact()
-	v.offers, v.rethink, v.movedSeq = shrunk(v.offers), false, 0
+	v.offers, v.past, v.rethink, v.movedSeq = shrunk(v.offers), nil, false, 0
 }
 
 // shrunk empties a list, and lets go of it if a burst has made it large.
@@ -198,13 +198,14 @@ func count(b bool) int {
 	return 0
 }
 
-// rule brings an entry's pinned and barred up to date.
+// rule brings an entry's pinned and barred up to date. It leaves unruled for review to clear: scan
+// must not settle an entry that may have been removed and spawned again within the round.
 func (u *Update) rule(e *entry) {
 	if e.flags&unruled == 0 && u.w.bodies[e.slot].flags&touched == 0 {
 		return
 	}
 	was := e.flags
-	e.flags &^= unruled | pinned | barred
+	e.flags &^= pinned | barred
 	switch rule := u.w.objects[e.slot].rule(u.v); {
 	case rule.bars():
 		e.flags |= barred
@@ -233,7 +234,7 @@ func (u *Update) review(i uint32) {
 	b := &u.w.bodies[e.slot]
 	u.rule(e)
 	want := u.wants(e, b.at.DistanceSquared(u.v.focus))
-	if e.flags &^= chosen | cut; want {
+	if e.flags &^= unruled | chosen | cut; want {
 		e.flags |= wanted
 	}
 	if b.flags&changed != 0 {

@@ -2,6 +2,7 @@ package world
 
 import (
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/throng-relay/throng/aoi"
@@ -36,13 +37,38 @@ type Viewer struct {
 	accepted  bool
 	roomIndex int
 	groups    []wire.GroupID
-	known     bitset // by slot: the objects of known scope that it has been told of
+	past      []standing // those that it gave up in this round, oldest first
+	known     bitset     // by slot: the objects of known scope that it has been told of
 	overrides [settingCount]override
 	held      []*Call // until it is ready
 	heldBytes int
 	rankedAt  time.Duration
 	rankedOn  aoi.Point
 	rankStale bool
+}
+
+// A standing is a viewer's room and groups, until the op that changed one of them.
+type standing struct {
+	room   wire.RoomID
+	groups []wire.GroupID
+	until  uint32
+}
+
+// keepStanding must come before each change of room or groups.
+func (w *World) keepStanding(v *Viewer) {
+	if seq := w.next(); v.Ready() {
+		v.past = append(v.past, standing{v.roomID, v.groups, seq})
+	}
+}
+
+func (v *Viewer) standing() standing { return standing{room: v.roomID, groups: v.groups} }
+
+// standingAt is for what is judged after the round by the rules of its own moment.
+func (v *Viewer) standingAt(seq uint32) standing {
+	if at := sort.Search(len(v.past), func(i int) bool { return v.past[i].until > seq }); at < len(v.past) {
+		return v.past[at]
+	}
+	return v.standing()
 }
 
 // A notice is an item with its place among the round's ops.
@@ -60,7 +86,7 @@ func (v *Viewer) Visible() int { return v.visible }
 func (v *Viewer) Held() int { return v.heldBytes }
 
 // Pending says whether the viewer needs another round even if the cell falls silent.
-func (v *Viewer) Pending() bool { return v.pending }
+func (v *Viewer) Pending() bool { return v.pending && v.Ready() }
 
 // Ready says whether the world streams to the viewer.
 func (v *Viewer) Ready() bool { return v.room != nil }
@@ -86,6 +112,7 @@ func (w *World) Add(id wire.PlayerID) *Viewer {
 func (w *World) Admit(v *Viewer) {
 	w.exitRoom(v)
 	v.entries, v.visible, v.inbox, v.offers = v.entries[:0], 0, v.inbox[:0], v.offers[:0]
+	v.past = nil
 	clear(v.known)
 	w.next()
 	w.enterRoom(v)
@@ -155,10 +182,10 @@ func (w *World) moveViewer(v *Viewer, to wire.RoomID) {
 	if v.roomID == to {
 		return
 	}
+	w.keepStanding(v)
 	if v.roomID = to; from == nil {
 		return
 	}
-	w.next()
 	w.reconcileRoom(v, from)
 	w.exitRoom(v)
 	w.enterRoom(v)

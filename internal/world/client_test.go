@@ -1,0 +1,151 @@
+package world_test
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/throng-relay/throng/internal/wire"
+	"github.com/throng-relay/throng/internal/world"
+)
+
+// A client is what a player can know from its updates alone.
+type client struct {
+	slots  map[wire.Slot]*replica
+	ids    map[wire.ObjectID]*replica
+	view   set[*object]
+	counts map[world.Kind]int
+	states map[wire.ObjectID]int // unreliable ones
+	bytes  int
+	heard  []*call // in this round
+	told   int     // items and states, in this round
+}
+
+type replica struct {
+	*object
+	toldOwner                 wire.PlayerID
+	toldState, toldOwnerState string
+	final, fresh              bool // its state came reliably; it spawned in this round
+	calls                     set[*call]
+}
+
+func newClient() client {
+	return client{
+		slots: map[wire.Slot]*replica{}, ids: map[wire.ObjectID]*replica{}, view: set[*object]{},
+		counts: map[world.Kind]int{}, states: map[wire.ObjectID]int{},
+	}
+}
+
+// consume takes in an update, and returns its size on a wire or the first illegal thing in it.
+func (s *sim) consume(p *player, u *world.Update) (size int, err error) {
+	p.told = len(u.Items) + len(u.States)
+	for i, item := range u.Items {
+		p.counts[item.Kind]++
+		if item.Kind == world.Deliver {
+			err = s.takeCall(p, item)
+		} else if err = s.takeItem(p, item); item.Kind == world.Enter || item.Kind == world.FinalState {
+			size += s.w.RecordSize(item.Object.Slot)
+		}
+		if size += 4; err != nil {
+			return 0, fmt.Errorf("item %d of %v: %w", i, describe(u.Items), err)
+		}
+	}
+	seen := set[wire.Slot]{}
+	for slots := u.States; len(slots) > 0; {
+		room := make([]byte, p.link.MaxRecord)
+		used, packed := s.w.Pack(room, slots)
+		if packed == 0 {
+			return 0, errors.New("a state does not fit a datagram")
+		}
+		for room, size, slots = room[:used], size+used, slots[packed:]; len(room) > 0; {
+			slot, n := binary.Uvarint(room)
+			length, m := binary.Uvarint(room[n:])
+			state := string(room[n+m:][:length])
+			room = room[n+m+len(state):]
+			r := p.slots[wire.Slot(slot)]
+			if r == nil || !p.view[r.object] || seen[wire.Slot(slot)] || state != r.state {
+				return 0, fmt.Errorf("the state of slot %d is out of view, doubled or wrong", slot)
+			}
+			r.toldState, r.final, seen[wire.Slot(slot)] = state, false, true
+			p.states[r.id]++
+		}
+	}
+	return size, nil
+}
+
+func describe(items []world.Item) (text []string) {
+	names := []string{"", "Spawn", "Enter", "Leave", "Remove", "Destroy", "FinalState", "NewOwner", "OwnerState"}
+	for _, item := range items {
+		if item.Kind == world.Deliver {
+			text = append(text, fmt.Sprintf("%s(%d)", item.Call.Payload, item.Call.Object))
+		} else {
+			text = append(text, fmt.Sprintf("%s(%d)", names[item.Kind], item.Object.ID))
+		}
+	}
+	return text
+}
+
+func require(ok bool, otherwise string) error {
+	if ok {
+		return nil
+	}
+	return errors.New(otherwise)
+}
+
+func (s *sim) takeItem(p *player, item world.Item) error {
+	o, r := s.serials[string(item.Object.Data)], p.slots[item.Object.Slot]
+	if item.Kind == world.Spawn {
+		err := errors.Join(require(r == nil, "the slot is known"), require(p.ids[o.id] == nil, "the id is alive"), require(p.permitted[o], "the object is barred"))
+		r = &replica{object: o, toldOwner: item.Object.Owner, fresh: true, calls: set[*call]{}}
+		p.slots[item.Object.Slot], p.ids[o.id] = r, r
+		return err
+	}
+	if r == nil || r.object != o {
+		return errors.New("the object has not been spawned")
+	}
+	visible := p.view[o]
+	switch item.Kind {
+	case world.Enter:
+		p.view[o], r.toldOwner, r.toldState, r.final = true, item.Object.Owner, string(s.w.State(item.Object.Slot)), true
+		return errors.Join(require(!visible, "it is in view already"), require(o.dead || p.mayKnow(o), "its state is barred"))
+	case world.Leave:
+		delete(p.view, o)
+		return require(visible && item.InView && o.scope == wire.Known, "it is out of view, or not of known scope")
+	case world.Remove, world.Destroy:
+		delete(p.view, o)
+		delete(p.slots, item.Object.Slot)
+		delete(p.ids, o.id)
+		return errors.Join(require(item.InView == visible, "InView is wrong"), require(item.Kind == world.Remove || o.dead, "it is alive"))
+	case world.FinalState:
+		r.toldState, r.final = string(s.w.State(item.Object.Slot)), true
+		return errors.Join(require(visible, "it is out of view"), require(item.Object.Changed == o.changed, "its age is wrong"))
+	case world.NewOwner:
+		r.toldOwner = item.Object.Owner
+		return nil
+	case world.OwnerState:
+		r.toldOwnerState = string(item.Object.OwnerState)
+		return require(visible && o.owner == p.id && r.toldOwner == p.id, "the player is not its owner")
+	}
+	return errors.New("unknown kind")
+}
+
+func (s *sim) takeCall(p *player, item world.Item) error {
+	c := s.calls[string(item.Call.Payload)]
+	p.heard = append(p.heard, c)
+	r := p.ids[item.Call.Object]
+	if c.near {
+		due := slices.ContainsFunc(p.nearDue, func(n nearCall) bool { return n.call == c })
+		if !due || !p.view[c.object] || item.InView != c.object.dead {
+			return errors.New("a + call came out of view, or to the wrong audience")
+		}
+	}
+	if r == nil || r.object != c.object {
+		live := c.object == nil || slices.Contains(p.due, c)
+		early := c.object != nil && c.object.scope == wire.Known && c.order > s.roundOrder
+		return errors.Join(require(live, "a replay came without a Spawn"), require(!early, "a call came before its Spawn"))
+	}
+	again := r.calls[c]
+	r.calls[c] = true
+	return require(!again, "the call came twice since the Spawn")
+}
