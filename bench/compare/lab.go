@@ -1,0 +1,108 @@
+//go:build linux
+
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	runPatience = 3 * time.Minute
+	stopGrace   = 5 * time.Second
+	// exitThresholds is how `throng bench` ends when it has results that miss the scenario's thresholds.
+	exitThresholds = 3
+)
+
+// A lab holds the built programs, and makes runs with them.
+type lab struct {
+	options
+	dir string
+}
+
+func (l lab) program(name string) string { return filepath.Join(l.dir, name) }
+
+func (l lab) build(ctx context.Context) error {
+	module, err := output(ctx, "go", "list", "-m", "-f", "{{.Dir}}", "github.com/throng-relay/throng")
+	if err != nil {
+		return fmt.Errorf("run this inside Throng's repository: %w", err)
+	}
+	root := strings.TrimSpace(string(module))
+	cc := func(name string, more ...string) []string {
+		source := filepath.Join(root, "bench", "baseline", name+".c")
+		return slices.Concat([]string{cmp.Or(os.Getenv("CC"), "cc"), "-O2", "-Wall", "-o", l.program(name), source}, more, []string{"-lm"})
+	}
+	// The cell library is built as `make sdk` builds it, and linked as a game links it.
+	sdk := filepath.Join(root, "sdk", "c")
+	for _, argv := range [][]string{
+		{"go", "build", "-C", root, "-o", l.dir, "./cmd/throng"},
+		{"make", "-C", sdk, "BIN=" + l.dir, "BUILD=" + l.program("objects"), l.program("libthrong.so")},
+		cc("enetbench", "-lenet"),
+		cc("floor"),
+		cc("cellcost", "-I"+filepath.Join(sdk, "include"), "-L"+l.dir, "-Wl,-rpath,"+l.dir, "-lthrong"),
+	} {
+		if _, err := output(ctx, argv...); err != nil {
+			return fmt.Errorf("the build needs Go, make, a C compiler and libenet: %w", err)
+		}
+	}
+	return nil
+}
+
+// environment leaves out the user's own settings for a relay.
+func environment() []string {
+	env := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "THRONG_") })
+	return append(env, "CGO_ENABLED=0")
+}
+
+// output runs a program to its end, and returns its standard output even if it fails.
+func output(ctx context.Context, argv ...string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, runPatience)
+	defer cancel()
+	var complaints bytes.Buffer
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd.Env, cmd.Stderr, cmd.WaitDelay = environment(), &complaints, stopGrace
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	out, err := cmd.Output()
+	if err != nil {
+		err = fmt.Errorf("%s: %w: %s", filepath.Base(argv[0]), err, bytes.TrimSpace(complaints.Bytes()))
+	}
+	return out, err
+}
+
+// measure runs a program that prints its figures as JSON.
+func measure(ctx context.Context, argv ...string) (result, error) {
+	out, err := output(ctx, argv...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || exit.ExitCode() != exitThresholds) {
+		return result{}, err
+	}
+	return parseResult(out)
+}
+
+func setFlags(pairs ...string) (flags []string) {
+	for _, pair := range pairs {
+		flags = append(flags, "--set", pair)
+	}
+	return flags
+}
+
+func pair(key string, value any) string { return fmt.Sprint(key, "=", value) }
+
+func seconds(s float64) time.Duration { return time.Duration(s * float64(time.Second)) }
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

@@ -1,0 +1,87 @@
+//go:build linux
+
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+)
+
+const (
+	minDelivered = 0.99
+	minTickHz    = 19.5
+)
+
+// A result is what one run measured. A figure that could not be measured is absent.
+type result struct {
+	Figures  map[string]float64 `json:"figures"`
+	Faults   []string           `json:"faults,omitempty"` // why the figures must not be trusted
+	Warnings []string           `json:"warnings,omitempty"`
+}
+
+// A round holds one result of each run, by name.
+type round map[string]result
+
+func parseResult(text []byte) (result, error) {
+	var fields map[string]any
+	if err := json.Unmarshal(text, &fields); err != nil {
+		return result{}, fmt.Errorf("no figures in %.200q: %w", text, err)
+	}
+	r := result{Figures: map[string]float64{}}
+	for name, value := range fields {
+		if number, ok := value.(float64); ok {
+			r.Figures[name] = number
+		}
+	}
+	for _, name := range []string{"warnings", "violation_samples"} {
+		list, _ := fields[name].([]any)
+		for _, item := range list {
+			r.Warnings = append(r.Warnings, fmt.Sprint(item))
+		}
+	}
+	return r, nil
+}
+
+// require notes a fault unless the figure was measured and lies within the target.
+func (r *result) require(name string, t target) {
+	if value, ok := r.Figures[name]; !ok {
+		r.Faults = append(r.Faults, name+" was not measured")
+	} else if !t.holds(value) {
+		r.Faults = append(r.Faults, fmt.Sprintf("%s is %.5g, not %s", name, value, t))
+	}
+}
+
+// requireUnbroken is what every run of bots must meet, even on a relay that is starved or retuned.
+func (r *result) requireUnbroken(players int) {
+	r.require("players_connected", atLeast(float64(players)))
+	r.require("disconnects", atMost(0))
+	r.require("violations", atMost(0))
+}
+
+func (r *result) requireFullService() {
+	r.require("delivered_ratio", atLeast(minDelivered))
+	r.require("tick_hz", atLeast(minTickHz))
+}
+
+func (r result) String() string {
+	var b strings.Builder
+	for _, name := range []string{
+		"players", "tick_hz", "delivered_ratio", "visible", "relay_ns_per_update", "ns_per_update", "cpu_ms_per_tick",
+		"inputs_per_tick", "relay_cpu_cores", "bot_cpu_cores", "other_cores", "fanout_ms_mean", "state_age_ms_p50",
+		"state_age_ms_p99", "bytes_per_update", "datagrams_per_tick", "rss_kb_per_player", "traffic_before",
+		"traffic_half_radius", "traffic_restored", "traffic_half_sendrate", "needed_cores", "allowed_cores", "used_cores",
+		"governor_level", "release_s",
+	} {
+		if value, ok := r.Figures[name]; ok {
+			fmt.Fprintf(&b, "%s=%s ", name, number(value))
+		}
+	}
+	for _, warning := range r.Warnings {
+		b.WriteString("\n    warning: " + warning)
+	}
+	for _, fault := range r.Faults {
+		b.WriteString("\n    FAULT: " + fault)
+	}
+	return b.String()
+}

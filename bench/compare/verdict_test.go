@@ -1,0 +1,65 @@
+//go:build linux
+
+package main
+
+import (
+	"slices"
+	"testing"
+)
+
+func pairOfRuns(relay, baseline float64, faults ...string) round {
+	return round{
+		"relay":    {Figures: map[string]float64{"ns": relay}},
+		"baseline": {Figures: map[string]float64{"ns": baseline}, Faults: faults},
+	}
+}
+
+func TestJudge(t *testing.T) {
+	r := row{of: figure{"relay", "ns"}, against: figure{"baseline", "ns"}, target: atMost(1)}
+	for name, c := range map[string]struct {
+		rounds  []round
+		value   float64
+		outcome string
+	}{
+		"median of each round's ratio": {[]round{pairOfRuns(1, 2), pairOfRuns(30, 10), pairOfRuns(75, 100)}, 0.75, met},
+		"an even count":                {[]round{pairOfRuns(1, 1), pairOfRuns(2, 1)}, 1.5, missed},
+		"one faulty run":               {[]round{pairOfRuns(1, 2), pairOfRuns(1, 2, "lossy"), pairOfRuns(1, 2)}, 0.5, faulty},
+		"a run that is missing":        {[]round{pairOfRuns(1, 2), {}}, 0.5, faulty},
+		"nothing to divide by":         {[]round{pairOfRuns(1, 2), pairOfRuns(1, 0)}, 0.5, faulty},
+	} {
+		if v := r.judge(c.rounds); float64(v.Value) != c.value || v.Outcome != c.outcome {
+			t.Errorf("%s: got %v, %s; want %v, %s", name, v.Value, v.Outcome, c.value, c.outcome)
+		}
+	}
+}
+
+func TestBrokenRunsAreFaulty(t *testing.T) {
+	r, err := parseResult([]byte(`{"players_connected":9,"disconnects":1,"violations":2,"delivered_ratio":null,"tick_hz":12}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	r.requireUnbroken(10)
+	r.requireFullService()
+	if len(r.Faults) != 5 {
+		t.Errorf("want five faults, got %q", r.Faults)
+	}
+}
+
+func TestEveryRowHasItsRuns(t *testing.T) {
+	for _, r := range allRows() {
+		for _, name := range r.runs() {
+			if !slices.ContainsFunc(lab{}.trials(), func(candidate trial) bool { return candidate.name == name }) {
+				t.Errorf("%q needs the unknown run %q", r.label, name)
+			}
+		}
+	}
+}
+
+func TestPickRefusesAnUnknownGroup(t *testing.T) {
+	if rows, err := pick(allRows(), "siege, cell"); err != nil || !slices.Equal(groups(rows), []string{"cell", "siege"}) {
+		t.Errorf("got %v, %v", groups(rows), err)
+	}
+	if _, err := pick(allRows(), "zones"); err == nil {
+		t.Error("an unknown group was accepted")
+	}
+}
