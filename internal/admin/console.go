@@ -7,8 +7,10 @@ import (
 	"net/http"
 	"path"
 	"strings"
+	"time"
 
 	"github.com/throng-relay/throng/internal/engine"
+	"github.com/throng-relay/throng/internal/metrics"
 )
 
 const (
@@ -48,7 +50,13 @@ func contentType(name string) string {
 	return "text/plain; charset=utf-8"
 }
 
-func (s *Server) totals(*http.Request) (any, error) { return s.options.Metrics.Totals(), nil }
+// totals carries the relay's own time, so that a slow network or browser does not bend the rates.
+func (s *Server) totals(*http.Request) (any, error) {
+	return struct {
+		metrics.Totals
+		Time float64 `json:"time"`
+	}{s.options.Metrics.Totals(), float64(time.Now().UnixMilli()) / 1000}, nil
+}
 
 func (s *Server) serveMap(w http.ResponseWriter, r *http.Request) {
 	room, err := queryNumber(r, "room")

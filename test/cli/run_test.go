@@ -115,7 +115,7 @@ func TestRunTellsABadSettingFromATakenPort(t *testing.T) {
 	}
 	defer taken.Close()
 	got := run(t, nil, append(freeListeners(), fmt.Sprint("--set=welcome.listen=", taken.LocalAddr()))...)
-	if got.code != 1 || !strings.Contains(got.stderr, taken.LocalAddr().String()) {
+	if got.code != 1 || !strings.Contains(got.stderr, fmt.Sprint("port ", taken.LocalAddr().(*net.UDPAddr).Port)) {
 		t.Errorf("taken port: got %+v", got)
 	}
 }

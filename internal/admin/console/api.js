@@ -4,7 +4,7 @@
  * @typedef {{version: string, uptime_s: number, zone: string, role: string, protocol: string, ready: boolean,
  *   draining: boolean, players: number, players_queued: number, objects: number, tick_hz: number, radius: number,
  *   sendrate: number, max_visible: number, budget: number, governor_level: number}} Status
- * @typedef {{visible: number, states: number, sent_bytes: number, received_bytes: number, drops: number,
+ * @typedef {{time: number, visible: number, states: number, sent_bytes: number, received_bytes: number, drops: number,
  *   fanouts: number, fanout_seconds: number}} Totals
  * @typedef {{key: string, value: unknown, text: string}} Setting
  * @typedef {{x: number, y: number}} Point

@@ -78,7 +78,7 @@ function plotOptions(design) {
     },
     axes: [
       { ...axis, size: 24, space: 70, grid: { show: false }, values: (_, times) => times.map(clock) },
-      { ...axis, size: 50, space: 26, values: (_, values) => values.map(design.tick) },
+      { ...axis, size: 50, space: 20, values: (_, values) => values.map(design.tick) },
     ],
     series: [{}, { stroke, fill: `${stroke}1f`, width: 1.5, points: { show: false } }],
   };

@@ -15,7 +15,8 @@ export class Overview {
   #last = null;
 
   async refresh() {
-    const [status, { time, totals }, settings] = await Promise.all([api.status(), timedTotals(), api.settings()]);
+    const [status, totals, settings] = await Promise.all([api.status(), api.totals(), api.settings()]);
+    const { time } = totals;
     const [last, now] = [this.#last, { time, status, totals, settings }];
     this.#last = now;
     showHeader(now);
@@ -32,11 +33,6 @@ export class Overview {
     this.#charts.add(now.time, { players: now.status.players, fanOut, sent: rate("sent_bytes"), drops: rate("drops") }, changes(last, now));
     write(byId("states"), `${format.short(rate("states"))}/s`);
   }
-}
-
-async function timedTotals() {
-  const totals = await api.totals();
-  return { totals, time: Date.now() / 1000 };
 }
 
 /** @param {Reading} reading */

@@ -69,8 +69,10 @@ export class Scene {
     context.clearRect(0, 0, this.camera.width, this.camera.height);
     this.#drawGrid(context);
     if (this.showDensity) this.#density.paint(context, this.#screen.xs, this.#screen.ys, this.camera);
-    this.#drawDots(context, this.#colors.other, size * 0.85, (i) => owners[i] === 0 && !this.#seen[i]);
-    this.#drawDots(context, this.#colors.owned, size * 1.2, (i) => owners[i] !== 0 && !this.#seen[i]);
+    context.globalCompositeOperation = "screen"; // so that a crowd glows rather than hides its heat
+    this.#drawDots(context, this.#colors.other, size * 0.8, (i) => owners[i] === 0 && !this.#seen[i]);
+    context.globalCompositeOperation = "source-over";
+    this.#drawDots(context, this.#colors.owned, Math.max(size * 1.2, 1.25), (i) => owners[i] !== 0 && !this.#seen[i]);
     this.#drawDots(context, this.#colors.seen, size * 1.2, (i) => this.#seen[i] === 1);
     this.#drawArea(context, progress);
     this.#drawScale(context);
