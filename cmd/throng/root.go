@@ -23,7 +23,11 @@ object's state once. Throng works out who should see it, and sends it to thousan
 	root.SetVersionTemplate(versionLine() + "\n")
 	root.AddCommand(
 		newRunCommand(),
+		newBenchCommand(),
 		newCheckCommand(),
+		newDemoCommand(),
+		newEstimateCommand(),
+		newSampleCellCommand(),
 		newCtlCommand(),
 		newTokenCommand(),
 		newVersionCommand(),

@@ -1,0 +1,94 @@
+package samplecell
+
+import (
+	"math"
+
+	"github.com/throng-relay/throng/cell"
+	"github.com/throng-relay/throng/internal/samplewire"
+)
+
+const (
+	fullHealth  = 3
+	doorCount   = 16
+	beaconCount = 2
+	knownShare  = 0.1 // of a town's NPCs
+
+	// Idle NPCs stand on a grid, farther from the map than the largest radius.
+	idleOffset  = -2e6
+	idleSpacing = 9
+)
+
+func (g *game) populate() {
+	for range g.NPCs {
+		g.spawnNPC()
+	}
+	if g.Town {
+		for range doorCount {
+			g.doors = append(g.doors, g.spawn(&entity{kind: samplewire.TypeDoor, scope: cell.Known, at: g.anywhere()}))
+		}
+		for range beaconCount {
+			g.spawn(&entity{kind: samplewire.TypeBeacon, scope: cell.Global, at: g.anywhere(), velocity: g.anyVelocity()})
+		}
+	}
+	side := int(math.Sqrt(float64(g.IdleNPCs))) + 1
+	for i := range g.IdleNPCs {
+		at := vector{idleOffset - float32(i%side)*idleSpacing, float32(i/side) * idleSpacing}
+		g.announce(&entity{kind: samplewire.TypeNPC, scope: cell.Local, at: at})
+	}
+}
+
+func (g *game) spawnNPC() {
+	e := &entity{kind: samplewire.TypeNPC, scope: cell.Local, at: g.anywhere(), velocity: g.anyVelocity(), health: fullHealth}
+	if g.Town && g.rand.Float64() < knownShare {
+		e.scope = cell.Known
+	}
+	g.spawn(e)
+}
+
+func (g *game) spawn(e *entity) *entity {
+	g.announce(e)
+	e.index = len(g.entities)
+	g.entities = append(g.entities, e)
+	return e
+}
+
+// announce gives an entity its id, and tells the relay of it.
+func (g *game) announce(e *entity) {
+	g.lastID++
+	e.id, e.jumped = g.lastID, g.link.Tick()
+	e.stateSize = g.StateSize + g.rand.IntN(g.MaxStateSize-g.StateSize+1)
+	g.must(g.link.Spawn(cell.Object{
+		ID: e.id, Type: e.kind, Scope: e.scope, Owner: e.owner, Position: e.at.position(), State: g.stateOf(e),
+	}))
+}
+
+func (g *game) destroy(e *entity) {
+	if g.Town { // a + call in the tick of the death still reaches those who saw the object
+		g.must(g.link.Call(samplewire.CallDie, e.id, g.numbered(e.calls+1, 4)))
+	}
+	g.must(g.link.Destroy(e.id))
+	last := g.entities[len(g.entities)-1]
+	g.entities[e.index], last.index = last, e.index
+	g.entities = g.entities[:len(g.entities)-1]
+}
+
+// replicate sends the state of whatever changed, once, however many players see it.
+func (g *game) replicate() {
+	for _, e := range g.entities {
+		if e.dirty {
+			e.dirty = false
+			g.must(g.link.SetState(e.id, e.at.position(), g.stateOf(e)))
+		}
+	}
+}
+
+// stateOf returns the entity's state as of this tick, valid until the next use of the buffer.
+func (g *game) stateOf(e *entity) []byte {
+	e.changed = g.link.Tick()
+	g.referee.logChange(e)
+	g.buffer = samplewire.AppendState(g.buffer[:0], uint32(e.id), samplewire.State{
+		Tick: uint32(e.changed), X: e.at.x, Y: e.at.y, Owner: uint32(e.owner),
+		Jumped: e.changed-e.jumped < cell.Tick(g.TickRate),
+	}, e.stateSize)
+	return g.buffer
+}

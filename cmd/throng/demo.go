@@ -1,0 +1,63 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/throng-relay/throng/internal/loadtest"
+	"github.com/throng-relay/throng/internal/loadtest/report"
+	"github.com/throng-relay/throng/internal/scenario"
+)
+
+func newDemoCommand() *cobra.Command {
+	var set []string
+	var duration time.Duration
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Watch 200 bots play through a relay",
+		Long: `Demo runs a relay, the sample cell's town and 200 bots on loopback, on the usual ports where those are
+free. It shows a status line and the address of the console. Ctrl-C stops all of it.`,
+		Example: `  throng demo
+  throng demo --set players=500 --set world.movement=gather`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			s, err := scenario.Load("town", append([]string{"players=200"}, set...))
+			if err != nil {
+				return usageError(err)
+			}
+			if duration <= 0 {
+				return usageError(errors.New("--duration must be above 0, such as 10m"))
+			}
+			return runDemo(cmd, s, duration)
+		},
+	}
+	addScenarioSet(cmd, &set)
+	cmd.Flags().DurationVar(&duration, "duration", time.Hour, "stop after this long")
+	return cmd
+}
+
+func runDemo(cmd *cobra.Command, s scenario.Scenario, duration time.Duration) error {
+	executable, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	ctx, stop := untilInterrupted(cmd)
+	defer stop()
+	ctx, cancel := context.WithTimeout(ctx, duration)
+	defer cancel()
+	status := statusLine{w: cmd.OutOrStdout()}
+	defer status.clear()
+	return loadTestError(loadtest.Demo(ctx, loadtest.Options{
+		Scenario: s, Executable: executable,
+		Started: func(at loadtest.Addresses) {
+			fmt.Fprintf(status.w, "Console  http://%s/\nPlayers  %s (UDP)\nCell     %s\n\n%d bots are joining a town. Ctrl-C stops the demo.\n",
+				at.Admin, at.Welcome, at.Link, s.Players)
+		},
+		Progress: func(m report.Moment) { status.show(m.Line()) },
+	}))
+}

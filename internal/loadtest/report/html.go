@@ -1,0 +1,162 @@
+package report
+
+import (
+	_ "embed"
+	"fmt"
+	"html/template"
+	"io"
+	"slices"
+	"strconv"
+)
+
+//go:embed page.html
+var pageTemplate string
+
+// About is what a page says of how its runs were made.
+type About struct {
+	Machine  string
+	Settings string // the scenario as TOML
+}
+
+type page struct {
+	About
+	Scenario, Headline             string
+	Verdict                        string
+	Cards                          []card
+	Plots                          []plot
+	PlotNote                       string
+	Rows                           []row
+	Grid                           [][]string
+	Failures, Warnings, Violations []string
+}
+
+type card struct{ Label, Value, Note string }
+
+func (p page) write(w io.Writer) error {
+	t, err := template.New("page").Parse(pageTemplate)
+	if err != nil {
+		return err
+	}
+	return t.Execute(w, p)
+}
+
+// HTML writes the result as one page that loads nothing else.
+func (r Result) HTML(w io.Writer, about About) error {
+	return page{
+		About: about, Scenario: r.Scenario, Verdict: verdict(r.Passed),
+		Headline: fmt.Sprintf("%d players, measured for %s", r.Players, in("s")(r.DurationS)),
+		Cards: []card{
+			{"Updates a second", count(r.UpdatesPerS), "at " + in("Hz")(r.TickHz)},
+			{"Delivered", percent(r.DeliveredRatio), "of the states due"},
+			{"State age, p99", millis(r.StateAgeMsP99), "median " + millis(r.StateAgeMsP50)},
+			{"Per player", byteRate(r.BytesPerPlayerPerS), size(r.BytesPerUpdate) + " an update"},
+			{"Relay CPU", cores(r.RelayCPUCores), in("ns")(r.RelayNsPerUpdate) + " an update"},
+			{"Violations", strconv.Itoa(r.Violations), fmt.Sprintf("%d disconnects", r.Disconnects)},
+		},
+		Plots: r.plots(), PlotNote: "Second by second. The measured window is shaded.",
+		Rows: r.rows(), Failures: r.Failures, Warnings: r.Warnings, Violations: r.ViolationSamples,
+	}.write(w)
+}
+
+func curveOf[T any](name string, points []T, figure func(T) Figure) curve {
+	c := curve{name: name}
+	for _, point := range points {
+		c.values = append(c.values, figure(point))
+	}
+	return c
+}
+
+func (r Result) plots() []plot {
+	t := r.Timeline
+	if len(t) == 0 {
+		return nil
+	}
+	a := timeAxis(t)
+	return slices.Concat(
+		a.draw("Players", count, curveOf("", t, func(m Moment) Figure { return Figure(m.Players) })),
+		a.draw("Updates a second", count, curveOf("", t, func(m Moment) Figure { return m.UpdatesPerS })),
+		a.draw("State age", millis,
+			curveOf("p50", t, func(m Moment) Figure { return m.StateAgeMsP50 }),
+			curveOf("p99", t, func(m Moment) Figure { return m.StateAgeMsP99 })),
+		a.draw("Bandwidth to all players", byteRate, curveOf("", t, func(m Moment) Figure { return m.BytesPerS })),
+		a.draw("CPU, cores", plain,
+			curveOf("relay", t, func(m Moment) Figure { return m.RelayCPUCores }),
+			curveOf("cell", t, func(m Moment) Figure { return m.CellCPUCores }),
+			curveOf("bots", t, func(m Moment) Figure { return m.BotCPUCores })),
+		a.draw("Relay memory", size, curveOf("", t, func(m Moment) Figure { return m.RelayRSSBytes })),
+	)
+}
+
+func timeAxis(timeline []Moment) axis {
+	var a axis
+	end := float64(timeline[len(timeline)-1].AtS)
+	previous := plotLeft
+	for _, m := range timeline {
+		x := across(float64(m.AtS) / end)
+		a.places = append(a.places, x)
+		if m.Phase == PhaseMeasuring {
+			if a.band == nil {
+				a.band = &band{X: previous}
+			}
+			a.band.Width = round1(x - a.band.X)
+		}
+		previous = x
+	}
+	for at, step := 0.0, niceStep(end); at <= end; at += step {
+		a.ticks = append(a.ticks, tick{across(at / end), in("s")(Figure(at))})
+	}
+	return a
+}
+
+// HTML writes the series as one page that loads nothing else.
+func (s Series) HTML(w io.Writer, about About) error {
+	return page{
+		About: about, Scenario: s.Scenario, Headline: s.headline(),
+		Plots: s.plots(), PlotNote: "Against " + s.Key + ".",
+		Grid: s.grid(), Failures: s.notes(failuresOf), Warnings: s.notes(warningsOf),
+	}.write(w)
+}
+
+func (s Series) plots() []plot {
+	if len(s.Runs) == 0 {
+		return nil
+	}
+	a, runs := valueAxis(s.Runs), s.Runs
+	return slices.Concat(
+		a.draw("CPU, cores", plain,
+			curveOf("relay", runs, func(r Run) Figure { return r.Result.RelayCPUCores }),
+			curveOf("cell", runs, func(r Run) Figure { return r.Result.CellCPUCores }),
+			curveOf("bots", runs, func(r Run) Figure { return r.Result.BotCPUCores })),
+		a.draw("Bandwidth per player", byteRate, curveOf("", runs, func(r Run) Figure { return r.Result.BytesPerPlayerPerS })),
+		a.draw("State age", millis,
+			curveOf("p50", runs, func(r Run) Figure { return r.Result.StateAgeMsP50 }),
+			curveOf("p99", runs, func(r Run) Figure { return r.Result.StateAgeMsP99 })),
+		a.draw("Updates a second", count, curveOf("", runs, func(r Run) Figure { return r.Result.UpdatesPerS })),
+		a.draw("Delivered", percent, curveOf("", runs, func(r Run) Figure { return r.Result.DeliveredRatio })),
+		a.draw("Relay memory", size, curveOf("", runs, func(r Run) Figure { return r.Result.RelayRSSBytes })),
+	)
+}
+
+// valueAxis is to scale if the values are rising numbers, and otherwise spaces them evenly.
+func valueAxis(runs []Run) axis {
+	const labelWidth = 30
+	values, toScale := make([]float64, len(runs)), true
+	for i, run := range runs {
+		v, err := strconv.ParseFloat(run.Value, 64)
+		toScale = toScale && err == nil && Figure(v).Known() && (i == 0 || v > values[i-1])
+		values[i] = v
+	}
+	var a axis
+	for i, run := range runs {
+		share := float64(i) / float64(max(1, len(runs)-1))
+		if toScale && i > 0 {
+			share = (values[i] - values[0]) / (values[len(values)-1] - values[0])
+		}
+		x := across(share)
+		a.places = append(a.places, x)
+		if i == 0 || x-a.ticks[len(a.ticks)-1].At >= labelWidth {
+			a.ticks = append(a.ticks, tick{x, run.Value})
+		}
+	}
+	return a
+}
