@@ -10,6 +10,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/throng-relay/throng/internal/admin"
+	"github.com/throng-relay/throng/internal/cluster"
 	"github.com/throng-relay/throng/internal/config"
 	"github.com/throng-relay/throng/internal/engine"
 	"github.com/throng-relay/throng/internal/limits"
@@ -40,6 +41,7 @@ type Addrs struct {
 	Welcome []string // host:port
 	Cell    []string // URLs
 	Admin   string   // host:port, or empty if it is off
+	Portal  string   // likewise
 }
 
 // A Relay is a running relay. Any goroutine may call its methods.
@@ -48,6 +50,7 @@ type Relay struct {
 	log      zerolog.Logger
 	setLevel func(string)
 	engine   *engine.Engine
+	node     *cluster.Node // nil without a cluster
 	admin    *admin.Server // nil if it is off
 	close    func() error
 
@@ -68,12 +71,15 @@ func Start(options Options) (*Relay, error) {
 	r.log, r.setLevel = logging.New(options.Log, r.config.Log.Format, r.config.Log.Level)
 	r.warnOfLimits()
 	if err := r.serve(secrets, options.Version); err != nil {
-		return nil, err
+		return nil, errors.Join(err, r.stop())
 	}
-	r.close = sync.OnceValue(r.stop)
+	r.close = sync.OnceValue(func() error {
+		defer r.log.Info().Msg("relay stopped")
+		return r.stop()
+	})
 	addrs := r.Addrs()
 	r.log.Info().Str("version", options.Version).
-		Strs("welcome", addrs.Welcome).Strs("cell", addrs.Cell).Str("admin", addrs.Admin).Msg("relay started")
+		Strs("welcome", addrs.Welcome).Strs("cell", addrs.Cell).Str("admin", addrs.Admin).Str("portal", addrs.Portal).Msg("relay started")
 	return r, nil
 }
 
@@ -97,27 +103,21 @@ func (r *Relay) warnOfLimits() {
 
 func (r *Relay) serve(secrets config.Secrets, version string) (err error) {
 	set := metrics.New()
-	r.engine, err = engine.Start(engine.Options{Config: r.config, Secrets: secrets, Log: r.log, Metrics: set})
+	err = r.startEngine(engine.Options{Config: r.config, Secrets: secrets, Log: r.log, Metrics: set})
 	if err != nil || r.config.Admin.Listen == "" {
 		return err
 	}
-	r.admin, err = admin.Start(admin.Options{
-		Engine:   r.engine,
-		Settings: liveSettings{r},
-		Metrics:  set,
-		Token:    secrets.Admin,
-		Log:      r.log,
-		Version:  version,
-	})
-	if err != nil {
-		return errors.Join(err, r.engine.Close())
+	options := admin.Options{Engine: r.engine, Settings: liveSettings{r}, Metrics: set, Token: secrets.Admin, Log: r.log, Version: version}
+	if r.node != nil {
+		options.Zones = r.zones
 	}
-	return nil
+	r.admin, err = admin.Start(options)
+	return err
 }
 
 // Addrs returns where the relay listens.
 func (r *Relay) Addrs() Addrs {
-	addrs := Addrs{Cell: r.engine.CellAddrs()}
+	addrs := Addrs{Cell: r.engine.CellAddrs(), Portal: r.engine.PortalAddr()}
 	for _, addr := range r.engine.WelcomeAddrs() {
 		addrs.Welcome = append(addrs.Welcome, addr.String())
 	}
@@ -134,11 +134,16 @@ func (r *Relay) Drain(ctx context.Context) error { return r.engine.Drain(ctx) }
 // Close stops the relay at once and frees its ports. Later calls do nothing.
 func (r *Relay) Close() error { return r.close() }
 
+// stop closes whatever has been started.
 func (r *Relay) stop() (err error) {
 	if r.admin != nil {
 		err = r.admin.Close()
 	}
-	err = errors.Join(err, r.engine.Close())
-	r.log.Info().Msg("relay stopped")
+	if r.engine != nil {
+		err = errors.Join(err, r.engine.Close())
+	}
+	if r.node != nil {
+		r.node.Close()
+	}
 	return err
 }

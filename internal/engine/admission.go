@@ -18,7 +18,7 @@ const (
 // admission takes players from their Hello, through the queue and the cell's answer, into the world.
 type admission struct {
 	greetings    []greeting
-	kept         []*player // from a lost cell; they have seats, and go first
+	kept         []*player // from a lost cell or a portal; they have seats, and go first
 	waiting      []*player // may hold players who have ended
 	waitingCount int       // of players without a seat
 	pace         *rate.Limiter
@@ -29,7 +29,7 @@ func newAdmission() admission { return admission{pace: rate.NewLimiter(1, 1)} }
 func (e *Engine) enqueue(p *player) {
 	a := &e.admission
 	a.waiting = append(a.waiting, p)
-	e.tellPlace(p, a.waitingCount)
+	e.tellPlace(p, a.waitingCount-e.roster.passing)
 }
 
 // tellPlace is silent to those who wait only for the pacing of joins.
@@ -61,10 +61,10 @@ func (e *Engine) tendWaiting() {
 
 func (e *Engine) seatWaiting() {
 	a := &e.admission
-	for e.cell != nil && !e.draining.Load() {
+	for e.cell != nil && !e.draining.Load() && (!e.edge || e.IDsLeft() > 0) {
 		line := &a.kept
 		if len(a.kept) == 0 {
-			if line = &a.waiting; len(a.waiting) == 0 || e.roster.seated >= e.config.Players.Max {
+			if line = &a.waiting; len(a.waiting) == 0 || e.roster.seated+e.arrivals.held >= e.config.Players.Max {
 				return
 			}
 		}
@@ -85,8 +85,8 @@ func (e *Engine) introduce(p *player) {
 		p.seated = true
 		e.roster.seated++
 		e.admission.waitingCount--
-		e.roster.name(p)
 	}
+	e.roster.name(p, e.edge)
 	p.phase, p.since, p.viewer = joining, e.now, e.world.Add(p.id)
 	c.locked(func() {
 		p.in.id, p.in.queue = p.id, &queue{}
@@ -167,6 +167,7 @@ func (e *Engine) orphan(p *player) {
 		e.end(p, ending{reason: wire.ReasonNoCell})
 		return
 	}
+	e.abandonTransfer(p)
 	if played {
 		e.reset(p, wire.ResetCellLost)
 	}

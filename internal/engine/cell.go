@@ -156,6 +156,8 @@ type cellState struct {
 	views      bool
 	density    time.Duration
 	densityAt  time.Time
+	tuned      map[world.Setting]float32
+	edges      []*Edge
 	tickClock
 }
 
@@ -178,6 +180,9 @@ func (e *Engine) detach(why error) {
 		}
 	}
 	e.resetWorld()
+	if e.cluster != nil {
+		e.cluster.CellLost()
+	}
 	refusal := &linkError{wire.ReasonLeft, ""}
 	errors.As(why, &refusal)
 	cell.end(refusal.reason, refusal.text)
@@ -201,6 +206,6 @@ func (e *Engine) report(event *wire.Event) {
 func (e *Engine) reportDensity() {
 	if s := &e.cellState; s.density > 0 && !e.now.Before(s.densityAt) {
 		s.densityAt = e.now.Add(s.density)
-		e.report(&wire.Event{Kind: wire.EventDensity, Spots: e.world.DenseSpots()})
+		e.report(&wire.Event{Kind: wire.EventDensity, Spots: e.denseSpots()})
 	}
 }

@@ -77,6 +77,8 @@ func (c *conn) Packet(channel uint8, mode enet.Mode, data []byte) {
 	case !c.greeted:
 		c.greeted = true
 		c.e.postHello(c, data)
+	default:
+		c.e.count.drops[dropInputNoCell].Inc()
 	}
 }
 

@@ -22,6 +22,7 @@ import (
 	"github.com/throng-relay/throng/internal/config"
 	"github.com/throng-relay/throng/internal/link"
 	"github.com/throng-relay/throng/internal/metrics"
+	"github.com/throng-relay/throng/internal/portal"
 	"github.com/throng-relay/throng/internal/token"
 	"github.com/throng-relay/throng/internal/udp"
 	"github.com/throng-relay/throng/internal/wire"
@@ -34,6 +35,7 @@ type Options struct {
 	Secrets config.Secrets
 	Log     zerolog.Logger
 	Metrics *metrics.Set // nil for a set that nobody reads
+	Cluster Cluster      // nil for a relay that stands alone
 
 	// Network and CellListeners, if set, are used in place of real sockets, and closed with the Engine.
 	Network       udp.Network
@@ -48,6 +50,10 @@ type Engine struct {
 	fixed       config.Config // for the settings that need a restart
 	secrets     config.Secrets
 	plain       bool
+	edge        bool
+	cluster     Cluster
+	direct      *portal.Direct // nil without a portal secret
+	portalAddr  net.Addr
 	born        time.Time
 	log         logs
 	count       *counters
@@ -58,15 +64,16 @@ type Engine struct {
 	beforeServe func(wire.PlayerID)
 
 	// Any goroutine.
-	mailbox  mailbox
-	earliest atomic.Int64             // no conn needs a flush before this time since born
-	attached atomic.Pointer[cellLink] // set when a cell has proved itself, and cleared by the loop
-	draining atomic.Bool
-	ctx      context.Context // ends with Close
-	stop     context.CancelFunc
-	stopped  chan struct{} // closed when the loop has ended
-	running  sync.WaitGroup
-	closing  sync.Once
+	mailbox   mailbox
+	earliest  atomic.Int64             // no conn needs a flush before this time since born
+	attached  atomic.Pointer[cellLink] // set when a cell has proved itself, and cleared by the loop
+	draining  atomic.Bool
+	transfers atomic.Int64    // under way
+	ctx       context.Context // ends with Close
+	stop      context.CancelFunc
+	stopped   chan struct{} // closed when the loop has ended
+	running   sync.WaitGroup
+	closing   sync.Once
 
 	// The loop. During a fan-out, players' goroutines read these.
 	config    config.Config
@@ -77,6 +84,7 @@ type Engine struct {
 	roster    roster
 	admission admission
 	redirects redirects
+	arrivals  arrivals
 	fanOut    fanOut
 	governor  governor
 	verifier  *token.Verifier
@@ -92,6 +100,7 @@ func Start(options Options) (*Engine, error) {
 	}
 	e := &Engine{
 		fixed: cfg, secrets: options.Secrets, plain: cfg.Players.Protocol == config.ProtocolPlain,
+		edge: options.Cluster != nil && cfg.Cluster.Role == config.RoleEdge, cluster: options.Cluster, arrivals: newArrivals(),
 		born: time.Now(), log: newLogs(options.Log), count: newCounters(options.Metrics),
 		network: options.Network, listeners: options.CellListeners, beforeServe: options.BeforeServe,
 		mailbox: newMailbox(), stopped: make(chan struct{}),
@@ -134,8 +143,8 @@ func (e *Engine) listen() (err error) {
 	if e.welcome, err = e.network.Listen(e.fixed.Welcome.Listen, e.door); err != nil {
 		return fmt.Errorf("welcome.listen: %w", err)
 	}
-	if e.listeners != nil {
-		return nil
+	if err := e.listenForPortals(); err != nil || e.listeners != nil || e.edge {
+		return err
 	}
 	for _, url := range e.fixed.Cell.Listen {
 		listener, err := link.Listen(url)

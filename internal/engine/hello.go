@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/throng-relay/throng/internal/enet"
+	"github.com/throng-relay/throng/internal/portal"
 	"github.com/throng-relay/throng/internal/token"
 	"github.com/throng-relay/throng/internal/wire"
 	"github.com/throng-relay/throng/internal/world"
@@ -64,7 +65,7 @@ func (e *Engine) greet(g *greeting) {
 	case hello.Purpose == wire.PurposeResume:
 		e.refuse(c, wire.ReasonSessionUnknown)
 	case hello.Purpose == wire.PurposePortal:
-		e.refuse(c, wire.ReasonTicketInvalid)
+		e.arrive(c, hello)
 	default:
 		e.join(c, hello)
 	}
@@ -76,7 +77,16 @@ func (e *Engine) refuse(c *conn, reason wire.Reason) {
 }
 
 func (e *Engine) join(c *conn, hello *wire.Hello) {
-	if reason, refused := e.refusesNewcomer(c); refused {
+	source := sourceOf(c.remote)
+	if limit := addressLimitOf(e.config.Players).of(source); limit > 0 && e.roster.bySource[source] >= limit {
+		e.refuse(c, wire.ReasonAddressLimit)
+		return
+	}
+	var peers []portal.Destination
+	if (e.draining.Load() && e.edge || e.occupancy() >= e.config.Players.Max) && e.roster.passing < passingLimit {
+		peers = e.peers()
+	}
+	if reason, refused := e.refusesSeat(); refused && len(peers) == 0 {
 		e.refuse(c, reason)
 		return
 	}
@@ -89,21 +99,21 @@ func (e *Engine) join(c *conn, hello *wire.Hello) {
 		}
 	}
 	p := e.startSession(c, hello)
-	p.claims = claims
-	e.enqueue(p)
+	if p.claims = claims; len(peers) > 0 {
+		e.passOn(p, peers)
+	} else {
+		e.enqueue(p)
+	}
 }
 
-func (e *Engine) refusesNewcomer(c *conn) (wire.Reason, bool) {
-	players, source := e.config.Players, sourceOf(c.remote)
-	switch limit := addressLimitOf(players).of(source); {
-	case e.draining.Load():
+// occupancy counts the players that have a seat, wait for one, or have one kept for them.
+func (e *Engine) occupancy() int { return len(e.roster.players) - e.roster.passing + e.arrivals.empty }
+
+func (e *Engine) refusesSeat() (wire.Reason, bool) {
+	if e.draining.Load() {
 		return wire.ReasonDraining, true
-	case limit > 0 && e.roster.bySource[source] >= limit:
-		return wire.ReasonAddressLimit, true
-	case len(e.roster.players) >= players.Max+players.Queue:
-		return wire.ReasonFull, true
 	}
-	return 0, false
+	return wire.ReasonFull, e.occupancy() >= e.config.Players.Max+e.config.Players.Queue
 }
 
 func tokenReason(err error) wire.Reason {

@@ -15,11 +15,11 @@ import (
 
 // Status sums up a relay. The settings are those in force, which the cell or the governor may have changed.
 type Status struct {
-	Players, OnOwnPort, Queued, Objects int
-	CellAttached, Draining              bool
-	Tick                                uint32
-	TickHz, Radius, Sendrate            float64
-	MaxVisible, Budget, GovernorLevel   int
+	Players, PlayersMax, OnOwnPort, Queued, Objects int
+	CellAttached, Draining                          bool
+	Tick                                            uint32
+	TickHz, Radius, Sendrate                        float64
+	MaxVisible, Budget, GovernorLevel               int
 }
 
 // Status returns the relay's state now.
@@ -31,7 +31,7 @@ func (e *Engine) Status() (status Status) {
 func (e *Engine) status() Status {
 	limits := e.world.Limits()
 	status := Status{
-		Players: e.roster.seated, OnOwnPort: e.roster.onOwnPort, Queued: e.admission.waitingCount, Objects: e.world.Objects(),
+		Players: e.roster.seated, PlayersMax: e.config.Players.Max, OnOwnPort: e.roster.onOwnPort, Queued: e.admission.waitingCount, Objects: e.world.Objects(),
 		CellAttached: e.cell != nil, Draining: e.draining.Load(), Tick: uint32(e.world.Tick()),
 		Radius: float64(cmp.Or(limits.Radius, e.world.Settings().Radius)), Sendrate: float64(limits.Sendrate),
 		MaxVisible: limits.MaxVisible, Budget: limits.Budget, GovernorLevel: len(e.governor.steps),

@@ -161,7 +161,7 @@ func (e *Engine) round(ticks *tickBatch) error {
 	if s.drainWanted {
 		s.drainWanted = false
 		e.endDoomed()
-		e.endAll(wire.ReasonDraining)
+		e.dismissAll()
 	}
 	return nil
 }
@@ -216,6 +216,7 @@ func (e *Engine) chores() {
 	e.schedule.choresAt = e.now.Add(choresEvery)
 	e.tendWaiting()
 	e.expireOffers()
+	e.expireSeats()
 	e.roster.forgetTombstones(e.now)
 	confirmed, visible := e.world.Round(), 0
 	for _, p := range e.roster.players {

@@ -43,6 +43,8 @@ type player struct {
 	starting    bool
 	queuePlace  int
 	offer       *offer
+	transfer    *transfer
+	passing     bool // a newcomer on its way to another relay
 	ending      ending
 	names       []bool // by id: the call names that it has been told
 	health      health

@@ -111,17 +111,11 @@ func (e *Engine) expireOffers() {
 
 func (e *Engine) completeRedirect(c *conn, hello *wire.Hello) {
 	r := &e.redirects
-	if hello.Purpose != wire.PurposeRedirect || len(hello.Ticket) != len(redirect.Ticket{}) {
-		e.refuse(c, wire.ReasonTicketInvalid)
-		return
-	}
-	o, err := r.tickets.Redeem(redirect.Ticket(hello.Ticket), e.now)
+	o, reason, ok := redeem(r.tickets, hello.Ticket, e.now)
 	switch {
-	case errors.Is(err, redirect.ErrExpiredTicket):
-		e.refuse(c, wire.ReasonTicketExpired)
-	case errors.Is(err, redirect.ErrUsedTicket):
-		e.refuse(c, wire.ReasonTicketReplayed)
-	case err != nil || r.ports[c.socket] != o || e.roster.bySecret[hello.Secret] != o.player || hello.Attempt <= o.player.attempt:
+	case !ok:
+		e.refuse(c, reason)
+	case hello.Purpose != wire.PurposeRedirect || r.ports[c.socket] != o || e.roster.bySecret[hello.Secret] != o.player || hello.Attempt <= o.player.attempt:
 		e.refuse(c, wire.ReasonTicketInvalid)
 	default:
 		delete(r.ports, o.port)
@@ -132,4 +126,19 @@ func (e *Engine) completeRedirect(c *conn, hello *wire.Hello) {
 		e.roster.onOwnPort++
 		e.count.Redirects.Inc()
 	}
+}
+
+// redeem spends a ticket, or returns the reason to refuse it.
+func redeem[T any](tickets *redirect.Tickets[T], ticket []byte, now time.Time) (value T, reason wire.Reason, ok bool) {
+	if len(ticket) != len(redirect.Ticket{}) {
+		return value, wire.ReasonTicketInvalid, false
+	}
+	value, err := tickets.Redeem(redirect.Ticket(ticket), now)
+	switch {
+	case errors.Is(err, redirect.ErrExpiredTicket):
+		return value, wire.ReasonTicketExpired, false
+	case errors.Is(err, redirect.ErrUsedTicket):
+		return value, wire.ReasonTicketReplayed, false
+	}
+	return value, wire.ReasonTicketInvalid, err == nil
 }

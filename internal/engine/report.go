@@ -12,12 +12,12 @@ import (
 // logs has an allowance for each kind of line that a peer can cause.
 type logs struct {
 	zerolog.Logger
-	hints, refusals, leaves, panics, cells, warnings, ports zerolog.Logger
+	hints, refusals, leaves, panics, cells, warnings, ports, portals zerolog.Logger
 }
 
 func newLogs(log zerolog.Logger) logs {
 	limited := func() zerolog.Logger { return logging.Limited(log) }
-	return logs{log, limited(), limited(), limited(), limited(), limited(), limited(), limited()}
+	return logs{log, limited(), limited(), limited(), limited(), limited(), limited(), limited(), limited()}
 }
 
 // A drop is a reason for which something was thrown away.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/netip"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/throng-relay/throng/internal/enet"
@@ -22,6 +23,8 @@ type roster struct {
 	lastID    wire.PlayerID
 	seated    int // players that count against players.max
 	onOwnPort int
+	passing   int          // players that count against nothing
+	idsLeft   atomic.Int64 // on an edge
 
 	mailed   []*player
 	starting []*player // whose world starts, or starts again, in the next round
@@ -61,8 +64,17 @@ func (r *roster) add(p *player, native bool) {
 	}
 }
 
-// name gives a player its id, when the cell first hears of it.
-func (r *roster) name(p *player) {
+// name gives a player its id, when the cell first hears of it. An edge's ids last for one cell,
+// since the origin that lent them may have been restarted.
+func (r *roster) name(p *player, edge bool) {
+	if edge {
+		delete(r.byID, p.id)
+		p.id = 0
+		r.idsLeft.Add(-1)
+	}
+	if p.id != 0 {
+		return
+	}
 	for p.id == 0 || r.byID[p.id] != nil {
 		r.lastID++
 		p.id = r.lastID
@@ -123,16 +135,20 @@ func (e *Engine) end(p *player, why ending) {
 		return
 	}
 	p.ending = why
+	e.abandonTransfer(p)
 	e.sayGoodbye(p, why)
 	if p.phase == joining || p.phase == playing {
 		e.cell.uplink.tell(p.in.queue, &wire.Event{Kind: wire.EventLeave, Player: p.id, Reason: why.reason, Code: why.code})
-		e.world.Forget(p.id)
+		e.forget(p.id)
 	}
 	e.account(p, why)
 	if p.seated {
 		e.roster.seated--
 	} else {
 		e.admission.waitingCount--
+	}
+	if p.passing {
+		e.roster.passing--
 	}
 	if p.conn.port != nil {
 		e.roster.onOwnPort--
@@ -167,7 +183,7 @@ func (e *Engine) sayGoodbye(p *player, why ending) {
 }
 
 func (e *Engine) account(p *player, why ending) {
-	if !p.wasAccepted {
+	if !p.wasAccepted && why.reason != wire.ReasonTransferred {
 		e.countRefusal(p.conn, why.reason)
 		return
 	}

@@ -20,7 +20,7 @@ func (e *Engine) Drain(ctx context.Context) error {
 	defer ticker.Stop()
 	for {
 		left := 0
-		e.ask(func() { left = len(e.roster.players) + e.roster.farewells() })
+		e.ask(func() { left = len(e.roster.players) + e.roster.farewells() + int(e.transfers.Load()) })
 		if left == 0 {
 			return nil
 		}
@@ -33,9 +33,18 @@ func (e *Engine) Drain(ctx context.Context) error {
 	}
 }
 
-func (e *Engine) endAll(reason wire.Reason) {
+// dismissAll ends every player, or on an edge moves it to another relay of the zone if it can.
+func (e *Engine) dismissAll() {
 	for _, p := range slices.Clone(e.roster.players) {
-		e.end(p, ending{reason: reason})
+		dismiss := func(wire.Reason) { e.end(p, ending{reason: wire.ReasonDraining}) }
+		switch peers := e.peers(); {
+		case p.transfer != nil:
+			p.transfer.failed = dismiss
+		case e.edge && len(peers) > 0:
+			e.startTransfer(p, peers, nil, dismiss)
+		default:
+			dismiss(0)
+		}
 	}
 }
 
@@ -67,6 +76,9 @@ func (e *Engine) closeSockets() error {
 	var errs []error
 	for _, listener := range e.listeners {
 		errs = append(errs, listener.Close())
+	}
+	if e.direct != nil {
+		errs = append(errs, e.direct.Close())
 	}
 	if e.network != nil {
 		errs = append(errs, e.network.Close())

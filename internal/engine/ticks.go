@@ -28,6 +28,9 @@ func (e *Engine) applyTicks(batch *tickBatch) error {
 		}
 		start = t.end
 	}
+	if len(e.cellState.edges) > 0 {
+		e.cluster.Publish(batch.stream)
+	}
 	e.count.Ticks.Add(float64(len(batch.ticks)))
 	e.count.MergedTicks.Add(float64(len(batch.ticks) - 1))
 	if gap := e.cellState.observe(batch.at, e.world.Tick()); gap > 0 {
@@ -77,13 +80,13 @@ func (e *Engine) applyOp(op *wire.Op) error {
 			e.applyToPlayer(p, op)
 		}
 	case op.Kind == wire.OpTune && op.Player == 0:
-		e.tuneAll(world.Setting(op.Setting), op.Value)
+		e.tuneForCell(world.Setting(op.Setting), op.Value)
 	case op.Kind == wire.OpSubscribe:
 		s.views, s.density = op.Views, time.Duration(op.DensityMS)*time.Millisecond
 	case op.Kind == wire.OpFormat:
 		s.format = format{op.Channel, op.Concatenate, bytes.Clone(op.Data)}
 	case op.Kind == wire.OpZoneCall:
-		return errors.New("a call to another zone needs cluster.url")
+		return e.callZone(op)
 	case op.Kind == wire.OpCall && e.plain:
 		return errors.New("plain players take packets, not calls")
 	case op.Kind == wire.OpSend && !e.plain:
@@ -107,7 +110,7 @@ func (e *Engine) applyToPlayer(p *player, op *wire.Op) {
 			e.startWorld(p)
 		}
 	case wire.OpTransfer:
-		e.cell.uplink.tell(p.in.queue, &wire.Event{Kind: wire.EventTransferFailed, Player: p.id, Reason: wire.ReasonUnreachable})
+		e.transferForCell(p, string(op.Text), op.Data)
 	}
 }
 

@@ -1,0 +1,215 @@
+// Package cluster joins relays through NATS.
+//
+//	cell → origin ── stream THRONG_TICKS_<zone> ──▶ edges → their players
+//	cell ← origin ◀─ stream THRONG_EVENTS_<zone> ── edges ← their players
+//
+// Both streams carry the cell link's own bytes, numbered so that a gap is noticed. The bucket
+// THRONG_RELAYS says who is there. All else is a request to throng.relay.<id>.<verb>.
+//
+// The engine only ever hands this package bytes to queue, so nothing here can delay it.
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"github.com/rs/zerolog"
+
+	"github.com/throng-relay/throng/internal/config"
+	"github.com/throng-relay/throng/internal/engine"
+	"github.com/throng-relay/throng/internal/logging"
+	"github.com/throng-relay/throng/internal/portal"
+)
+
+const (
+	// beat is how often an idle stream says where it has got to, and an edge asks after its origin.
+	beat = 250 * time.Millisecond
+	// requestTime is how long any one exchange with NATS may take before it is tried again.
+	requestTime = time.Second
+	// maxPortalRequests bounds the portal steps that are being answered at once.
+	maxPortalRequests = 16384
+)
+
+// A Node is one relay's part in a cluster. It implements engine.Cluster.
+type Node struct {
+	id        string // new at each start
+	born      time.Time
+	config    config.Config
+	log       zerolog.Logger
+	trouble   zerolog.Logger // for what may repeat for as long as NATS is down
+	nats      *nats.Conn
+	streams   jetstream.JetStream
+	engine    *engine.Engine
+	members   members
+	calls     chan zoneCall
+	callBytes atomic.Int64
+	origin    *origin // one of these two is set
+	edge      *edge
+
+	ctx     context.Context
+	stop    context.CancelFunc
+	running sync.WaitGroup
+}
+
+// New starts to connect. A NATS that is down is no error: it is tried for as long as the relay runs.
+func New(cfg config.Config, log zerolog.Logger) (*Node, error) {
+	n := &Node{id: strings.ToLower(rand.Text()[:16]), born: time.Now(), config: cfg, log: log, trouble: logging.Limited(log), calls: make(chan zoneCall, maxZoneCalls)}
+	host, _ := os.Hostname()
+	n.config.Cluster.Name = cmp.Or(cfg.Cluster.Name, cmp.Or(host, "relay")+"-"+n.id[:4])
+	var err error
+	if n.nats, err = nats.Connect(cfg.Cluster.URL, n.options()...); err != nil {
+		return nil, fmt.Errorf("cluster.url: %w", err)
+	}
+	if n.streams, err = jetstream.New(n.nats); err != nil {
+		n.nats.Close()
+		return nil, err
+	}
+	n.ctx, n.stop = context.WithCancel(context.Background())
+	if cfg.Cluster.Role == config.RoleEdge {
+		n.edge = &edge{node: n}
+	} else {
+		n.origin = newOrigin(n)
+	}
+	return n, nil
+}
+
+func (n *Node) options() []nats.Option {
+	cfg := n.config.Cluster
+	options := []nats.Option{
+		nats.Name("throng " + cfg.Name), nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(),
+		nats.ReconnectWait(beat), nats.Timeout(requestTime), nats.PingInterval(requestTime), nats.MaxPingsOutstanding(3),
+		nats.FlusherTimeout(3 * requestTime),
+		nats.ReconnectBufSize(-1), // a feed keeps what is unconfirmed itself, and all else would be stale
+		nats.ConnectHandler(func(*nats.Conn) { n.log.Info().Msg("connected to NATS") }),
+		nats.ReconnectHandler(func(*nats.Conn) { n.log.Info().Msg("connected to NATS") }),
+		nats.ReconnectErrHandler(func(_ *nats.Conn, err error) { n.complain(err, "cannot connect to NATS") }),
+		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { n.complain(err, "lost NATS") }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { n.complain(err, "NATS reported an error") }),
+	}
+	if cfg.CredentialsFile != "" {
+		options = append(options, nats.UserCredentials(cfg.CredentialsFile))
+	}
+	if cfg.TLSCAFile != "" {
+		options = append(options, nats.RootCAs(cfg.TLSCAFile))
+	}
+	if cfg.TLSCertFile != "" {
+		options = append(options, nats.ClientCert(cfg.TLSCertFile, cfg.TLSKeyFile))
+	}
+	return options
+}
+
+func (n *Node) complain(err error, what string) {
+	if err != nil && !errors.Is(err, context.Canceled) {
+		n.trouble.Warn().Err(err).Msg(what)
+	}
+}
+
+// Serve starts the node's work for an engine that was given the node as its Cluster.
+func (n *Node) Serve(e *engine.Engine) error {
+	n.engine = e
+	n.running.Go(n.announce)
+	if n.edge != nil {
+		n.running.Go(n.edge.run)
+		return n.answerPortals()
+	}
+	n.running.Go(n.sendZoneCalls)
+	return errors.Join(n.answerPortals(), n.answerZoneCalls(), n.origin.serve())
+}
+
+// Close leaves the cluster. The engine must have been closed.
+func (n *Node) Close() {
+	n.stop()
+	n.running.Wait()
+	n.nats.Close()
+}
+
+// Publish implements engine.Cluster.
+func (n *Node) Publish(stream []byte) { n.origin.publish(stream) }
+
+// CellLost implements engine.Cluster.
+func (n *Node) CellLost() {
+	if n.origin != nil {
+		n.origin.cellLost()
+	}
+}
+
+// patience is how long a relay may be out of touch before it is given up: as long as a player may.
+func (n *Node) patience() time.Duration { return max(n.config.Players.Timeout, 8*beat) }
+
+func subject(relay, verb string) string { return "throng.relay." + relay + "." + verb }
+
+// An answer is the reply to any request but a portal's.
+type answer[T any] struct {
+	Error string `json:"error,omitempty"`
+	Value T      `json:"value"`
+}
+
+// handle answers one verb, a request at a time.
+func handle[Request, Reply any](n *Node, verb string, work func(Request) (Reply, error)) error {
+	_, err := n.nats.Subscribe(subject(n.id, verb), func(message *nats.Msg) {
+		var request Request
+		var reply answer[Reply]
+		err := json.Unmarshal(message.Data, &request)
+		if err == nil {
+			reply.Value, err = work(request)
+		}
+		if err != nil {
+			reply.Error = err.Error()
+		}
+		encoded, _ := json.Marshal(reply) // our own types cannot fail
+		n.complain(message.Respond(encoded), "cannot answer another relay")
+	})
+	return err
+}
+
+// ask sends a request to one relay, and waits for at most requestTime unless ctx has a deadline.
+func ask[Reply any](ctx context.Context, n *Node, relay, verb string, request any) (Reply, error) {
+	if _, bounded := ctx.Deadline(); !bounded {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, requestTime)
+		defer cancel()
+	}
+	var reply answer[Reply]
+	encoded, _ := json.Marshal(request) // our own types cannot fail
+	message, err := n.nats.RequestWithContext(ctx, subject(relay, verb), encoded)
+	if err == nil {
+		err = json.Unmarshal(message.Data, &reply)
+	}
+	if err == nil && reply.Error != "" {
+		err = errors.New(reply.Error)
+	}
+	return reply.Value, err
+}
+
+func (n *Node) answerPortals() error {
+	busy := make(chan struct{}, maxPortalRequests)
+	_, err := n.nats.Subscribe(subject(n.id, "portal"), func(message *nats.Msg) {
+		busy <- struct{}{}
+		go func() { // Await waits
+			defer func() { <-busy }()
+			n.complain(message.Respond(portal.Handler(n.engine.AnswerPortal).Answer(n.ctx, message.Data)), "cannot answer a portal")
+		}()
+	})
+	return err
+}
+
+// pause waits, and says whether ctx is still alive.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return ctx.Err() == nil
+	case <-ctx.Done():
+		return false
+	}
+}

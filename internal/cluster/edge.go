@@ -1,0 +1,192 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/throng-relay/throng/internal/wire"
+)
+
+// An edge follows its zone's origin, and plays the cell's part towards its own engine.
+type edge struct {
+	node    *Node
+	current atomic.Pointer[following]
+}
+
+// A following is one session with an origin.
+type following struct {
+	node    *Node
+	origin  string
+	events  *feed
+	ticks   uint64 // the origin's feed
+	offset  uint64 // in that feed; the consumer's
+	heardAt atomic.Int64
+	link    net.Conn // to the engine
+	end     context.CancelCauseFunc
+}
+
+// These two end a session without a gap: players are kept for the next cell, or are already gone.
+var (
+	errCellLost   = errors.New("the origin has lost its cell")
+	errLinkClosed = errors.New("the relay has ended its link")
+)
+
+func (e *edge) run() {
+	n := e.node
+	for ok := true; ok; ok = pause(n.ctx, beat) {
+		if origin, found := n.originOf(n.config.Cluster.Zone); found {
+			n.complain(e.follow(origin.ID), "this edge has no stream from its origin")
+		}
+	}
+}
+
+func (e *edge) follow(origin string) error {
+	n := e.node
+	f := &following{node: n, origin: origin, events: newFeed()}
+	defer f.sayEnded()
+	snapshot, err := f.attach()
+	if err != nil {
+		return err
+	}
+	e.current.Store(f)
+	defer e.current.Store(nil)
+
+	ctx, end := context.WithCancelCause(n.ctx)
+	sending, stopSending := context.WithCancel(context.Background())
+	ours, theirs := net.Pipe()
+	f.link, f.end = ours, end
+	f.heardAt.Store(int64(time.Since(n.born)))
+	var parts, sender sync.WaitGroup
+	sender.Go(func() { n.send(sending, f.events, n.events()) })
+	parts.Go(func() { n.engine.Follow(theirs) })
+	parts.Go(f.readEvents)
+	parts.Go(func() {
+		if _, err := ours.Write(snapshot); err == nil {
+			n.consume(ctx, n.ticks(), f.take)
+		}
+	})
+	f.watch(ctx)
+
+	why := context.Cause(ctx)
+	if !errors.Is(why, errCellLost) {
+		n.engine.Abandon(wire.ReasonStreamGap)
+	}
+	f.flush()
+	_ = ours.Close() // a pipe cannot fail to close
+	parts.Wait()
+	stopSending()
+	sender.Wait()
+	if errors.Is(why, errLinkClosed) {
+		return nil // the engine has said why
+	}
+	return why
+}
+
+func (f *following) attach() (snapshot []byte, err error) {
+	n := f.node
+	ctx, cancel := context.WithTimeout(n.ctx, 3*requestTime)
+	defer cancel()
+	reply, err := ask[attachReply](ctx, n, f.origin, "attach", attachRequest{f.events.id, n.config.Cluster.Name, n.config.Players.Protocol, wire.Version})
+	if err != nil {
+		return nil, err
+	}
+	if reply.Snapshot > n.config.Cell.Backlog {
+		return nil, fmt.Errorf("the world takes %d bytes, which is more than cell.backlog", reply.Snapshot)
+	}
+	f.ticks, f.offset = reply.Feed, reply.Offset
+	for len(snapshot) < reply.Snapshot {
+		piece, err := ask[[]byte](n.ctx, n, f.origin, "snapshot", snapshotRequest{f.events.id, len(snapshot)})
+		if len(piece) == 0 {
+			return nil, errors.Join(errors.New("the snapshot was cut short"), err)
+		}
+		snapshot = append(snapshot, piece...)
+	}
+	n.engine.UseIDs(reply.FirstID, idBlock)
+	return snapshot, nil
+}
+
+func (f *following) take(c chunk) {
+	if c.feed != f.ticks {
+		return
+	}
+	bytes, err := c.from(f.offset)
+	if err != nil {
+		f.end(err)
+		return
+	}
+	f.heardAt.Store(int64(time.Since(f.node.born)))
+	if f.offset += uint64(len(bytes)); len(bytes) > 0 {
+		_, _ = f.link.Write(bytes) // readEvents reports a closed link
+	}
+}
+
+func (f *following) readEvents() {
+	buffer := make([]byte, 64<<10)
+	for {
+		size, err := f.link.Read(buffer)
+		if f.events.write(buffer[:size]); err != nil {
+			f.end(errLinkClosed)
+			return
+		}
+	}
+}
+
+// watch asks after the origin until the session ends.
+func (f *following) watch(ctx context.Context) {
+	n := f.node
+	for pause(ctx, beat) {
+		reply, err := f.status(ctx, statusRequest{NeedIDs: n.engine.IDsLeft() < idBlock/4})
+		switch {
+		case err == nil && reply.Feed != f.ticks:
+			f.end(errCellLost)
+		case err == nil && !reply.Known:
+			f.end(errors.New("the origin has given this edge up"))
+		case time.Since(n.born)-time.Duration(f.heardAt.Load()) > n.patience():
+			f.end(errors.New("nothing has come from the origin for players.timeout"))
+		case reply.FirstID != 0:
+			n.engine.UseIDs(reply.FirstID, idBlock)
+		}
+	}
+}
+
+func (f *following) status(ctx context.Context, request statusRequest) (statusReply, error) {
+	request.Session = f.events.id
+	return ask[statusReply](ctx, f.node, f.origin, "status", request)
+}
+
+// until polls the origin until it says what done waits for, or has forgotten the session.
+func (f *following) until(ctx context.Context, player wire.PlayerID, done func(statusReply) bool) {
+	for wait := time.Millisecond; pause(ctx, wait); wait = min(2*wait, beat) {
+		if reply, err := f.status(ctx, statusRequest{Player: player}); err == nil && (!reply.Known || done(reply)) {
+			return
+		}
+	}
+}
+
+// flush gives the last inputs and leaves a moment to reach the cell.
+func (f *following) flush() {
+	ctx, cancel := context.WithTimeout(context.Background(), requestTime)
+	defer cancel()
+	f.until(ctx, 0, func(reply statusReply) bool { return reply.Offset == f.events.end() })
+}
+
+// sayEnded saves the origin from waiting for a time-out.
+func (f *following) sayEnded() {
+	_, _ = f.status(context.Background(), statusRequest{Ended: true, Reason: wire.ReasonRelayLost})
+}
+
+// AwaitLeave implements engine.Cluster.
+func (n *Node) AwaitLeave(ctx context.Context, player wire.PlayerID) bool {
+	if n.edge == nil {
+		return true
+	}
+	if f := n.edge.current.Load(); f != nil {
+		f.until(ctx, player, func(reply statusReply) bool { return !reply.HasPlayer })
+	}
+	return ctx.Err() == nil
+}

@@ -1,0 +1,258 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/throng-relay/throng/internal/engine"
+	"github.com/throng-relay/throng/internal/wire"
+)
+
+const (
+	// idBlock is how many player ids an edge is lent at a time.
+	idBlock = 16384
+	// maxEdges bounds the snapshots and sessions that an origin keeps.
+	maxEdges = 1024
+)
+
+// A session is one edge's following of one cell. It is named by the edge's feed.
+type (
+	attachRequest struct {
+		Session  uint64 `json:"session"`
+		Name     string `json:"name"`
+		Protocol string `json:"protocol"`
+		Version  int    `json:"version"`
+	}
+	attachReply struct {
+		Feed     uint64        `json:"feed"` // the ticks that follow the snapshot
+		Offset   uint64        `json:"offset"`
+		Snapshot int           `json:"snapshot"` // its size
+		FirstID  wire.PlayerID `json:"first_id"`
+	}
+	snapshotRequest struct {
+		Session uint64 `json:"session"`
+		From    int    `json:"from"`
+	}
+	statusRequest struct {
+		Session uint64        `json:"session"`
+		Player  wire.PlayerID `json:"player,omitempty"`
+		NeedIDs bool          `json:"need_ids,omitempty"`
+		Ended   bool          `json:"ended,omitempty"`
+		Reason  wire.Reason   `json:"reason,omitempty"`
+	}
+	statusReply struct {
+		Feed      uint64        `json:"feed"`
+		Known     bool          `json:"known"`
+		HasPlayer bool          `json:"has_player,omitempty"`
+		Offset    uint64        `json:"offset"` // of the edge's events that the cell has been given
+		FirstID   wire.PlayerID `json:"first_id,omitempty"`
+	}
+)
+
+// An origin publishes its cell's stream, and takes in its edges' events.
+type origin struct {
+	node    *Node
+	changed chan struct{} // a cell was lost, or an edge came
+
+	mu       sync.Mutex // never held across a call that waits
+	ticks    *feed
+	sessions map[uint64]*session
+}
+
+type session struct {
+	name string
+	edge *engine.Edge
+
+	mu       sync.Mutex
+	snapshot []byte
+	offset   uint64
+	partial  []byte // the start of an event
+	heardAt  time.Time
+}
+
+func newOrigin(n *Node) *origin {
+	return &origin{node: n, changed: make(chan struct{}, 1), ticks: newFeed(), sessions: map[uint64]*session{}}
+}
+
+func (o *origin) serve() error {
+	n := o.node
+	n.running.Go(o.run)
+	return errors.Join(handle(n, "attach", o.attach), handle(n, "snapshot", o.snapshot), handle(n, "status", o.status))
+}
+
+func (o *origin) state() (ticks *feed, edges int) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.ticks, len(o.sessions)
+}
+
+func (o *origin) publish(stream []byte) {
+	if ticks, _ := o.state(); len(stream) > 0 {
+		ticks.write(stream)
+	}
+}
+
+func (o *origin) cellLost() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.ticks, o.sessions = newFeed(), map[uint64]*session{}
+}
+
+// run keeps the streams going for as long as the cell has edges.
+func (o *origin) run() {
+	n := o.node
+	for o.rest() {
+		ticks, edges := o.state()
+		if edges == 0 {
+			continue
+		}
+		ctx, cancel := context.WithCancel(n.ctx)
+		var streams sync.WaitGroup
+		streams.Go(func() { n.send(ctx, ticks, n.ticks()) })
+		streams.Go(func() { n.consume(ctx, n.events(), o.take) })
+		for current := ticks; current == ticks && edges > 0 && o.rest(); current, edges = o.state() {
+			o.dropSilent()
+		}
+		cancel()
+		streams.Wait()
+	}
+}
+
+func (o *origin) rest() bool {
+	select {
+	case <-o.changed:
+	case <-time.After(beat):
+	case <-o.node.ctx.Done():
+	}
+	return o.node.ctx.Err() == nil
+}
+
+func (o *origin) attach(request attachRequest) (reply attachReply, err error) {
+	n := o.node
+	switch _, edges := o.state(); {
+	case request.Version != wire.Version || request.Protocol != n.config.Players.Protocol:
+		return reply, fmt.Errorf("the origin speaks version %d with players.protocol = %q, and so must its edges", wire.Version, n.config.Players.Protocol)
+	case edges >= maxEdges || o.find(request.Session) != nil:
+		return reply, fmt.Errorf("the origin has this edge already, or has %d", maxEdges)
+	}
+	s := &session{name: request.Name, heardAt: time.Now()}
+	snapshot, err := n.engine.AddEdge(func(edge *engine.Edge) {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		s.edge, o.sessions[request.Session], reply.Feed = edge, s, o.ticks.id
+		reply.Offset = o.ticks.end()
+	})
+	if err != nil {
+		return reply, err
+	}
+	s.mu.Lock()
+	s.snapshot = snapshot
+	s.mu.Unlock()
+	select {
+	case o.changed <- struct{}{}:
+	default:
+	}
+	reply.Snapshot, reply.FirstID = len(snapshot), n.engine.LendIDs(idBlock)
+	n.log.Info().Str("edge", s.name).Int("snapshot_bytes", len(snapshot)).Msg("edge attached")
+	return reply, nil
+}
+
+func (o *origin) find(id uint64) *session {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.sessions[id]
+}
+
+func (o *origin) snapshot(request snapshotRequest) ([]byte, error) {
+	s := o.find(request.Session)
+	if s == nil {
+		return nil, errors.New("the origin does not know this edge")
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if request.From < 0 || request.From >= len(s.snapshot) {
+		return nil, errors.New("the origin has no such part of a snapshot")
+	}
+	piece := s.snapshot[request.From:]
+	if s.heardAt = time.Now(); len(piece) <= o.node.pieceSize() {
+		s.snapshot = nil
+	}
+	return piece[:min(len(piece), o.node.pieceSize())], nil
+}
+
+func (o *origin) status(request statusRequest) (statusReply, error) {
+	if request.Ended {
+		o.drop(request.Session, request.Reason, errors.New("it has left"))
+	}
+	s := o.find(request.Session)
+	ticks, _ := o.state()
+	reply := statusReply{Feed: ticks.id, Known: s != nil}
+	if s == nil {
+		return reply, nil
+	}
+	s.mu.Lock()
+	reply.Offset, reply.HasPlayer = s.offset, s.edge.Has(request.Player)
+	s.mu.Unlock()
+	if request.NeedIDs {
+		reply.FirstID = o.node.engine.LendIDs(idBlock)
+	}
+	return reply, nil
+}
+
+func (o *origin) take(c chunk) {
+	if s := o.find(c.feed); s != nil {
+		if err := s.take(c); err != nil {
+			o.drop(c.feed, wire.ReasonStreamGap, err)
+		}
+	}
+}
+
+func (s *session) take(c chunk) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	bytes, err := c.from(s.offset)
+	if err != nil {
+		return err
+	}
+	s.heardAt, s.offset, s.partial = time.Now(), s.offset+uint64(len(bytes)), append(s.partial, bytes...)
+	rest := s.partial
+	for body := rest; body != nil; {
+		if body, rest, err = wire.NextMessage(rest); err != nil {
+			return err
+		}
+	}
+	err = s.edge.Deliver(s.partial[:len(s.partial)-len(rest)])
+	s.partial = s.partial[:copy(s.partial, rest)]
+	return err
+}
+
+func (o *origin) dropSilent() {
+	o.mu.Lock()
+	var silent []uint64
+	for id, s := range o.sessions {
+		if s.mu.TryLock() { // if it is busy, it is not silent
+			if time.Since(s.heardAt) > o.node.patience() {
+				silent = append(silent, id)
+			}
+			s.mu.Unlock()
+		}
+	}
+	o.mu.Unlock()
+	for _, id := range silent {
+		o.drop(id, wire.ReasonRelayLost, errors.New("it has been silent for players.timeout"))
+	}
+}
+
+func (o *origin) drop(id uint64, reason wire.Reason, why error) {
+	o.mu.Lock()
+	s := o.sessions[id]
+	delete(o.sessions, id)
+	o.mu.Unlock()
+	if s != nil {
+		s.edge.Close(reason)
+		o.node.log.Warn().Str("edge", s.name).Err(why).Msg("edge lost")
+	}
+}

@@ -1,0 +1,40 @@
+package relay
+
+import (
+	"errors"
+
+	"github.com/throng-relay/throng/internal/admin"
+	"github.com/throng-relay/throng/internal/cluster"
+	"github.com/throng-relay/throng/internal/engine"
+)
+
+// startEngine starts the engine, as part of a cluster if cluster.url names one.
+func (r *Relay) startEngine(options engine.Options) (err error) {
+	if r.config.Cluster.URL != "" {
+		if r.node, err = cluster.New(r.config, r.log); err != nil {
+			return configError{err}
+		}
+		options.Cluster = r.node
+	}
+	if r.engine, err = engine.Start(options); err == nil && r.node != nil {
+		err = r.node.Serve(r.engine)
+	}
+	return err
+}
+
+// zones lists the cluster for the admin API.
+func (r *Relay) zones() (zones []admin.Zone, err error) {
+	for _, m := range r.node.Members() {
+		if len(zones) == 0 || zones[len(zones)-1].Name != m.Zone {
+			zones = append(zones, admin.Zone{Name: m.Zone})
+		}
+		zone := &zones[len(zones)-1]
+		zone.Relays = append(zone.Relays, admin.ZoneRelay{
+			Name: m.Name, Role: m.Role, Address: m.Address(), Players: m.Players, PlayersMax: m.PlayersMax, Ready: m.Ready, Draining: m.Draining,
+		})
+	}
+	if zones == nil {
+		return nil, errors.New("nothing has been heard through NATS")
+	}
+	return zones, nil
+}
