@@ -108,9 +108,9 @@ func clamp(v, low, high float32) float32 {
 // not refuse. Each has its id in the low 32 bits and its squared distance, as float32 bits, in the
 // high ones, so that they sort by distance. Among equally near ones, which are returned is not defined.
 func (c *Crowd) Nearest(buffer []uint64, to Point, radius float32, k int, skip func(id uint32) bool) []uint64 {
-	s := search{crowd: c, to: to, k: k, skip: skip, found: buffer[:0], limit: math.Nextafter32(radius*radius, math.MaxFloat32)}
+	s := search{crowd: c, to: to, k: k, found: buffer[:0], limit: math.Nextafter32(radius*radius, math.MaxFloat32)}
 	if len(c.members) > 0 && k > 0 {
-		s.visit(0, c.members)
+		s.visit(0, c.members, skip)
 		s.trim()
 	}
 	return s.found
@@ -120,14 +120,14 @@ type search struct {
 	crowd *Crowd
 	to    Point
 	k     int
-	skip  func(id uint32) bool
 	found []uint64
 	limit float32 // only a smaller squared distance can be among the nearest
 }
 
-func (s *search) visit(node int, members []member) {
+// visit takes skip as an argument because, as a field, it would escape to the heap.
+func (s *search) visit(node int, members []member, skip func(id uint32) bool) {
 	if len(members) <= leafSize {
-		s.collect(members)
+		s.collect(members, skip)
 		return
 	}
 	half := len(members) / 2
@@ -138,17 +138,17 @@ func (s *search) visit(node int, members []member) {
 		near, far, nearMembers, farMembers, toNear, toFar = far, near, farMembers, nearMembers, toFar, toNear
 	}
 	if toNear < s.limit {
-		s.visit(near, nearMembers)
+		s.visit(near, nearMembers, skip)
 	}
 	if toFar < s.limit {
-		s.visit(far, farMembers)
+		s.visit(far, farMembers, skip)
 	}
 }
 
-func (s *search) collect(members []member) {
+func (s *search) collect(members []member, skip func(id uint32) bool) {
 	for i := range members {
 		m := &members[i]
-		if d := m.at.DistanceSquared(s.to); d < s.limit && !s.skip(m.id) {
+		if d := m.at.DistanceSquared(s.to); d < s.limit && !skip(m.id) {
 			s.found = append(s.found, pick.Key(d, m.id))
 		}
 	}

@@ -27,22 +27,25 @@ func (c *Call) size() int { return recordOverhead + len(c.Payload) }
 
 // includes says whether the audience has the viewer in it, given the object's owner.
 func (c *Call) includes(v *Viewer, owner wire.PlayerID) bool {
-	return c.isFor(v.ID, v.standing(), owner)
+	return c.isFor(v, v.standing(), owner)
 }
 
-func (c *Call) isFor(player wire.PlayerID, s standing, owner wire.PlayerID) bool {
+func (c *Call) isFor(v *Viewer, s standing, owner wire.PlayerID) bool {
+	if v.wasDismissedBefore(c) {
+		return false
+	}
 	inRoom := c.Object != 0 || s.room == c.to.Room // an object's rule covers its room
 	switch c.to.Kind {
 	case wire.ToAll:
 		return inRoom
 	case wire.ToAllBut:
-		return inRoom && player != c.to.Player
+		return inRoom && v.ID != c.to.Player
 	case wire.ToOwner:
-		return player == owner
+		return v.ID == owner
 	case wire.ToPlayer:
-		return player == c.to.Player
+		return v.ID == c.to.Player
 	case wire.ToList:
-		return contains(c.to.List, player)
+		return contains(c.to.List, v.ID)
 	case wire.ToGroup:
 		return contains(s.groups, c.to.Group)
 	}
@@ -52,7 +55,7 @@ func (c *Call) isFor(player wire.PlayerID, s standing, owner wire.PlayerID) bool
 // reaches is includes for a + call, which is judged after the round by the rules of its moment.
 func (c *Call) reaches(v *Viewer) bool {
 	then := v.standingAt(c.seq)
-	return then.room == c.to.Room && c.isFor(v.ID, then, c.owner) && (v.ID == c.owner || !c.hides.from(v.ID, then.groups))
+	return then.room == c.to.Room && c.isFor(v, then, c.owner) && (v.ID == c.owner || !c.hides.from(v.ID, then.groups))
 }
 
 func (w *World) call(c *Call, near, buffered bool) error {

@@ -126,20 +126,13 @@ func (u *Update) isOutsideCap(slot uint32) bool {
 
 // choose picks the view from keys, the nearest objects. With more, there may be others beyond them.
 func (u *Update) choose(more bool) {
-	v, most := u.v, u.v.limits.MaxVisible
-	keys := u.keys[:0]
-	for _, key := range u.keys {
-		if pick.Rank(key) <= u.enter2 || u.marks.has(uint32(key)) {
-			keys = append(keys, key)
-		}
-	}
+	v, most, keys := u.v, u.v.limits.MaxVisible, u.eligible()
 	binds := more || len(keys) > most
 	if len(keys) > most {
-		const newcomer = 1 << 63 // sorts after all that are in view
 		pick.Smallest(keys, most/2)
 		rest := keys[most/2:]
 		for i, key := range rest {
-			rest[i] = key | uint64(1-count(u.marks.has(uint32(key))))*newcomer
+			rest[i] = key | key&newcomer<<32 // now after all that are in view, however far
 		}
 		pick.Smallest(rest, most-most/2)
 		keys = keys[:most]
@@ -149,11 +142,35 @@ func (u *Update) choose(more bool) {
 	v.pending = !binds // its watcher must search again
 }
 
+// newcomer is set in the key of an object that is not in view. It lies above any slot, so that
+// those in view win ties, and a crowd on one point does not churn.
+const newcomer = 1 << 31
+
+// eligible turns keys into those that may enter, and all in view that are no further than the last.
+func (u *Update) eligible() []uint64 {
+	keys, last := u.keys[:0], uint64(0)
+	for _, key := range u.keys {
+		if last = max(last, key); pick.Rank(key) <= u.enter2 && !u.marks.has(uint32(key)) {
+			keys = append(keys, key|newcomer)
+		}
+	}
+	for _, e := range u.v.entries {
+		if e.flags&(inView|pinned|barred) != inView || u.isDead(e.slot) {
+			continue
+		}
+		if d2 := u.w.bodies[e.slot].at.DistanceSquared(u.v.focus); d2 <= pick.Rank(last) {
+			keys = append(keys, pick.Key(d2, uint32(e.slot)))
+		}
+	}
+	u.keys = keys
+	return keys
+}
+
 // install makes the keys the view, and clears what markView set.
 func (u *Update) install(keys []uint64) {
 	v, entering := u.v, u.arrivals[:0]
 	for _, key := range keys {
-		if slot := uint32(key); u.marks.has(slot) {
+		if slot := uint32(key) &^ newcomer; u.marks.has(slot) {
 			u.marks.remove(slot)
 		} else {
 			entering = append(entering, slot)

@@ -87,7 +87,7 @@ func (u *Update) plan(e *entry, want bool) {
 	}
 }
 
-// diedHiddenFrom keeps a viewer that left a group later in the round from hearing of the object.
+// diedHiddenFrom goes by the groups that the viewer had then, whatever it left later in the round.
 func (o *Object) diedHiddenFrom(v *Viewer) bool {
 	return o.Owner != v.ID && o.hides.from(v.ID, v.standingAt(o.deadSeq).groups)
 }
@@ -167,7 +167,7 @@ func (u *Update) take(s step) {
 		u.Items = append(u.Items, Item{Kind: Deliver, Call: s.call, InView: o.deadSeq != 0})
 	case s.kind == leaving:
 		u.exit(e)
-		u.Items = append(u.Items, Item{Kind: farewell(o, s.seq), Object: o, InView: true})
+		u.Items = append(u.Items, Item{Kind: o.farewell(u.v, s.seq), Object: o, InView: true})
 	}
 }
 
@@ -187,11 +187,11 @@ func (u *Update) hasNotice(seq uint32, item Item) bool {
 	return false
 }
 
-func farewell(o *Object, seq uint32) Kind {
+func (o *Object) farewell(v *Viewer, seq uint32) Kind {
 	switch {
 	case o.Scope == wire.Known:
 		return Leave
-	case o.deadSeq != 0 && o.deadSeq == seq:
+	case o.deadSeq != 0 && o.deadSeq == seq && !o.diedHiddenFrom(v):
 		return Destroy
 	}
 	return Remove

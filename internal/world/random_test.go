@@ -37,6 +37,7 @@ func TestViewsAndCallsEqualBruteForce(t *testing.T) {
 		{name: "rules", ids: 5, size: 200, ruleOps: 16, rooms: 2},
 		{name: "interest off", ids: 6, size: 1e6, ruleOps: 12, rooms: 2, off: true},
 		{name: "cap", ids: 60, size: 220, ruleOps: 3, rooms: 1, maxVisible: 6},
+		{name: "cap far out", ids: 50, origin: 9_990_000, size: 12, ruleOps: 2, rooms: 1, maxVisible: 3},
 		{name: "cap and rules", ids: 20, size: 120, ruleOps: 12, rooms: 2, maxVisible: 2},
 		{name: "paced", ids: 25, size: 250, ruleOps: 4, rooms: 1, maxVisible: 10, paced: true},
 	} {

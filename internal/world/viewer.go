@@ -35,6 +35,7 @@ type Viewer struct {
 	watcher  aoi.Watcher
 
 	accepted  bool
+	dismissed moment // zero if it has not been
 	roomIndex int
 	groups    []wire.GroupID
 	past      []standing // those that it gave up in this round, oldest first
@@ -122,6 +123,24 @@ func (w *World) Admit(v *Viewer) {
 		v.post(w.seq, Item{Kind: Deliver, Call: c})
 	}
 	v.held, v.heldBytes = nil, 0
+}
+
+// A moment is a place among all ops.
+type moment struct {
+	round uint64
+	seq   uint32
+}
+
+// Dismiss keeps all later calls from a viewer that is about to be forgotten.
+func (w *World) Dismiss(v *Viewer) {
+	if v.dismissed.round == 0 {
+		v.dismissed = moment{w.round, w.seq}
+	}
+}
+
+func (v *Viewer) wasDismissedBefore(c *Call) bool {
+	d := v.dismissed
+	return d.round != 0 && (c.round > d.round || c.round == d.round && c.seq > d.seq)
 }
 
 // Forget drops all that is kept for a player, who need not have a viewer here. Its objects stay.
