@@ -131,6 +131,8 @@ func nameOf[T ~uint8](value T, names ...string) string {
 // acknowledging, and are zero until one has been measured.
 type Stats struct {
 	RTT, MinRTT time.Duration
+	// LatestRTT is the last sample, which shows a growing queue seconds before RTT does.
+	LatestRTT time.Duration
 	// Loss is the share of resends among recent reliable commands.
 	Loss float32
 	// Sent counts transmissions of reliable commands, and Resent those that were repeats.

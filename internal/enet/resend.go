@@ -42,6 +42,7 @@ func (t *path) count(resend bool) {
 }
 
 func (t *path) measure(rtt time.Duration) {
+	t.LatestRTT = rtt
 	if !t.measured {
 		t.measured, t.RTT, t.MinRTT, t.deviation = true, rtt, rtt, rtt/4
 		return

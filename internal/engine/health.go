@@ -24,6 +24,7 @@ const (
 type health struct {
 	confirmed uint32 // Stream packets from the player that it has been told we have
 	resent    uint64
+	delay     time.Duration // in the path's queue, at the last review
 
 	// When the player has confirmed markSent packets, it has all of the rounds before markRound.
 	markSent  uint32
@@ -42,7 +43,7 @@ func (p *player) review(l *lane) {
 	stats := c.peer.Stats()
 	l.tally.resends += int(stats.Resent - h.resent)
 	h.resent = stats.Resent
-	p.link.Pace = nextPace(p.link.Pace, stats)
+	p.link.Pace = h.nextPace(p.link.Pace, stats)
 
 	if confirmed := p.sent - uint32(c.peer.UnconfirmedCount(0)); p.e.plain || int32(confirmed-h.markSent) >= 0 {
 		p.confirmedRound = max(p.confirmedRound, h.markRound)
@@ -59,12 +60,17 @@ func (p *player) review(l *lane) {
 	}
 }
 
-// nextPace gives an overloaded path fewer states, which are then newer, and tries for more again.
-func nextPace(pace float32, stats enet.Stats) float32 {
-	if stats.RTT > stats.MinRTT+overloadDelay || stats.Loss > overloadLoss {
+// nextPace gives an overloaded path fewer states, which are then newer, and slowly tries for more again.
+func (h *health) nextPace(pace float32, stats enet.Stats) float32 {
+	before := h.delay
+	h.delay = stats.LatestRTT - stats.MinRTT
+	switch {
+	case stats.Loss > overloadLoss, min(before, h.delay) > overloadDelay && h.delay >= before:
 		return max(pace*0.6, minPace)
+	case h.delay > overloadDelay: // one late answer, or a queue that is emptying
+		return pace
 	}
-	return min(pace*1.25+0.01, 1)
+	return min(pace*1.05+0.005, 1)
 }
 
 func (p *player) reportStats(l *lane, stats enet.Stats) {

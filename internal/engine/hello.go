@@ -8,7 +8,6 @@ import (
 	"github.com/throng-relay/throng/internal/portal"
 	"github.com/throng-relay/throng/internal/token"
 	"github.com/throng-relay/throng/internal/wire"
-	"github.com/throng-relay/throng/internal/world"
 )
 
 // A greeting is a connection's Hello, on its way to the loop. A plain player's is empty.
@@ -136,7 +135,7 @@ func tokenReason(err error) wire.Reason {
 func (e *Engine) startSession(c *conn, hello *wire.Hello) *player {
 	p := &player{
 		e: e, wake: make(chan *lane, 1), secret: hello.Secret, source: sourceOf(c.remote), data: hello.Data,
-		since: e.now, link: world.Link{Pace: 1},
+		since: e.now,
 	}
 	c.locked(func() {
 		if p.in = c.in; p.in == nil {
@@ -176,7 +175,7 @@ func (e *Engine) moveSession(p *player, to *conn, attempt uint32) {
 func (e *Engine) adopt(p *player, c *conn, attempt uint32, unconfirmed [][]byte) {
 	delete(e.roster.lobby, c)
 	e.door.leaveLobby(c)
-	p.conn, p.attempt, p.health.resent = c, attempt, 0
+	p.conn, p.attempt, p.health.resent, p.link.Pace = c, attempt, 0, 1
 	c.locked(func() {
 		c.in = p.in
 		p.link.MaxRecord = c.peer.MaxUnfragmented() - headerSize

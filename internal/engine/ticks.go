@@ -101,10 +101,13 @@ func (e *Engine) applyToPlayer(p *player, op *wire.Op) {
 	switch op.Kind {
 	case wire.OpAccept:
 		e.accept(p, op.Data)
-	case wire.OpRefuse:
-		e.doom(p, ending{reason: wire.ReasonRefused, text: string(op.Text), code: op.Code, hasCode: true})
-	case wire.OpKick:
-		e.doom(p, ending{reason: wire.ReasonKicked, text: string(op.Text), code: op.Code, hasCode: true})
+	case wire.OpRefuse, wire.OpKick:
+		reason := wire.ReasonKicked
+		if op.Kind == wire.OpRefuse {
+			reason = wire.ReasonRefused
+		}
+		e.world.Dismiss(p.viewer)
+		e.doom(p, ending{reason: reason, text: string(op.Text), code: op.Code, hasCode: true})
 	case wire.OpResync:
 		if p.viewer.Ready() {
 			e.startWorld(p)
@@ -143,7 +146,7 @@ func (c *tickClock) observe(at time.Time, tick wire.Tick) (gap time.Duration) {
 	if c.startAt.IsZero() || gap > clockPause {
 		c.startAt, c.startTick = at, tick
 	} else if elapsed >= clockWindow || c.interval == 0 && elapsed >= firstWindow {
-		measured := elapsed / time.Duration(tick-c.startTick)
+		measured := elapsed / time.Duration(max(tick-c.startTick, 1))
 		if (measured - c.interval).Abs() < c.interval/10 {
 			measured = (measured + 3*c.interval) / 4
 		}
