@@ -14,6 +14,7 @@ type game struct {
 	events  []cell.Event
 	present map[cell.PlayerID]bool
 	ready   map[cell.PlayerID]bool
+	numbers map[inputKey][]int
 	states  map[cell.ObjectID]int // the number in each living object's state
 
 	attached      bool
@@ -29,7 +30,10 @@ func (r *rig) dialCell(secret []byte) *game {
 func (r *rig) dialCellWith(options cell.Options) *game {
 	link, err := cell.Dial("", options)
 	r.must(err)
-	g := &game{Link: link, rig: r, present: map[cell.PlayerID]bool{}, ready: map[cell.PlayerID]bool{}, states: map[cell.ObjectID]int{}}
+	g := &game{
+		Link: link, rig: r, present: map[cell.PlayerID]bool{}, ready: map[cell.PlayerID]bool{},
+		numbers: map[inputKey][]int{}, states: map[cell.ObjectID]int{},
+	}
 	r.games = append(r.games, g)
 	return g
 }
@@ -75,6 +79,9 @@ func (g *game) handle(e cell.Event) {
 	case cell.EventLeave:
 		delete(g.present, e.Player)
 		delete(g.ready, e.Player)
+	case cell.EventInput:
+		key := inputKey{e.Player, e.Name}
+		g.numbers[key] = append(g.numbers[key], number(e.Payload))
 	case cell.EventWarning:
 		if !g.allowWarnings {
 			g.rig.t.Errorf("the cell was warned: %s", e.Text)
@@ -93,13 +100,13 @@ func (g *game) told(kind cell.EventKind, player cell.PlayerID) (events []cell.Ev
 	return events
 }
 
-func (g *game) inputs(player cell.PlayerID, name string) (numbers []int) {
-	for i := range g.events {
-		if e := &g.events[i]; e.Kind == cell.EventInput && e.Player == player && e.Name == name {
-			numbers = append(numbers, number(e.Payload))
-		}
-	}
-	return numbers
+type inputKey struct {
+	player cell.PlayerID
+	name   string
+}
+
+func (g *game) inputs(player cell.PlayerID, name string) []int {
+	return g.numbers[inputKey{player, name}]
 }
 
 const stateSize = 20

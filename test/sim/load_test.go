@@ -51,15 +51,14 @@ func (r *rig) play(i int, players []*player) {
 
 func (r *rig) checkPlayed(n int, players ...*player) {
 	r.t.Helper()
-	r.run(time.Second)
+	r.untilAll("all calls and inputs", players, func(p *player) bool {
+		return len(p.calls["Count"]) >= n && len(r.cell.inputs(p.ID(), "Count")) >= n
+	})
+	r.run(time.Second) // for any that come twice
 	r.alive(players...)
-	inputs := map[cell.PlayerID][]int{}
-	for _, e := range r.cell.told(cell.EventInput, 0) {
-		inputs[e.Player] = append(inputs[e.Player], number(e.Payload))
-	}
 	for _, p := range players {
 		counting(r.t, "calls", p.calls["Count"], n)
-		counting(r.t, "inputs", inputs[p.ID()], n)
+		counting(r.t, "inputs", r.cell.inputs(p.ID(), "Count"), n)
 	}
 }
 

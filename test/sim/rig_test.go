@@ -44,6 +44,7 @@ func awful() netsim.Link {
 // A rig is a relay, its cell and its players. The test's goroutine drives all but the relay.
 type rig struct {
 	t        *testing.T
+	seed     uint64
 	net      *netsim.Net
 	listener *netsim.StreamListener
 	relay    *engine.Engine
@@ -69,6 +70,9 @@ type option func(*engine.Options)
 func set(settings ...string) option {
 	return func(o *engine.Options) { o.Config = with(o.Config, settings...) }
 }
+
+// patient is for tests of resumes over an awful link, where a run of bad luck may last ten seconds.
+func patient() option { return set("players.timeout=40s") }
 
 func with(cfg config.Config, settings ...string) config.Config {
 	for _, setting := range settings {
@@ -100,11 +104,11 @@ func simulateSeeds(t *testing.T, test func(*testing.T, *rig), options ...option)
 // simulateAlone is for tests that measure the whole process.
 func simulateAlone(t *testing.T, seed uint64, test func(*testing.T, *rig), options ...option) {
 	synctest.Test(t, func(t *testing.T) {
-		r := &rig{t: t, net: netsim.New(seed), count: metrics.New()}
+		r := &rig{t: t, seed: seed, net: netsim.New(seed), count: metrics.New()}
 		r.listener = r.net.StreamListener()
 		o := engine.Options{
 			Config: config.Default(), Log: zerolog.New(&r.log), Metrics: r.count,
-			Network: r.net, CellListeners: []net.Listener{r.listener},
+			Network: lingering{r.net}, CellListeners: []net.Listener{r.listener},
 		}
 		for _, change := range options {
 			change(&o)
@@ -118,6 +122,14 @@ func simulateAlone(t *testing.T, seed uint64, test func(*testing.T, *rig), optio
 		r.attach(o.Secrets.Cell.Bytes())
 		test(t, r)
 	})
+}
+
+// lingering lets what the relay has sent arrive after it has closed, as a real network does.
+type lingering struct{ *netsim.Net }
+
+func (l lingering) Close() error {
+	time.Sleep(tick)
+	return l.Net.Close()
 }
 
 func (r *rig) close() {

@@ -1,0 +1,106 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/throng-relay/throng/internal/config"
+	"github.com/throng-relay/throng/internal/world"
+)
+
+// A crowd is a model of load: in proportion to the view, of which three quarters are far objects.
+type crowd struct {
+	governor
+	now  time.Time
+	load float64 // with no restraint
+}
+
+const crowdView, crowdRadius = 1000, 100
+
+func (c *crowd) limits() (limits world.Limits, view int, load float64) {
+	r := c.restraint()
+	limits = world.Limits{Radius: cmp.Or(r.Radius, crowdRadius), MaxVisible: r.MaxVisible}
+	share := limits.Radius / crowdRadius
+	view = min(int(crowdView*share*share), cmp.Or(r.MaxVisible, crowdView))
+	return limits, view, c.load * float64(view) / crowdView * (0.25 + 0.75*float64(cmp.Or(r.FarRate, 1)))
+}
+
+// run returns how many steps were taken or undone.
+func (c *crowd) run(d time.Duration) (changes int) {
+	for range d / governorWindow {
+		c.now = c.now.Add(governorWindow)
+		if limits, view, load := c.limits(); c.judge(c.now, load, config.Default().Governor, limits, view) {
+			changes++
+		}
+	}
+	return changes
+}
+
+func newCrowd(load float64) *crowd { return &crowd{now: time.Unix(1e9, 0), load: load} }
+
+func TestGovernorLowersRateThenCapThenRadiusToTheFloors(t *testing.T) {
+	c, floors := newCrowd(1000), config.Default().Governor
+	c.run(time.Minute)
+	want := world.Restraint{FarRate: float32(floors.MinRate), MaxVisible: floors.MinVisible, Radius: float32(floors.MinRadius)}
+	if c.restraint() != want {
+		t.Fatalf("restraint %+v, want %+v", c.restraint(), want)
+	}
+	for _, step := range c.steps {
+		if step.MaxVisible > 0 && step.FarRate != want.FarRate || step.Radius > 0 && step.MaxVisible != want.MaxVisible {
+			t.Errorf("step %+v is out of order", step)
+		}
+	}
+	if len(slices.Compact(slices.Clone(c.steps))) != len(c.steps) || c.run(time.Minute) > 0 {
+		t.Errorf("steps go on at the floors: %+v", c.steps)
+	}
+}
+
+func TestGovernorSettlesAndGivesBack(t *testing.T) {
+	share := config.Default().Governor.Share
+	for load := 0.1; load < 25; load *= 1.07 {
+		c := newCrowd(load)
+		if changes := c.run(20 * time.Second); (changes > 0) != (load > share) {
+			t.Errorf("load %.2f: %d steps", load, changes)
+		}
+		if _, _, now := c.limits(); now > share || load > share && now < share/2 {
+			t.Errorf("load %.2f is brought to %.2f", load, now)
+		}
+		if changes := c.run(10 * time.Minute); changes > 0 {
+			t.Errorf("load %.2f: %d changes under a steady crowd", load, changes)
+		}
+		c.load = 0.05
+		if c.run(15 * time.Second); len(c.steps) > 0 {
+			t.Errorf("load %.2f: %d steps remain after the crowd has left", load, len(c.steps))
+		}
+	}
+}
+
+// Here one step takes the load from an overrun to little, so each release brings the overrun back.
+func TestGovernorBacksOffAfterRelapses(t *testing.T) {
+	var g governor
+	now, changes := time.Unix(1e9, 0), 0
+	for range 10 * time.Minute / governorWindow {
+		now = now.Add(governorWindow)
+		if g.judge(now, []float64{1, 0.05}[len(g.steps)], config.Default().Governor, world.Limits{Radius: crowdRadius}, crowdView) {
+			changes++
+		}
+	}
+	if changes < 3 || changes > 22 || g.hold != maxHold {
+		t.Errorf("%d changes in ten minutes, and a hold of %v", changes, g.hold)
+	}
+}
+
+func TestGovernorMeasuresWholeWindows(t *testing.T) {
+	var g governor
+	var loads []float64
+	for i := range 31 {
+		if load, ok := g.observe(time.Unix(1e9, 0).Add(time.Duration(i)*testTick), testTick/2); ok {
+			loads = append(loads, load)
+		}
+	}
+	if !slices.Equal(loads, []float64{0.5, 0.5, 0.5}) {
+		t.Errorf("loads %v, want three halves", loads)
+	}
+}
