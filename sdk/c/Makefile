@@ -10,6 +10,7 @@ BUILD ?= ../../build/c
 CFLAGS ?= -O2 -g
 CLANG ?= clang
 FUZZTIME ?= 300
+OPTIMIZE ?= -O1
 ENET_CFLAGS ?=
 ENET_LIBS ?= -lenet
 VECTORS ?= ../../testdata/vectors.txt
@@ -17,7 +18,7 @@ VECTORS ?= ../../testdata/vectors.txt
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 FLAGS := -std=c99 -D_GNU_SOURCE -Wall -Wextra -Wpedantic -Werror -Iinclude -Isrc -fPIC -fvisibility=hidden $(ENET_CFLAGS)
 RELEASE := $(CFLAGS) $(if $(SANITIZE),$(SANITIZERS))
-CHECKED := -O1 -g $(SANITIZERS)
+CHECKED := $(OPTIMIZE) -g $(SANITIZERS)
 
 CELL := $(wildcard src/wire/*.c src/cell/*.c)
 CLIENT := $(wildcard src/client/*.c)

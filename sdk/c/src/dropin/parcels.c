@@ -7,12 +7,13 @@
 #define MAX_SEARCH 64 /* earlier parcels of the same content, for a server that repeats a packet in a tick */
 
 typedef struct parcel {
-    uint64_t level;
+    uint32_t level;
     size_t offset, size;
     uint32_t lower; /* the parcel of the same content below it, or TABLE_NONE */
     uint32_t last_recipient, count; /* a count of 0 is everyone */
     uint32_t number;
     uint8_t channel, flags;
+    bool followed; /* one of its recipients has a later parcel */
 } parcel;
 
 typedef struct recipient {
@@ -44,7 +45,7 @@ static uint32_t find_highest(parcels *p, const content *c) {
     return (again && index == p->last) || holds(p, index, c) ? index : TABLE_NONE;
 }
 
-static uint32_t lowest_above(const parcels *p, uint32_t index, uint64_t level) {
+static uint32_t lowest_above(const parcels *p, uint32_t index, uint32_t level) {
     uint32_t found = TABLE_NONE;
     for (int i = 0; i < MAX_SEARCH && index != TABLE_NONE && parcel_at(p, index)->level > level; i++) {
         found = index;
@@ -53,25 +54,42 @@ static uint32_t lowest_above(const parcels *p, uint32_t index, uint64_t level) {
     return found;
 }
 
-static uint32_t make(parcels *p, const content *c, uint64_t level, uint32_t lower) {
+static uint32_t make(parcels *p, const content *c, uint32_t level, uint32_t lower) {
     if (!LIST_RESERVE(parcel, p->all) || !list_reserve(&p->bytes, c->bytes.size)) {
         return TABLE_NONE;
     }
     uint32_t number = (uint32_t)LIST_COUNT(parcel, p->all);
-    parcel item = {level, p->bytes.size, c->bytes.size, lower, TABLE_NONE, 0, number, c->channel, c->flags};
+    parcel item = {level, p->bytes.size, c->bytes.size, lower, TABLE_NONE, 0, number, c->channel, c->flags, false};
     wire_write_rest(&p->bytes, c->bytes);
     LIST_PUSH(parcel, p->all, item);
     p->top = level > p->top ? level : p->top;
     return number;
 }
 
-bool parcels_add(parcels *p, const content *c, throng_player_id player, uint64_t *level) {
+static uint32_t raise_above(parcels *p, uint32_t index, uint32_t level) {
+    if (index == TABLE_NONE || parcel_at(p, index)->followed || parcel_at(p, index)->level <= p->floor) {
+        return TABLE_NONE;
+    }
+    parcel_at(p, index)->level = level + 1;
+    p->top = level + 1 > p->top ? level + 1 : p->top;
+    return index;
+}
+
+bool parcels_add(parcels *p, const content *c, throng_player_id player, parcel_mark *mark) {
     if (!LIST_RESERVE(recipient, p->recipients)) {
         return false;
     }
-    uint64_t above = *level > p->floor ? *level : p->floor;
+    uint32_t above = p->floor;
+    if (mark->batch == p->written + 1) {
+        parcel *before = parcel_at(p, mark->parcel);
+        before->followed = true;
+        above = before->level > above ? before->level : above;
+    }
     uint32_t highest = find_highest(p, c);
     uint32_t index = lowest_above(p, highest, above);
+    if (index == TABLE_NONE) {
+        index = raise_above(p, highest, above);
+    }
     if (index == TABLE_NONE) {
         index = make(p, c, above + 1, highest);
         if (index != TABLE_NONE) {
@@ -87,7 +105,7 @@ bool parcels_add(parcels *p, const content *c, throng_player_id player, uint64_t
     item->last_recipient = (uint32_t)LIST_COUNT(recipient, p->recipients);
     item->count++;
     LIST_PUSH(recipient, p->recipients, next);
-    *level = item->level;
+    *mark = (parcel_mark){p->written + 1, index};
     return true;
 }
 
@@ -143,7 +161,8 @@ void parcels_write(parcels *p, wire_writer *to, size_t everyone) {
     p->all.size = p->recipients.size = p->bytes.size = 0;
     table_clear(&p->by_content);
     p->last = TABLE_NONE;
-    p->floor = p->top;
+    p->floor = p->top = 0;
+    p->written++;
 }
 
 void parcels_free(parcels *p) {

@@ -1,7 +1,8 @@
 /* The packets of one tick, gathered so that the same bytes cross the link once for all their peers.
  *
  * Parcels are sent in order of level. A peer's level is that of its last parcel, and it joins only a
- * parcel above it, which keeps each peer's order whichever way the server's loops are nested. */
+ * parcel above it, which keeps each peer's order whichever way the server's loops are nested. A parcel that
+ * nothing follows yet may be raised to let a peer join. */
 #ifndef THRONG_DROPIN_PARCELS_H
 #define THRONG_DROPIN_PARCELS_H
 
@@ -13,6 +14,12 @@ typedef struct content {
     throng_bytes bytes;
 } content;
 
+/* A peer's last parcel. Zeroed, there is none. */
+typedef struct parcel_mark {
+    uint64_t batch; /* it counts only if this is `written` + 1 */
+    uint32_t parcel;
+} parcel_mark;
+
 /* Zeroed, it is empty and ready. */
 typedef struct parcels {
     list all;        /* of parcel */
@@ -23,12 +30,12 @@ typedef struct parcels {
     uint32_t last_hash;
     uint32_t last; /* the parcel that was last added to */
 
-    /* Levels never go down, so a peer's needs no resetting. */
-    uint64_t floor, top;
+    uint32_t floor, top; /* the levels of the latest broadcast, and of the highest parcel */
+    uint64_t written;    /* how often */
 } parcels;
 
 /* Both fail only when memory runs out. */
-bool parcels_add(parcels *p, const content *c, throng_player_id player, uint64_t *level);
+bool parcels_add(parcels *p, const content *c, throng_player_id player, parcel_mark *mark);
 bool parcels_add_for_all(parcels *p, const content *c);
 
 /* Writes and forgets them. A parcel that has `everyone` recipients goes without a list; 0 if none may. */

@@ -73,7 +73,7 @@ int send_to_peer(server *s, ENetPeer *peer, enet_uint8 channel, ENetPacket *pack
     seat *place = seat_of(s, peer);
     content c;
     if (peer->state != ENET_PEER_STATE_CONNECTED || channel >= peer->channelCount || !prepare(s, channel, packet, &c) ||
-        !parcels_add(&s->out, &c, place->player, &place->level)) {
+        !parcels_add(&s->out, &c, place->player, &place->mark)) {
         return -1;
     }
     uint32_t previous = place->hold_tick == s->tick ? place->last_hold : TABLE_NONE;

@@ -16,7 +16,7 @@ typedef struct seat {
     throng_player_id player; /* 0 while it is free */
     uint32_t last_hold;      /* its latest entry in `holds`, if `hold_tick` is now */
     uint64_t hold_tick;
-    uint64_t level; /* among the parcels */
+    parcel_mark mark;
 } seat;
 
 typedef struct server {
