@@ -66,8 +66,9 @@ func (b *bot) turn(due time.Time) {
 		b.leave()
 	}
 	b.session.turn(due)
-	if b.hurried && (b.stage == playing && b.ownPort || due.Sub(b.start) > hurry) {
-		b.hurried = false
+	if b.hurried {
+		placed := b.stage == playing && (b.ownPort || !b.w.swarm.Scenario.Relay.Redirect.Enabled)
+		b.hurried = !placed && due.Sub(b.start) < hurry
 	}
 	if b.stage == waiting || b.stage == gone {
 		b.session.close()

@@ -54,9 +54,15 @@ func dialNative(b *bot) (session, error) {
 	return n, err
 }
 
-func (n *nativeSession) wait(timeout time.Duration) { n.client.Wait(timeout) }
-func (n *nativeSession) leave()                     { n.client.Leave() }
-func (n *nativeSession) close()                     { n.client.Close() }
+func (n *nativeSession) leave() { n.client.Leave() }
+func (n *nativeSession) close() { n.client.Close() }
+
+func (n *nativeSession) wait(timeout time.Duration) {
+	if untilPing := time.Until(n.timer.pings.at); untilPing > 0 {
+		timeout = min(timeout, untilPing)
+	}
+	n.client.Wait(timeout)
+}
 
 func (n *nativeSession) turn(due time.Time) {
 	if n.stage == playing {

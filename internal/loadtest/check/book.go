@@ -75,10 +75,8 @@ func (b *Book) row(tick uint32) *row {
 }
 
 func (b *Book) turnTo(tick uint32) {
-	if !b.Recording {
-		tick, b.lastTick = 0, tick
-	} else {
-		b.lastTick = tick
+	if b.lastTick = tick; !b.Recording {
+		tick = 0 // one row takes all, and is never read
 	}
 	if b.lastRow = b.rows[tick]; b.lastRow == nil {
 		if b.rows == nil {
