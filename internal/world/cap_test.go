@@ -116,6 +116,23 @@ func TestCapSparesOwnedAndGlobal(t *testing.T) {
 	}
 }
 
+func TestCappedViewSurvivesARoomVisitWithinARound(t *testing.T) {
+	s, p := watching(t, defaults().With(world.MaxVisible, 2))
+	s.round(func() {
+		for id := range wire.ObjectID(5) {
+			s.spawn(id+1, wire.Known, 0, at(float32(id), 0))
+		}
+	})
+	s.round(func() { s.move(1, at(0, 0)) })
+	s.round(func() { s.do(wire.Op{Kind: wire.OpPlayerRoom, Player: p.id, Room: 1}) }, func() {
+		s.do(wire.Op{Kind: wire.OpPlayerRoom, Player: p.id})
+		s.move(1, at(0, 0))
+	})
+	if len(p.view) != 2 {
+		t.Fatalf("%d objects are in view, want 2", len(p.view))
+	}
+}
+
 func TestRestraintIsACeiling(t *testing.T) {
 	s, p := watching(t, defaults().With(world.MaxVisible, 50))
 	s.w.Restrain(world.Restraint{MaxVisible: 80, Radius: 60})

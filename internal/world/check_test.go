@@ -68,7 +68,7 @@ func (s *sim) checkCap(p *player, capped []*object) error {
 	if ranked {
 		delete(s.unranked, p)
 	} else if since, ok := s.unranked[p]; !ok {
-		s.unranked[p] = s.now
+		s.unranked[p] = s.now - s.interval // it was not ranked later than that
 	} else if s.now-since >= rankPromise {
 		return fmt.Errorf("%d of %d are in view under a cap of %d, and not well ranked for %v", visible, len(all), most, s.now-since)
 	}

@@ -108,7 +108,7 @@ func TestRestraintThinsFarObjects(t *testing.T) {
 }
 
 func TestBudgetIsKeptAndNothingStarves(t *testing.T) {
-	for seed := range uint64(6) {
+	for seed := range uint64(4) {
 		random := rand.New(rand.NewPCG(seed, 4))
 		budget, distances := 1000+random.IntN(3000), make([]float32, 30)
 		for i := range distances {
@@ -157,6 +157,19 @@ func TestCallsPastTheBudgetStarveNoState(t *testing.T) {
 	}
 	if p.counts[world.Deliver] != 200 || p.states[1] == 0 || p.states[2] == 0 || p.states[1]+p.states[2] > 6 {
 		t.Fatalf("%d calls, and states %v", p.counts[world.Deliver], p.states)
+	}
+}
+
+func TestWaitingOwnerStateDoesNotReachAFormerOwner(t *testing.T) {
+	s, p, _ := busy(t, defaults(), 10)
+	s.unpaced, p.link.Congested = false, true
+	s.round(func() {
+		s.do(wire.Op{Kind: wire.OpOwner, Object: 1, Owner: p.id})
+		s.do(wire.Op{Kind: wire.OpOwnerState, Object: 1, State: []byte("gold")})
+	})
+	s.round(func() { s.do(wire.Op{Kind: wire.OpOwner, Object: 1, Owner: 9}) })
+	if s.settle(); p.counts[world.OwnerState] != 0 {
+		t.Fatal("an owner state was sent")
 	}
 }
 

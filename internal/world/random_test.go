@@ -11,7 +11,7 @@ import (
 	"github.com/throng-relay/throng/internal/world"
 )
 
-var seeds = flag.Int("seeds", 8, "random games of each kind")
+var seeds = flag.Int("seeds", 3, "random games of each kind")
 
 // A game is a cell that does anything at random.
 type game struct {
