@@ -62,7 +62,7 @@ func TestWatchersMissNothing(t *testing.T) {
 				near := index.Near(nil, e.at, e.radius)
 				for id, o := range things {
 					listed := slices.Contains(near, uint32(id))
-					if within := o != nil && o.at.DistanceSquared(e.at) <= e.radius*e.radius; within && !(listed && e.candidates[uint32(id)]) {
+					if within := o != nil && o.at.DistanceSquared(e.at) <= e.radius*e.radius; within && (!listed || !e.candidates[uint32(id)]) {
 						t.Fatalf("seed %d, tick %d: item %d was missed (Near has it: %t)", seed, tick, id, listed)
 					}
 					if far := e.radius*1.3 + f.size/10 + 4; (listed || e.candidates[uint32(id)]) && (o == nil || o.at.DistanceSquared(e.at) > far*far) {

@@ -99,7 +99,7 @@ func BenchmarkRound(b *testing.B) {
 	}{{"zone", 2000, 10000, 2000, 0}, {"crowd", 1000, 1000, 70, 0}, {"capped", 2000, 2000, 70, 100}} {
 		b.Run(c.name, func(b *testing.B) {
 			l := newLoad(b, c.players, c.objects, c.side, defaults().With(world.MaxVisible, c.maxVisible))
-			for range 5 {
+			for range lap / 2 {
 				l.round(12)
 			}
 			l.states = 0
