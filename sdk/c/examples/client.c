@@ -11,7 +11,7 @@ enum { FRAMES = 300 };
 
 static void show(const throng_client_event *event) {
     switch (event->kind) {
-    case THRONG_CLIENT_WELCOME:
+    case THRONG_CLIENT_JOINED:
         printf("joined as player %u\n", event->player);
         break;
     case THRONG_CLIENT_ENTER:
@@ -40,7 +40,7 @@ int main(int argc, char **argv) {
     for (int frame = 0;; frame++) {
         for (throng_client_event event; throng_client_poll(client, &event);) {
             show(&event);
-            if (event.kind == THRONG_CLIENT_WELCOME) {
+            if (event.kind == THRONG_CLIENT_JOINED) {
                 throng_client_input(client, "Wave", "hello", 5, true);
             }
             if (event.kind == THRONG_CLIENT_CLOSED) {

@@ -8,6 +8,7 @@ namespace Throng
     public sealed class ThrongCell : MonoBehaviour
     {
         [SerializeField] string relay = "tcp://127.0.0.1:4002";
+        bool stepped;
 
         /// <summary>Every event but the inputs that have a handler in Cell.Rpcs.</summary>
         public event Action<CellEvent> Received;
@@ -25,9 +26,7 @@ namespace Throng
             stepped = true;
         }
 
-        // Unity has no call after the last FixedUpdate of a step, so a step ends at the next one, or with the frame's.
-        bool stepped;
-
+        // Unity has no call after a step's last FixedUpdate, so its tick ends at the next step or frame.
         void Update() => EndStep();
 
         void EndStep()

@@ -14,5 +14,8 @@ namespace Throng
             cell.SetState(objectId, point.ToPosition(), state);
 
         public static void FocusAt(this Cell cell, uint player, Vector3 point) => cell.FocusAt(player, point.ToPosition());
+
+        public static bool InSight(this Client client, Vector3 eye, Vector3 target, float radius, bool wasInSight) =>
+            client.InSight(eye.ToPosition(), target.ToPosition(), radius, wasInSight);
     }
 }

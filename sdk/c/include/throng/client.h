@@ -28,14 +28,14 @@ typedef struct throng_client_options {
     const void *data;    /* the game's join data, for the cell */
     uint32_t data_size;
     uint32_t timeout_ms; /* how long to wait for a relay's first answer: 10 s */
-    uint32_t backlog;    /* the most bytes of reliable inputs that may be unconfirmed: 4 MiB */
-    uint32_t hold_ready; /* if not 0, the world waits for throng_client_ready after each WELCOME */
+    uint32_t backlog;    /* the most bytes of reliable inputs that may be unconfirmed: 8 MiB */
+    uint32_t hold_ready; /* if not 0, the world waits for throng_client_ready after each JOINED */
 } throng_client_options;
 
 /* Each kind lists the fields that it sets. An event about an object sets object, type, scope and owner. */
 typedef enum throng_client_event_kind {
     THRONG_CLIENT_QUEUED = 1,       /* place: waiting to join, and 1 is next */
-    THRONG_CLIENT_WELCOME = 2,      /* player, data: the cell accepted */
+    THRONG_CLIENT_JOINED = 2,       /* player, data: the cell accepted */
     THRONG_CLIENT_SETTINGS = 3,     /* the radius or the sendrate changed: see throng_client_status */
     THRONG_CLIENT_SPAWN = 4,        /* data: the object exists */
     THRONG_CLIENT_ENTER = 5,        /* data, tick: it is in view, with this state */
@@ -45,15 +45,11 @@ typedef enum throng_client_event_kind {
     THRONG_CLIENT_OWNER = 9,        /* it has a new owner */
     THRONG_CLIENT_OWNER_STATE = 10, /* data: state for its owner only */
     THRONG_CLIENT_CALL = 11,        /* name, name_id, data, tick, reliable, and object, which may be 0 or unknown */
-    THRONG_CLIENT_RESET = 12,       /* cause: forget every object */
-    THRONG_CLIENT_CLOSED = 13       /* reason, and data as text: the last event */
+    THRONG_CLIENT_RESET = 12,       /* forget every object: for a resync, or just before one of the next two */
+    THRONG_CLIENT_CELL_LOST = 13,   /* JOINED follows if the next cell accepts the player */
+    THRONG_CLIENT_TRANSFERRED = 14, /* the player has gone through a portal, and JOINED follows */
+    THRONG_CLIENT_CLOSED = 15       /* reason, and data as text: the last event */
 } throng_client_event_kind;
-
-typedef enum throng_reset_cause {
-    THRONG_RESET_RESYNC = 0,    /* the world follows */
-    THRONG_RESET_CELL_LOST = 1, /* a WELCOME follows when a new cell accepts the player */
-    THRONG_RESET_PORTAL = 2     /* a WELCOME from the other zone follows */
-} throng_reset_cause;
 
 /* Two pointers and then 32-bit numbers only, so that any language can declare it.
  * The pointers are valid until the next throng_client_poll or throng_client_free. */
@@ -72,7 +68,6 @@ typedef struct throng_client_event {
     uint32_t reliable;
     uint32_t destroyed; /* 1 if it was destroyed, 0 if it only went out of reach */
     uint32_t place;
-    uint32_t cause;  /* a throng_reset_cause */
     uint32_t reason; /* a throng_reason */
 } throng_client_event;
 
@@ -118,9 +113,11 @@ THRONG_API void throng_client_leave(throng_client *client);
 /* Leaves at once, if need be, and frees the client, which may be NULL. */
 THRONG_API void throng_client_free(throng_client *client);
 
-/* Whether to draw an object. It comes into sight at `radius` and goes out a twentieth further, so
- * that it does not flicker. Keep that inside the status's radius, and objects never pop in. */
-THRONG_API bool throng_in_sight(throng_position eye, throng_position object, float radius, bool was_in_sight);
+/* Whether to draw an object. It appears at `radius` from the eye and vanishes a tenth further out. Both
+ * distances shrink to stay inside the status's radius, so that nothing pops in. A radius of 0 asks for
+ * as much as there is. */
+THRONG_API bool throng_client_in_sight(const throng_client *client, throng_position eye, throng_position object,
+                                       float radius, bool was_in_sight);
 
 #ifdef __cplusplus
 }

@@ -5,7 +5,7 @@
 
 #define READY_PATIENCE SECOND
 
-enum { DEFAULT_TIMEOUT_MS = 10000, DEFAULT_BACKLOG = 4 << 20, RECORD_OVERHEAD = 1 + 3 * WIRE_MAX_VAR };
+enum { DEFAULT_TIMEOUT_MS = 10000, DEFAULT_BACKLOG = 8 << 20, RECORD_OVERHEAD = 1 + 3 * WIRE_MAX_VAR };
 
 static bool parse_address(throng_client *c, const char *address) {
     const char *colon = strrchr(address, ':');

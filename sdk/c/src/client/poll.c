@@ -84,7 +84,8 @@ static void take_welcome(throng_client *c, const record *r) {
 static void take_reset(throng_client *c, const record *r) {
     const uint8_t answer[] = {REQUEST_EPOCH, r->epoch};
     client_request(c, answer, sizeof answer);
-    if (r->cause == THRONG_RESET_CELL_LOST) {
+    if (r->cause == RESET_CELL_LOST) {
+        c->after_reset = THRONG_CLIENT_CELL_LOST;
         c->stay.player = 0;
         c->stay.owes_ready = false;
     }
@@ -112,14 +113,14 @@ static uint32_t take_about_session(throng_client *c, const record *r) {
         return THRONG_CLIENT_QUEUED;
     case RECORD_WELCOME:
         take_welcome(c, r);
-        return THRONG_CLIENT_WELCOME;
+        return THRONG_CLIENT_JOINED;
     case RECORD_SETTINGS:
         return take_settings(&c->stay, r) ? THRONG_CLIENT_SETTINGS : 0;
     case RECORD_RESET:
         take_reset(c, r);
         return THRONG_CLIENT_RESET;
     case RECORD_REDIRECT:
-        if (resolve(c, r, &to)) {
+        if (!c->session->ended && !c->session->leave_by && resolve(c, r, &to)) {
             session_redirect(c->session, &to, r->ticket, c->now);
         }
         return 0;
@@ -176,6 +177,11 @@ static void enter_portal(throng_client *c) {
 }
 
 static bool next_event(throng_client *c, throng_client_event *event) {
+    if (c->after_reset) {
+        *event = (throng_client_event){.kind = c->after_reset};
+        c->after_reset = 0;
+        return true;
+    }
     for (;;) {
         for (record r; next_record(c, &r);) {
             if (take_record(c, &r, event)) {
@@ -187,7 +193,8 @@ static bool next_event(throng_client *c, throng_client_event *event) {
         }
         enter_portal(c);
         if (c->session->welcomed_at) {
-            *event = (throng_client_event){.kind = THRONG_CLIENT_RESET, .cause = THRONG_RESET_PORTAL};
+            *event = (throng_client_event){.kind = THRONG_CLIENT_RESET};
+            c->after_reset = THRONG_CLIENT_TRANSFERRED;
             return true;
         }
     }

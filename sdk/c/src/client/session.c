@@ -218,8 +218,7 @@ void session_service(client_session *s, uint64_t now) {
     }
     outbox_seal(s);
     service_current(s, now);
-    uint32_t attempts_open = (s->dial.host != NULL) + (s->redirect.host != NULL);
-    if (attempts_open > 0) {
+    if (s->dial.host || s->redirect.host) {
         service_path(s, &s->dial, now);
         service_path(s, &s->redirect, now);
         service_current(s, now); /* it may be a new one */
@@ -230,10 +229,8 @@ void session_service(client_session *s, uint64_t now) {
 }
 
 void session_redirect(client_session *s, const ENetAddress *to, throng_bytes ticket, uint64_t now) {
-    if (!s->ended && !s->leave_by) {
-        memcpy(s->redirect_ticket, ticket.data, TICKET_SIZE);
-        (void)path_open(&s->redirect, to, now);
-    }
+    memcpy(s->redirect_ticket, ticket.data, TICKET_SIZE);
+    (void)path_open(&s->redirect, to, now);
 }
 
 void session_leave(client_session *s, uint64_t now) {

@@ -40,6 +40,7 @@ struct throng_client {
     client_stay stay;
 
     uint64_t now; /* when this round of polling began */
+    uint32_t after_reset; /* the kind of the event that says why, or 0 */
     bool in_round, closed;
 };
 

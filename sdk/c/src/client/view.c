@@ -30,10 +30,7 @@ static view_outcome apply_name(client_view *view, const record *r) {
     }
     view->names = names;
     if (names[r->name]) {
-        return strncmp(names[r->name], (const char *)r->bytes.data, r->bytes.size) == 0 &&
-                       strlen(names[r->name]) <= r->bytes.size
-                   ? VIEW_NOTHING
-                   : VIEW_BROKEN;
+        return wire_equal(wire_string(names[r->name]), r->bytes) ? VIEW_NOTHING : VIEW_BROKEN;
     }
     names[r->name] = calloc(r->bytes.size + 1, 1);
     if (!names[r->name]) {
@@ -138,7 +135,6 @@ view_outcome view_apply(client_view *view, const record *r, throng_client_event 
         view_clear(view);
         view->epoch = r->epoch;
         event->kind = THRONG_CLIENT_RESET;
-        event->cause = r->cause;
         return VIEW_EVENT;
     default:
         return VIEW_NOTHING;

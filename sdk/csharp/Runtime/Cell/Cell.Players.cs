@@ -15,14 +15,14 @@ namespace Throng
         }
 
         /// <summary>Turns a player away. A native player gets the text, and a plain one the code.</summary>
-        public void Refuse(uint player, string text = "", uint code = 0)
+        public void Refuse(uint player, uint code = 0, string text = "")
         {
             Limits.CheckText(text, Limits.Text, "the text");
             ChangeFor(player)?.Refuse(player, code, text);
         }
 
         /// <summary>Ends a player, after its earlier reliable messages. A native player gets the text, and a plain one the code.</summary>
-        public void Kick(uint player, string text = "", uint code = 0)
+        public void Kick(uint player, uint code = 0, string text = "")
         {
             Limits.CheckText(text, Limits.Text, "the text");
             ChangeFor(player)?.Kick(player, code, text);

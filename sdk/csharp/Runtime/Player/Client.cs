@@ -100,6 +100,13 @@ namespace Throng
         /// <summary>Asks for a Reset and the whole world again. It returns false when Input would.</summary>
         public bool Resync() => Check(NativeMethods.Resync(handle), nameof(Resync));
 
+        /// <summary>
+        /// Whether to draw an object. It appears at the radius and vanishes a tenth further out. Both distances shrink to
+        /// stay inside Status.Radius, so that nothing pops in. A radius of 0 asks for as much as there is.
+        /// </summary>
+        public bool InSight(Position eye, Position target, float radius, bool wasInSight) =>
+            NativeMethods.InSight(handle, eye, target, radius, wasInSight);
+
         /// <summary>Delivers the queued inputs and leaves. Poll on until Closed, which comes within 3 s.</summary>
         public void Leave() => NativeMethods.Leave(handle);
 
@@ -118,7 +125,7 @@ namespace Throng
             {
                 Kind = kind, Tick = e.Tick, ObjectId = e.ObjectId, Type = e.Type, Scope = (Scope)e.Scope, Owner = e.Owner,
                 Player = e.Player, Name = name, Payload = new ArraySegment<byte>(buffer, 0, size), Reliable = e.Reliable != 0,
-                Destroyed = e.Destroyed != 0, Place = e.Place, Cause = (ResetCause)e.Cause, Reason = (Reason)e.Reason,
+                Destroyed = e.Destroyed != 0, Place = e.Place, Reason = (Reason)e.Reason,
                 Text = kind == ClientEventKind.Closed ? Encoding.UTF8.GetString(buffer, 0, size) : null,
             };
         }

@@ -12,7 +12,7 @@ namespace Throng
         /// <summary>Waiting to join: Place, where 1 is next.</summary>
         Queued,
         /// <summary>The cell accepted: Player, Payload.</summary>
-        Welcome,
+        Joined,
         /// <summary>The radius or the sendrate in Client.Status changed.</summary>
         Settings,
         /// <summary>The object exists: Payload is its spawn data.</summary>
@@ -31,20 +31,14 @@ namespace Throng
         OwnerState,
         /// <summary>Name, Payload, Tick, Reliable, and ObjectId, which may be 0 or unknown.</summary>
         Call,
-        /// <summary>Forget every object: Cause.</summary>
+        /// <summary>Forget every object: for a resync, or just before one of the next two.</summary>
         Reset,
+        /// <summary>Joined follows if the next cell accepts the player.</summary>
+        CellLost,
+        /// <summary>The player has gone through a portal, and Joined follows.</summary>
+        Transferred,
         /// <summary>The last event: Reason, Text.</summary>
         Closed,
-    }
-
-    public enum ResetCause
-    {
-        /// <summary>The world follows.</summary>
-        Resync,
-        /// <summary>A Welcome follows when a new cell accepts the player.</summary>
-        CellLost,
-        /// <summary>A Welcome from the other zone follows.</summary>
-        Portal,
     }
 
     public struct ClientEvent
@@ -63,7 +57,6 @@ namespace Throng
         /// <summary>False if the object only went out of reach.</summary>
         public bool Destroyed { get; internal set; }
         public uint Place { get; internal set; }
-        public ResetCause Cause { get; internal set; }
         public Reason Reason { get; internal set; }
         public string Text { get; internal set; }
     }
@@ -95,8 +88,8 @@ namespace Throng
         /// <summary>How long to wait for a relay's first answer.</summary>
         public TimeSpan Timeout { get; set; } = TimeSpan.FromSeconds(10);
         /// <summary>The most bytes of reliable inputs that may be unconfirmed.</summary>
-        public int Backlog { get; set; } = 4 << 20;
-        /// <summary>Makes the world wait for Client.Ready after each Welcome.</summary>
+        public int Backlog { get; set; } = 8 << 20;
+        /// <summary>Makes the world wait for Client.Ready after each Joined.</summary>
         public bool HoldReady { get; set; }
     }
 }

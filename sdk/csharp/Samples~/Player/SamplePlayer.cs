@@ -33,7 +33,7 @@ namespace Throng.Samples
         {
             switch (e.Kind)
             {
-                case ClientEventKind.Welcome:
+                case ClientEventKind.Joined:
                     Console.WriteLine($"joined as player {e.Player}");
                     break;
                 case ClientEventKind.Enter:

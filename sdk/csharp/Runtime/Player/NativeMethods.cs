@@ -26,7 +26,7 @@ namespace Throng
         public struct Event
         {
             public IntPtr Data, Name;
-            public uint Size, Kind, Tick, ObjectId, Type, Scope, Owner, Player, NameId, Reliable, Destroyed, Place, Cause, Reason;
+            public uint Size, Kind, Tick, ObjectId, Type, Scope, Owner, Player, NameId, Reliable, Destroyed, Place, Reason;
         }
 
         [StructLayout(LayoutKind.Sequential)]
@@ -71,6 +71,10 @@ namespace Throng
 
         [DllImport(Library, EntryPoint = "throng_client_get_status", CallingConvention = CallingConvention.Cdecl)]
         public static extern void GetStatus(Handle client, out Status status);
+
+        [DllImport(Library, EntryPoint = "throng_client_in_sight", CallingConvention = CallingConvention.Cdecl)]
+        [return: MarshalAs(UnmanagedType.U1)]
+        public static extern bool InSight(Handle client, Position eye, Position target, float radius, [MarshalAs(UnmanagedType.U1)] bool wasInSight);
 
         [DllImport(Library, EntryPoint = "throng_client_leave", CallingConvention = CallingConvention.Cdecl)]
         public static extern void Leave(Handle client);

@@ -1,0 +1,144 @@
+/* The player's rules that need no relay. test/languages has those that do. */
+#include "client_offline.h"
+#include "wire/system.h"
+
+#define GIVE(c, ...) offline_give(c, (const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__}))
+
+static throng_client_event next(throng_client *c, throng_client_event_kind kind) {
+    throng_client_event event;
+    REQUIRE(throng_client_poll(c, &event));
+    REQUIRE(event.kind == (uint32_t)kind);
+    return event;
+}
+
+static void expect_nothing(throng_client *c) {
+    throng_client_event event;
+    REQUIRE(!throng_client_poll(c, &event));
+}
+
+/* Player 7, who may send 100 bytes at once, sees object 9 in slot 5 as of tick 10. */
+static throng_client *playing(void) {
+    throng_client *c = offline_client();
+    GIVE(c, PACKET_STREAM, 10, RECORD_WELCOME, 7, 0, 100, 0, RECORD_SPAWN, 5, 9, 2, 1, 0, 0, RECORD_ENTER, 5, 7, 1, 'a');
+    REQUIRE(next(c, THRONG_CLIENT_JOINED).player == 7);
+    REQUIRE(next(c, THRONG_CLIENT_SPAWN).type == 2);
+    throng_client_event enter = next(c, THRONG_CLIENT_ENTER);
+    REQUIRE(enter.object == 9 && enter.owner == 7 && enter.tick == 10 && enter.data[0] == 'a');
+    return c;
+}
+
+static void state_never_goes_backwards(void) {
+    throng_client *c = playing();
+    GIVE(c, PACKET_STATES, 10, 5, 1, 'x');                  /* no newer than the Enter */
+    GIVE(c, PACKET_STATES + 1, 20, 5, 1, 'x');              /* of another epoch */
+    GIVE(c, PACKET_STATES, 13, 99, 1, 'x', 5, 1, 'b');      /* after one for an unknown slot */
+    GIVE(c, PACKET_STATES, 12, 5, 1, 'x');                  /* overtaken */
+    GIVE(c, PACKET_STREAM, 16, RECORD_STATE, 5, 3, 1, 'x'); /* of tick 13 again */
+    GIVE(c, PACKET_STREAM, 17, RECORD_STATE, 5, 3, 1, 'c', RECORD_LEAVE, 5);
+    GIVE(c, PACKET_STATES, 18, 5, 1, 'x'); /* out of view */
+    REQUIRE(next(c, THRONG_CLIENT_STATE).data[0] == 'b');
+    REQUIRE(next(c, THRONG_CLIENT_STATE).tick == 14);
+    next(c, THRONG_CLIENT_LEAVE);
+    expect_nothing(c);
+    throng_client_free(c);
+}
+
+static void a_late_state_misses_a_reused_slot(void) {
+    throng_client *c = playing();
+    GIVE(c, PACKET_STREAM, 20, RECORD_REMOVE, 5, 1, RECORD_SPAWN, 5, 44, 0, 0, 0, 0, RECORD_ENTER, 5, 0, 0);
+    GIVE(c, PACKET_STATES, 19, 5, 1, 'x');
+    throng_client_event removed = next(c, THRONG_CLIENT_REMOVE);
+    REQUIRE(removed.object == 9 && removed.destroyed);
+    next(c, THRONG_CLIENT_SPAWN);
+    REQUIRE(next(c, THRONG_CLIENT_ENTER).object == 44);
+    expect_nothing(c);
+    throng_client_free(c);
+}
+
+static void a_contradiction_ends_the_session(void) {
+    throng_client *c = playing();
+    GIVE(c, PACKET_LOOSE, 11, RECORD_CALL, 3, 0, 0); /* an unknown name is no fault here */
+    expect_nothing(c);
+    GIVE(c, PACKET_STREAM, 11, RECORD_ENTER, 6, 0, 0, RECORD_LEAVE, 5);
+    REQUIRE(next(c, THRONG_CLIENT_CLOSED).reason == THRONG_REASON_PROTOCOL_ERROR);
+    expect_nothing(c);
+    REQUIRE(throng_client_input(c, "jump", NULL, 0, true) == THRONG_ERR_NOT_CONNECTED);
+    throng_client_free(c);
+}
+
+static void inputs_are_bounded(void) {
+    static const char payload[101];
+    char name[THRONG_MAX_NAME + 2] = {0};
+    throng_client *c = playing();
+    REQUIRE(throng_client_input(c, "", NULL, 0, true) == THRONG_ERR_ARGUMENT);
+    REQUIRE(throng_client_input(c, "\xff", NULL, 0, true) == THRONG_ERR_ARGUMENT);
+    REQUIRE(throng_client_input(c, "a", NULL, 1, true) == THRONG_ERR_ARGUMENT);
+    REQUIRE(throng_client_input(c, "a", payload, 101, true) == THRONG_ERR_TOO_LARGE);
+    REQUIRE(throng_client_input(c, memset(name, 'n', THRONG_MAX_NAME + 1), NULL, 0, true) == THRONG_ERR_TOO_LARGE);
+    for (int i = 0; i <= WIRE_MAX_INPUT_NAMES; i++) {
+        (void)snprintf(name, sizeof name, "%d", i);
+        REQUIRE(throng_client_input(c, name, NULL, 0, false) == (i < WIRE_MAX_INPUT_NAMES ? THRONG_OK : THRONG_ERR_LIMIT));
+    }
+    while (throng_client_input(c, "0", payload, 100, true) == THRONG_OK) {
+        REQUIRE(outbox_backlog(c->session) < c->backlog + 100);
+    }
+    REQUIRE(throng_client_input(c, "0", payload, 100, true) == THRONG_ERR_BACKLOG);
+    outbox_seal(c->session);
+    outbox_confirm(c->session, c->session->unconfirmed.count);
+    REQUIRE(throng_client_input(c, "0", payload, 100, true) == THRONG_OK);
+    throng_client_free(c);
+}
+
+static void the_tick_runs_on_in_silence(void) {
+    throng_client *c = playing();
+    throng_client_status status;
+    c->stay.tick_us = 1000 * SECOND;
+    c->stay.tick_heard_at = system_now_us() - 3500 * SECOND;
+    throng_client_get_status(c, &status);
+    REQUIRE(status.tick == 13);
+
+    GIVE(c, PACKET_STREAM, 10, RECORD_RESET, 1, RESET_CELL_LOST);
+    GIVE(c, PACKET_STREAM, 2, RECORD_WELCOME, 7, 0, 100, 0);
+    next(c, THRONG_CLIENT_RESET);
+    next(c, THRONG_CLIENT_CELL_LOST);
+    REQUIRE(throng_client_input(c, "jump", NULL, 0, true) == THRONG_ERR_NOT_CONNECTED);
+    next(c, THRONG_CLIENT_JOINED);
+    REQUIRE(c->stay.tick == 2);
+    throng_client_free(c);
+}
+
+static bool sees(const throng_client *c, float height, float radius, bool saw) {
+    return throng_client_in_sight(c, (throng_position){3, 4, 0}, (throng_position){3, 4, height}, radius, saw);
+}
+
+static void sight_has_hysteresis_inside_the_radius(void) {
+    throng_client *c = offline_client();
+    REQUIRE(sees(c, 10, 10, false) && !sees(c, 10.5F, 10, false) && sees(c, 10.5F, 10, true) && !sees(c, 11.5F, 10, true));
+    REQUIRE(sees(c, 1e7F, 0, false));
+    c->stay.radius = 100;
+    REQUIRE(sees(c, 85, 0, false) && !sees(c, 90, 500, false) && sees(c, 94, 500, true) && !sees(c, 96, 500, true));
+    throng_client_free(c);
+}
+
+static void bad_arguments_are_refused(void) {
+    const char *const addresses[] = {"", "127.0.0.1", "127.0.0.1:", ":4001", "127.0.0.1:0", "127.0.0.1:65536", "127.0.0.1:-1",
+                                     "127.0.0.1:1x", "[::1]:4001"};
+    throng_client *c;
+    for (size_t i = 0; i < sizeof addresses / sizeof *addresses; i++) {
+        REQUIRE(throng_client_connect(addresses[i], NULL, &c) == THRONG_ERR_ADDRESS && !c);
+    }
+    REQUIRE(throng_client_connect(NULL, NULL, &c) == THRONG_ERR_ARGUMENT);
+    REQUIRE(throng_client_connect("", &(throng_client_options){.data = "", .data_size = THRONG_MAX_DATA + 1}, &c) == THRONG_ERR_TOO_LARGE);
+    REQUIRE(throng_client_ready(NULL) == THRONG_ERR_ARGUMENT && !throng_client_poll(NULL, NULL));
+}
+
+int main(void) {
+    state_never_goes_backwards();
+    a_late_state_misses_a_reused_slot();
+    a_contradiction_ends_the_session();
+    inputs_are_bounded();
+    the_tick_runs_on_in_silence();
+    sight_has_hysteresis_inside_the_radius();
+    bad_arguments_are_refused();
+    return 0;
+}
