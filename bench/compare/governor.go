@@ -13,6 +13,7 @@ import (
 
 const (
 	starvedPlayers = 700 // few enough that the bots never lack CPU
+	starvedSmall   = 200 // enough for fan-out to be most of the relay's work
 	allowedShare   = 0.5 // of the CPU that the crowd needs
 	quotaEvery     = 2 * time.Millisecond
 	quotaBurst     = 10 * time.Millisecond // the longest idleness that is credited
@@ -25,12 +26,14 @@ const (
 // starved plays a crowd on a relay that is allowed half of the CPU that it needs.
 func (l lab) starved(governor bool) runner {
 	w := l.load("crowd", starvedPlayers, 0).short().with(pair("warmup", settleTime+needWindow+governorTime))
+	w.players = max(w.players, starvedSmall)
+	w = w.with(pair("governor.enabled", governor)) // so that the bots allow for its cap
 	return func(ctx context.Context, _ round) (result, error) {
 		return l.withRig(ctx, l.sampleCell(w), func(r *rig) (result, error) {
 			played, err := r.play(ctx, w, func(ctx context.Context, figures map[string]float64) error {
 				return r.starve(ctx, governor, seconds(w.seconds), figures)
 			})
-			if err != nil || !governor {
+			if err != nil || played.Figures["governor_level"] == 0 {
 				return played, err
 			}
 			left := time.Now()

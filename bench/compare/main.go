@@ -40,7 +40,7 @@ func main() {
 	flag.Float64Var(&o.seconds, "seconds", 5, "length of a measured window, 1 to 50")
 	flag.IntVar(&o.crowd, "crowd", 1000, "players in crowd and broadcast")
 	flag.StringVar(&o.only, "only", "", "groups to run, with commas between: "+strings.Join(groups(allRows()), ", "))
-	flag.BoolVar(&o.small, "small", false, "a twentieth of the players, to try the benchmark itself")
+	flag.BoolVar(&o.small, "small", false, "about a twentieth of the players, to try the benchmark itself")
 	flag.StringVar(&o.json, "json", "", "also write every run and row to this `file`")
 	flag.Parse()
 

@@ -11,7 +11,8 @@ import (
 // Traffic is read from 400 ms to 1 s after a change was asked for.
 const (
 	settleTime    = 400 * time.Millisecond
-	trafficWindow = 600 * time.Millisecond
+	trafficEnd    = time.Second
+	minWindow     = 250 * time.Millisecond
 	tuningSeconds = 5 // covers every step
 )
 
@@ -37,7 +38,7 @@ func (r *rig) tune(ctx context.Context, figures map[string]float64) error {
 		if err := errors.Join(r.set(ctx, step.change), sleep(ctx, time.Until(asked.Add(settleTime)))); err != nil {
 			return err
 		}
-		rate, err := r.traffic(ctx)
+		rate, err := r.traffic(ctx, asked.Add(trafficEnd))
 		if err != nil {
 			return err
 		}
@@ -46,12 +47,15 @@ func (r *rig) tune(ctx context.Context, figures map[string]float64) error {
 	return r.set(ctx, "sync.sendrate=20")
 }
 
-// traffic returns the megabytes a second that the relay sends to players.
-func (r *rig) traffic(ctx context.Context) (float64, error) {
+// traffic returns the megabytes a second that the relay sends to players from now until end.
+func (r *rig) traffic(ctx context.Context, end time.Time) (float64, error) {
 	const counter = "throng_sent_bytes_total"
 	before, errBefore := r.metric(ctx, counter)
 	start := time.Now()
-	errSleep := sleep(ctx, trafficWindow)
+	if end.Sub(start) < minWindow {
+		return 0, errors.New("the change took most of a second to make")
+	}
+	errSleep := sleep(ctx, end.Sub(start))
 	after, errAfter := r.metric(ctx, counter)
 	return (after - before) / 1e6 / time.Since(start).Seconds(), errors.Join(errBefore, errSleep, errAfter)
 }

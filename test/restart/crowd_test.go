@@ -123,7 +123,7 @@ func (c crowd) close() {
 	}
 }
 
-// playUntil polls everyone until the condition holds for each, or for as long as none that fails it has been closed.
+// playUntil polls everyone until the condition holds for each. It fails if a player is closed short of that.
 func (c crowd) playUntil(t *testing.T, what string, holds func(*player) bool) {
 	t.Helper()
 	stage.Await(t, what, func() bool {
