@@ -15,7 +15,7 @@ all: $(BUILD)/SampleCell.exe $(BUILD)/SamplePlayer.exe
 unity: $(BUILD)/Throng.Unity.dll
 
 test: $(BUILD)/Throng.Tests.exe
-	mono --debug $< $(VECTORS)
+	timeout 300 mono --debug $< $(VECTORS)
 
 fuzz: $(BUILD)/Throng.Tests.exe
 	mono --debug $< $(VECTORS) $(FUZZTIME) $(FUZZSEED)

@@ -191,8 +191,9 @@ static bool next_event(throng_client *c, throng_client_event *event) {
         if (!portal_takes_over(c)) {
             break;
         }
+        bool had_joined = c->stay.welcomed_at != 0; /* not so a newcomer whom a full relay passes on */
         enter_portal(c);
-        if (c->session->welcomed_at) {
+        if (had_joined && c->session->welcomed_at) {
             *event = (throng_client_event){.kind = THRONG_CLIENT_RESET};
             c->after_reset = THRONG_CLIENT_TRANSFERRED;
             return true;

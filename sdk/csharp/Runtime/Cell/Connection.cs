@@ -11,6 +11,7 @@ namespace Throng
 
         readonly Socket socket;
         readonly Writer outbox = new Writer();
+        readonly ArraySegment<byte>[] unsent = new ArraySegment<byte>[1];
         ArraySegment<byte> inbox = new ArraySegment<byte>(new byte[64 << 10], 0, 0);
         int sent;
         bool connected, cannotWrite;
@@ -46,7 +47,9 @@ namespace Throng
             while (Unsent > 0)
             {
                 SocketError error;
-                int count = socket.Send(outbox.Written.Array, sent, Unsent, SocketFlags.None, out error);
+                // Mono's Send of one array spins until all is sent, even on a non-blocking socket. That of a list does not.
+                unsent[0] = new ArraySegment<byte>(outbox.Written.Array, sent, Unsent);
+                int count = socket.Send(unsent, SocketFlags.None, out error);
                 // The reading side reports the failure, after any Close that the relay sent first.
                 cannotWrite = error != SocketError.Success && !MustWait(error);
                 if (error != SocketError.Success) return;

@@ -1,0 +1,187 @@
+// The test player and the test cell in C#. peers_test.go describes them.
+using System;
+using System.Collections.Concurrent;
+using System.Text;
+using System.Threading;
+using Throng;
+
+static class Peers
+{
+    public static byte[] Bytes(string text) => Encoding.UTF8.GetBytes(text);
+
+    public static string Text(ArraySegment<byte> bytes) => Encoding.UTF8.GetString(bytes.Array, bytes.Offset, bytes.Count);
+
+    static void Main(string[] args)
+    {
+        var commands = new BlockingCollection<string>();
+        new Thread(() =>
+        {
+            for (string line; (line = Console.ReadLine()) != null;) commands.Add(line);
+            commands.CompleteAdding();
+        }) { IsBackground = true }.Start();
+        if (args[0] == "cell") new TestCell(args[1], args[2]).Run(commands);
+        else new TestPlayer(args).Run(commands);
+    }
+}
+
+sealed class TestPlayer
+{
+    readonly Client client;
+    ClientStatus before;
+
+    public TestPlayer(string[] args)
+    {
+        var options = new ClientOptions
+        {
+            Data = Peers.Bytes(args[2]), Token = args[3], Timeout = TimeSpan.FromMilliseconds(int.Parse(args[4])), HoldReady = args[5] == "true",
+        };
+        client = new Client(args[1], options);
+        client.Rpcs.Register(this);
+        client.Rpcs.Register("Echo", Called);
+    }
+
+    public void Run(BlockingCollection<string> commands)
+    {
+        while (!commands.IsCompleted)
+        {
+            ClientEvent e;
+            while (client.Poll(out e)) Console.WriteLine(Describe(e, Peers.Text(e.Payload)));
+            ClientStatus now = client.Status;
+            if (now.Redirected != before.Redirected) Console.WriteLine($"redirected {(now.Redirected ? 1 : 0)}");
+            if (now.Interrupted != before.Interrupted) Console.WriteLine($"interrupted {(now.Interrupted ? 1 : 0)}");
+            before = now;
+            string line;
+            if (commands.TryTake(out line, 5) && !Obey((line + "  ").Split(new[] { ' ' }, 3))) Console.WriteLine("failed " + line.Split(' ')[0]);
+        }
+        client.Dispose();
+    }
+
+    [Rpc("+Explode")]
+    void Called(RpcMessage call) => Console.WriteLine($"call {call.Name} {call.ObjectId} {Peers.Text(call.Payload)}");
+
+    bool Obey(string[] words)
+    {
+        switch (words[0])
+        {
+            case "ready": return client.Ready();
+            case "resync": return client.Resync();
+            case "leave": client.Leave(); return true;
+            default: return client.Input(words[1], Peers.Bytes(words[2].Trim()), words[0] == "input" ? Delivery.Reliable : Delivery.Unreliable);
+        }
+    }
+
+    bool SightWorks()
+    {
+        Position eye = new Position(1, 2, 3), edge = new Position(1, 2, 13.5f);
+        return client.InSight(eye, edge, 10, true) && !client.InSight(eye, edge, 10, false);
+    }
+
+    string Describe(ClientEvent e, string data)
+    {
+        switch (e.Kind)
+        {
+            case ClientEventKind.Queued: return $"queued {e.Place}";
+            case ClientEventKind.Joined: return $"joined {data}";
+            case ClientEventKind.Settings: return SightWorks() ? $"radius {client.Status.Radius}" : "failed sight";
+            case ClientEventKind.Spawn: return $"spawn {e.ObjectId} {e.Type} {data}";
+            case ClientEventKind.Enter: return $"enter {e.ObjectId} {(e.Owner == client.Status.Player ? "mine" : "other")} {data}";
+            case ClientEventKind.State: return $"state {e.ObjectId} {data}";
+            case ClientEventKind.Leave: return $"leave {e.ObjectId}";
+            case ClientEventKind.Remove: return $"remove {e.ObjectId} {(e.Destroyed ? 1 : 0)}";
+            case ClientEventKind.Owner: return $"owner {e.ObjectId}";
+            case ClientEventKind.OwnerState: return $"owner_state {e.ObjectId} {data}";
+            case ClientEventKind.Call: return e.Name == "+Explode" || e.Name == "Echo" ? "failed dispatch" : $"call {e.Name} {e.ObjectId} {data}";
+            case ClientEventKind.Reset: return "reset";
+            case ClientEventKind.CellLost: return "cell_lost";
+            case ClientEventKind.Transferred: return "transferred";
+            case ClientEventKind.Closed: return $"closed {e.Reason.Name()} {e.Text}";
+            default: return $"failed {e.Kind}";
+        }
+    }
+}
+
+sealed class TestCell
+{
+    const uint Barrel = 1, Tower = 2, Avatars = 100;
+
+    readonly Cell cell;
+
+    public TestCell(string url, string secret)
+    {
+        cell = new Cell(url, secret);
+        cell.Rpcs.Register(this);
+        cell.Rpcs.Register("move", input => cell.SetState(Avatars + input.Player, new Position(1, 1), input.Payload));
+        cell.Spawn(new ObjectSpec { Id = Barrel, Type = 1, Position = new Position(5, 0), Data = Peers.Bytes("barrel"), State = Peers.Bytes("whole") });
+        cell.Spawn(new ObjectSpec { Id = Tower, Type = 2, Position = new Position(5000, 0), Data = Peers.Bytes("tower"), State = Peers.Bytes("tall") });
+        cell.Call("Motd", 0, Peers.Bytes("hello"), delivery: Delivery.Buffered);
+        cell.TuneAll(Setting.Radius, 50);
+    }
+
+    public void Run(BlockingCollection<string> commands)
+    {
+        while (!commands.IsCompleted)
+        {
+            CellEvent e;
+            while (cell.Poll(out e)) Handle(e);
+            cell.EndTick();
+            Thread.Sleep(20);
+        }
+        cell.Dispose();
+    }
+
+    void Handle(CellEvent e)
+    {
+        switch (e.Kind)
+        {
+            case CellEventKind.Attached: Console.WriteLine("attached"); break;
+            case CellEventKind.Detached: Console.WriteLine($"detached {e.Reason.Name()}"); break;
+            case CellEventKind.Warning: Console.WriteLine($"failed {e.Text}"); break;
+            case CellEventKind.Ready: Console.WriteLine("ready"); break;
+            case CellEventKind.Join: Join(e); break;
+            case CellEventKind.Leave:
+                Console.WriteLine($"leave {e.Reason.Name()}");
+                cell.Destroy(Avatars + e.Player);
+                break;
+        }
+    }
+
+    void Join(CellEvent e)
+    {
+        uint avatar = Avatars + e.Player;
+        Console.WriteLine($"join {Peers.Text(e.Payload)} {(e.Join.Kept ? 1 : 0)} {Peers.Text(e.Join.Handover)}");
+        cell.Spawn(new ObjectSpec { Id = avatar, Type = 7, Scope = Scope.Local, Owner = e.Player, Data = e.Payload, State = Peers.Bytes("born") });
+        if (Peers.Text(e.Payload) == "banned")
+        {
+            cell.Refuse(e.Player, text: "not you");
+            return;
+        }
+        cell.Accept(e.Player, e.Payload);
+        cell.Focus(e.Player, avatar);
+        cell.SetOwnerState(avatar, Peers.Bytes("gold"));
+    }
+
+    [Rpc("travel")]
+    void Travel(RpcMessage input) => cell.SetState(Avatars + input.Player, new Position(5000, 0), Peers.Bytes("far"));
+
+    [Rpc("boom")]
+    void Boom()
+    {
+        cell.Call("+Explode", Tower, Peers.Bytes("unseen"));
+        cell.Call("+Explode", Barrel, Peers.Bytes("seen"));
+        cell.Call("OpenDoor", Tower, Peers.Bytes("wide"));
+    }
+
+    [Rpc("echo")]
+    void Echo(RpcMessage input) =>
+        cell.Call(input.Reliable ? "Echo" : "LooseEcho", 0, input.Payload, Audience.Player(input.Player), input.Reliable ? Delivery.Reliable : Delivery.Unreliable);
+
+    [Rpc("portal")]
+    void Portal(RpcMessage input) => cell.Transfer(input.Player, Peers.Text(input.Payload), Peers.Bytes("luggage"));
+
+    [Rpc("quit")]
+    void Quit(RpcMessage input)
+    {
+        cell.Call("Farewell", to: Audience.Player(input.Player));
+        cell.Kick(input.Player, text: "bye");
+    }
+}

@@ -1,0 +1,91 @@
+/* The test cell in C. peers_test.go describes its game. */
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <throng/cell.h>
+
+enum { BARREL = 1, TOWER = 2, AVATARS = 100 };
+
+static void must(throng_result result) {
+    if (result != THRONG_OK) {
+        printf("failed %s\n", throng_result_text(result));
+    }
+}
+
+static throng_bytes text(const char *s) { return (throng_bytes){(const uint8_t *)s, strlen(s)}; }
+
+static void join(throng_cell *cell, const throng_cell_event *e) {
+    printf("join %.*s %u %.*s\n", (int)e->data.size, (const char *)e->data.data, e->kept, (int)e->handover.size,
+           e->handover.size ? (const char *)e->handover.data : "");
+    throng_object avatar = {.id = AVATARS + e->player, .type = 7, .scope = THRONG_SCOPE_LOCAL, .owner = e->player,
+                            .data = e->data, .state = text("born")};
+    must(throng_cell_spawn(cell, &avatar));
+    if (e->data.size == 6 && memcmp(e->data.data, "banned", 6) == 0) {
+        must(throng_cell_refuse(cell, e->player, 0, "not you"));
+        return;
+    }
+    must(throng_cell_accept(cell, e->player, e->data.data, e->data.size));
+    must(throng_cell_focus(cell, e->player, avatar.id));
+    must(throng_cell_set_owner_state(cell, avatar.id, "gold", 4));
+}
+
+static void input(throng_cell *cell, const throng_cell_event *e) {
+    const throng_audience sender = {.kind = THRONG_TO_PLAYER, .player = e->player};
+    throng_object_id avatar = AVATARS + e->player;
+    if (strcmp(e->name, "move") == 0) {
+        must(throng_cell_set_state(cell, avatar, (throng_position){1, 1, 0}, e->data.data, e->data.size));
+    } else if (strcmp(e->name, "travel") == 0) {
+        must(throng_cell_set_state(cell, avatar, (throng_position){5000, 0, 0}, "far", 3));
+    } else if (strcmp(e->name, "boom") == 0) {
+        must(throng_cell_call(cell, "+Explode", TOWER, NULL, 0, "unseen", 6));
+        must(throng_cell_call(cell, "+Explode", BARREL, NULL, 0, "seen", 4));
+        must(throng_cell_call(cell, "OpenDoor", TOWER, NULL, 0, "wide", 4));
+    } else if (strcmp(e->name, "echo") == 0) {
+        must(throng_cell_call(cell, e->flags ? "LooseEcho" : "Echo", 0, &sender, e->flags, e->data.data, e->data.size));
+    } else if (strcmp(e->name, "portal") == 0) {
+        char destination[64];
+        snprintf(destination, sizeof destination, "%.*s", (int)e->data.size, (const char *)e->data.data);
+        must(throng_cell_transfer(cell, e->player, destination, "luggage", 7));
+    } else if (strcmp(e->name, "quit") == 0) {
+        must(throng_cell_call(cell, "Farewell", 0, &sender, 0, NULL, 0));
+        must(throng_cell_kick(cell, e->player, 0, "bye"));
+    }
+}
+
+static void handle(throng_cell *cell, const throng_cell_event *e) {
+    switch (e->kind) {
+    case THRONG_CELL_ATTACHED: printf("attached\n"); break;
+    case THRONG_CELL_DETACHED: printf("detached %s\n", throng_reason_name(e->reason)); break;
+    case THRONG_CELL_WARNING: printf("failed %s\n", e->text); break;
+    case THRONG_CELL_READY: printf("ready\n"); break;
+    case THRONG_CELL_JOIN: join(cell, e); break;
+    case THRONG_CELL_INPUT: input(cell, e); break;
+    case THRONG_CELL_LEAVE:
+        printf("leave %s\n", throng_reason_name(e->reason));
+        must(throng_cell_destroy(cell, AVATARS + e->player));
+        break;
+    default: break;
+    }
+}
+
+int main(int argc, char **argv) {
+    throng_cell *cell;
+    if (argc != 3 || throng_cell_open(argv[1], argv[2][0] ? argv[2] : NULL, &cell) != THRONG_OK) {
+        return EXIT_FAILURE;
+    }
+    must(throng_cell_spawn(cell, &(throng_object){.id = BARREL, .type = 1, .at = {5, 0, 0}, .data = text("barrel"), .state = text("whole")}));
+    must(throng_cell_spawn(cell, &(throng_object){.id = TOWER, .type = 2, .at = {5000, 0, 0}, .data = text("tower"), .state = text("tall")}));
+    must(throng_cell_call(cell, "Motd", 0, NULL, THRONG_BUFFERED, "hello", 5));
+    must(throng_cell_tune(cell, 0, THRONG_SETTING_RADIUS, 50));
+    for (struct pollfd closed = {.fd = 0, .events = POLLIN}; poll(&closed, 1, 20) <= 0;) {
+        for (throng_cell_event event; throng_cell_poll(cell, &event);) {
+            handle(cell, &event);
+        }
+        must(throng_cell_end_tick(cell));
+        fflush(stdout);
+    }
+    throng_cell_close(cell);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,92 @@
+/* The test player in C. peers_test.go describes its arguments, commands and lines. */
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <throng/client.h>
+
+static void print_event(throng_client *client, const throng_client_event *e) {
+    int size = (int)e->size;
+    const char *data = size > 0 ? (const char *)e->data : "";
+    throng_client_status status;
+    throng_client_get_status(client, &status);
+    switch (e->kind) {
+    case THRONG_CLIENT_QUEUED: printf("queued %u\n", e->place); break;
+    case THRONG_CLIENT_JOINED: printf("joined %.*s\n", size, data); break;
+    case THRONG_CLIENT_SETTINGS: printf("radius %g\n", status.radius); break;
+    case THRONG_CLIENT_SPAWN: printf("spawn %u %u %.*s\n", e->object, e->type, size, data); break;
+    case THRONG_CLIENT_ENTER: printf("enter %u %s %.*s\n", e->object, e->owner == status.player ? "mine" : "other", size, data); break;
+    case THRONG_CLIENT_STATE: printf("state %u %.*s\n", e->object, size, data); break;
+    case THRONG_CLIENT_LEAVE: printf("leave %u\n", e->object); break;
+    case THRONG_CLIENT_REMOVE: printf("remove %u %u\n", e->object, e->destroyed); break;
+    case THRONG_CLIENT_OWNER: printf("owner %u\n", e->object); break;
+    case THRONG_CLIENT_OWNER_STATE: printf("owner_state %u %.*s\n", e->object, size, data); break;
+    case THRONG_CLIENT_CALL: printf("call %s %u %.*s\n", e->name, e->object, size, data); break;
+    case THRONG_CLIENT_RESET: printf("reset\n"); break;
+    case THRONG_CLIENT_CELL_LOST: printf("cell_lost\n"); break;
+    case THRONG_CLIENT_TRANSFERRED: printf("transferred\n"); break;
+    case THRONG_CLIENT_CLOSED: printf("closed %s %.*s\n", throng_reason_name((throng_reason)e->reason), size, data); break;
+    default: abort();
+    }
+}
+
+static void print_changes(const throng_client *client, throng_client_status *before) {
+    throng_client_status now;
+    throng_client_get_status(client, &now);
+    if (now.redirected != before->redirected) {
+        printf("redirected %u\n", now.redirected);
+    }
+    if (now.interrupted != before->interrupted) {
+        printf("interrupted %u\n", now.interrupted);
+    }
+    *before = now;
+}
+
+static void obey(throng_client *client, char *line) {
+    const char *command = strtok(line, " \n"), *name = strtok(NULL, " \n"), *payload = strtok(NULL, "\n");
+    throng_result result = THRONG_OK;
+    if (strcmp(command, "ready") == 0) {
+        result = throng_client_ready(client);
+    } else if (strcmp(command, "resync") == 0) {
+        result = throng_client_resync(client);
+    } else if (strcmp(command, "leave") == 0) {
+        throng_client_leave(client);
+    } else {
+        result = throng_client_input(client, name, payload, payload ? strlen(payload) : 0, strcmp(command, "input") == 0);
+    }
+    if (result != THRONG_OK) {
+        printf("failed %s\n", command);
+    }
+}
+
+int main(int argc, char **argv) {
+    static char line[1 << 17];
+    if (argc != 6) {
+        return EXIT_FAILURE;
+    }
+    throng_client_options options = {.data = argv[2], .data_size = (uint32_t)strlen(argv[2]), .token = argv[3],
+                                     .timeout_ms = (uint32_t)atoi(argv[4]), .hold_ready = strcmp(argv[5], "true") == 0};
+    throng_client *client;
+    throng_client_status status = {0};
+    if (throng_client_connect(argv[1], &options, &client) != THRONG_OK) {
+        return EXIT_FAILURE;
+    }
+    setvbuf(stdin, NULL, _IONBF, 0);
+    for (;;) {
+        for (throng_client_event event; throng_client_poll(client, &event);) {
+            print_event(client, &event);
+        }
+        print_changes(client, &status);
+        fflush(stdout);
+        struct pollfd commands = {.fd = 0, .events = POLLIN};
+        if (poll(&commands, 1, 5) > 0) {
+            if (!fgets(line, sizeof line, stdin)) {
+                break;
+            }
+            obey(client, line);
+        }
+    }
+    throng_client_free(client);
+    return EXIT_SUCCESS;
+}
