@@ -43,14 +43,17 @@ func (c *Client) applyToSession(r *wire.Record, now time.Time) error {
 }
 
 func (c *Client) welcome(r *wire.Record, now time.Time) {
+	first := c.id == 0 // a newcomer that a full relay passed on has no world to forget
 	c.id, c.maxInput = r.Player, int(min(r.MaxInput, wire.MaxPayload))
 	c.joined, c.joinedAt, c.owesReady = true, now, true
 	if r.TimeoutMS > 0 {
 		c.session.timeout = time.Duration(r.TimeoutMS) * time.Millisecond
 	}
+	if c.arriving && !first {
+		c.notices = append(c.notices, Event{Kind: EventReset}, Event{Kind: EventTransferred})
+	}
 	if c.arriving {
 		c.arriving, c.departure = false, ending{}
-		c.notices = append(c.notices, Event{Kind: EventReset}, Event{Kind: EventTransferred})
 	}
 	c.notices = append(c.notices, Event{Kind: EventJoined, Player: r.Player, Data: bytes.Clone(r.Data)})
 }

@@ -67,7 +67,10 @@ func New(cfg config.Config, log zerolog.Logger) (*Node, error) {
 	n := &Node{id: strings.ToLower(rand.Text()[:16]), born: time.Now(), config: cfg, log: log, trouble: logging.Limited(log), calls: make(chan zoneCall, maxZoneCalls)}
 	host, _ := os.Hostname()
 	n.config.Cluster.Name = cmp.Or(cfg.Cluster.Name, cmp.Or(host, "relay")+"-"+n.id[:4])
-	var err error
+	err := checkFiles(cfg.Cluster)
+	if err != nil {
+		return nil, err
+	}
 	if n.nats, err = nats.Connect(cfg.Cluster.URL, n.options()...); err != nil {
 		return nil, fmt.Errorf("cluster.url: %w", err)
 	}
@@ -82,6 +85,18 @@ func New(cfg config.Config, log zerolog.Logger) (*Node, error) {
 		n.origin = newOrigin(n)
 	}
 	return n, nil
+}
+
+// checkFiles names the setting at fault, which NATS's own errors cannot.
+func checkFiles(cfg config.Cluster) error {
+	for _, file := range [][2]string{
+		{"credentials_file", cfg.CredentialsFile}, {"tls_ca_file", cfg.TLSCAFile}, {"tls_cert_file", cfg.TLSCertFile}, {"tls_key_file", cfg.TLSKeyFile},
+	} {
+		if _, err := os.Stat(file[1]); file[1] != "" && err != nil {
+			return fmt.Errorf("cluster.%s: %w", file[0], err)
+		}
+	}
+	return nil
 }
 
 func (n *Node) options() []nats.Option {
@@ -129,6 +144,9 @@ func (n *Node) Serve(e *engine.Engine) error {
 
 // Close leaves the cluster. The engine must have been closed.
 func (n *Node) Close() {
+	if n.origin != nil {
+		n.origin.close()
+	}
 	n.stop()
 	n.running.Wait()
 	n.nats.Close()

@@ -23,8 +23,8 @@ type following struct {
 	node    *Node
 	origin  string
 	events  *feed
-	ticks   uint64 // the origin's feed
-	offset  uint64 // in that feed; the consumer's
+	ticks   uint64        // the origin's feed
+	offset  atomic.Uint64 // how much of it the engine has been given
 	heardAt atomic.Int64
 	link    net.Conn // to the engine
 	end     context.CancelCauseFunc
@@ -98,7 +98,8 @@ func (f *following) attach() (snapshot []byte, err error) {
 	if reply.Snapshot > n.config.Cell.Backlog {
 		return nil, fmt.Errorf("the world takes %d bytes, which is more than cell.backlog", reply.Snapshot)
 	}
-	f.ticks, f.offset = reply.Feed, reply.Offset
+	f.ticks = reply.Feed
+	f.offset.Store(reply.Offset)
 	for len(snapshot) < reply.Snapshot {
 		piece, err := ask[[]byte](n.ctx, n, f.origin, "snapshot", snapshotRequest{f.events.id, len(snapshot)})
 		if len(piece) == 0 {
@@ -114,14 +115,15 @@ func (f *following) take(c chunk) {
 	if c.feed != f.ticks {
 		return
 	}
-	bytes, err := c.from(f.offset)
+	bytes, err := c.from(f.offset.Load())
 	if err != nil {
 		f.end(err)
 		return
 	}
 	f.heardAt.Store(int64(time.Since(f.node.born)))
-	if f.offset += uint64(len(bytes)); len(bytes) > 0 {
+	if len(bytes) > 0 {
 		_, _ = f.link.Write(bytes) // readEvents reports a closed link
+		f.offset.Add(uint64(len(bytes)))
 	}
 }
 
@@ -142,9 +144,9 @@ func (f *following) watch(ctx context.Context) {
 	for pause(ctx, beat) {
 		reply, err := f.status(ctx, statusRequest{NeedIDs: n.engine.IDsLeft() < idBlock/4})
 		switch {
-		case err == nil && reply.Feed != f.ticks:
+		case reply.CellLost && f.offset.Load() >= reply.End:
 			f.end(errCellLost)
-		case err == nil && !reply.Known:
+		case err == nil && !reply.Known && !reply.CellLost:
 			f.end(errors.New("the origin has given this edge up"))
 		case time.Since(n.born)-time.Duration(f.heardAt.Load()) > n.patience():
 			f.end(errors.New("nothing has come from the origin for players.timeout"))
@@ -186,7 +188,8 @@ func (n *Node) AwaitLeave(ctx context.Context, player wire.PlayerID) bool {
 		return true
 	}
 	if f := n.edge.current.Load(); f != nil {
-		f.until(ctx, player, func(reply statusReply) bool { return !reply.HasPlayer })
+		joined := f.events.end() // or a Join that is still on its way would look like a Leave
+		f.until(ctx, player, func(reply statusReply) bool { return reply.Offset >= joined && !reply.HasPlayer })
 	}
 	return ctx.Err() == nil
 }

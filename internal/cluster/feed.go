@@ -60,6 +60,12 @@ func (f *feed) end() uint64 {
 	return f.offset + uint64(len(f.pending))
 }
 
+func (f *feed) unconfirmed() int {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return len(f.pending)
+}
+
 // next appends the first chunk that the stream has not confirmed, and returns the offset of its end.
 func (f *feed) next(chunk []byte, size int) ([]byte, uint64) {
 	f.mu.Lock()

@@ -49,16 +49,17 @@ type members struct {
 	byID map[string]Member
 }
 
-func (m *members) update(entry jetstream.KeyValueEntry) {
+// update takes an entry of the bucket. A deleted one is empty.
+func (m *members) update(id string, entry []byte) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	var member Member
-	delete(m.byID, entry.Key())
-	if entry.Operation() == jetstream.KeyValuePut && json.Unmarshal(entry.Value(), &member) == nil && len(m.byID) < maxMembers {
+	delete(m.byID, id)
+	if json.Unmarshal(entry, &member) == nil && len(m.byID) < maxMembers {
 		if m.byID == nil {
 			m.byID = map[string]Member{}
 		}
-		member.ID, member.heardAt = entry.Key(), time.Now()
+		member.ID, member.heardAt = id, time.Now()
 		m.byID[member.ID] = member
 	}
 }
@@ -174,7 +175,7 @@ func (n *Node) takePart() error {
 		case entry, open := <-watcher.Updates():
 			if entry != nil {
 				watchdog.Reset(memberLife / 2) // our own entries prove that the watch works
-				n.members.update(entry)
+				n.members.update(entry.Key(), entry.Value())
 			} else if !open {
 				return n.withdraw(list)
 			}

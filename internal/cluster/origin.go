@@ -16,6 +16,8 @@ const (
 	idBlock = 16384
 	// maxEdges bounds the snapshots and sessions that an origin keeps.
 	maxEdges = 1024
+	// partingTime is how long an origin that stops, or has lost its cell, waits for its last ticks to go out.
+	partingTime = 2 * time.Second
 )
 
 // A session is one edge's following of one cell. It is named by the edge's feed.
@@ -44,11 +46,12 @@ type (
 		Reason  wire.Reason   `json:"reason,omitempty"`
 	}
 	statusReply struct {
-		Feed      uint64        `json:"feed"`
 		Known     bool          `json:"known"`
 		HasPlayer bool          `json:"has_player,omitempty"`
 		Offset    uint64        `json:"offset"` // of the edge's events that the cell has been given
 		FirstID   wire.PlayerID `json:"first_id,omitempty"`
+		CellLost  bool          `json:"cell_lost,omitempty"`
+		End       uint64        `json:"end,omitempty"` // of the lost cell's ticks
 	}
 )
 
@@ -60,17 +63,7 @@ type origin struct {
 	mu       sync.Mutex // never held across a call that waits
 	ticks    *feed
 	sessions map[uint64]*session
-}
-
-type session struct {
-	name string
-	edge *engine.Edge
-
-	mu       sync.Mutex
-	snapshot []byte
-	offset   uint64
-	partial  []byte // the start of an event
-	heardAt  time.Time
+	parting  map[uint64]uint64 // sessions of the last cell that had any, and where its ticks end
 }
 
 func newOrigin(n *Node) *origin {
@@ -98,7 +91,26 @@ func (o *origin) publish(stream []byte) {
 func (o *origin) cellLost() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	if len(o.sessions) > 0 {
+		o.parting = map[uint64]uint64{}
+	}
+	for id := range o.sessions {
+		o.parting[id] = o.ticks.end()
+	}
 	o.ticks, o.sessions = newFeed(), map[uint64]*session{}
+}
+
+// close lets the edges take the last ticks, and keep their players for the next origin.
+func (o *origin) close() {
+	o.cellLost()
+	for deadline := time.Now().Add(partingTime); time.Now().Before(deadline); time.Sleep(beat / 10) {
+		o.mu.Lock()
+		left := len(o.parting)
+		o.mu.Unlock()
+		if left == 0 {
+			return
+		}
+	}
 }
 
 // run keeps the streams going for as long as the cell has edges.
@@ -115,6 +127,9 @@ func (o *origin) run() {
 		streams.Go(func() { n.consume(ctx, n.events(), o.take) })
 		for current := ticks; current == ticks && edges > 0 && o.rest(); current, edges = o.state() {
 			o.dropSilent()
+		}
+		for deadline := time.Now().Add(partingTime); ticks.unconfirmed() > 0 && time.Now().Before(deadline) && pause(ctx, beat/10); {
+			continue // a cell's last ticks may hold its last words
 		}
 		cancel()
 		streams.Wait()
@@ -187,9 +202,11 @@ func (o *origin) status(request statusRequest) (statusReply, error) {
 	if request.Ended {
 		o.drop(request.Session, request.Reason, errors.New("it has left"))
 	}
-	s := o.find(request.Session)
-	ticks, _ := o.state()
-	reply := statusReply{Feed: ticks.id, Known: s != nil}
+	o.mu.Lock()
+	s := o.sessions[request.Session]
+	reply := statusReply{Known: s != nil}
+	reply.End, reply.CellLost = o.parting[request.Session]
+	o.mu.Unlock()
 	if s == nil {
 		return reply, nil
 	}
@@ -208,25 +225,6 @@ func (o *origin) take(c chunk) {
 			o.drop(c.feed, wire.ReasonStreamGap, err)
 		}
 	}
-}
-
-func (s *session) take(c chunk) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	bytes, err := c.from(s.offset)
-	if err != nil {
-		return err
-	}
-	s.heardAt, s.offset, s.partial = time.Now(), s.offset+uint64(len(bytes)), append(s.partial, bytes...)
-	rest := s.partial
-	for body := rest; body != nil; {
-		if body, rest, err = wire.NextMessage(rest); err != nil {
-			return err
-		}
-	}
-	err = s.edge.Deliver(s.partial[:len(s.partial)-len(rest)])
-	s.partial = s.partial[:copy(s.partial, rest)]
-	return err
 }
 
 func (o *origin) dropSilent() {
@@ -250,6 +248,7 @@ func (o *origin) drop(id uint64, reason wire.Reason, why error) {
 	o.mu.Lock()
 	s := o.sessions[id]
 	delete(o.sessions, id)
+	delete(o.parting, id)
 	o.mu.Unlock()
 	if s != nil {
 		s.edge.Close(reason)

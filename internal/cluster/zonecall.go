@@ -79,9 +79,16 @@ func (n *Node) answerZoneCalls() error {
 }
 
 func (n *Node) deliverZoneCall(message []byte) error {
-	var event wire.Event
-	if body, _, _ := wire.NextMessage(message); body == nil || wire.ParseEvent(body, &event) != nil || event.Kind != wire.EventZoneCall {
-		return wire.ErrMalformed
+	event, err := parseZoneCall(message)
+	if err != nil {
+		return err
 	}
 	return n.engine.DeliverZoneCall(string(event.Zone), string(event.Text), event.Payload)
+}
+
+func parseZoneCall(message []byte) (event wire.Event, err error) {
+	if body, _, _ := wire.NextMessage(message); body == nil || wire.ParseEvent(body, &event) != nil || event.Kind != wire.EventZoneCall {
+		return event, wire.ErrMalformed
+	}
+	return event, nil
 }

@@ -102,6 +102,8 @@ func (e *Engine) answerPortal(request portal.Request) (_ portal.Reply, arrived c
 	case s.committed:
 	case request.Step == portal.Cancel:
 		e.freeSeat(ticket, s)
+	case request.Step == portal.Await && e.draining.Load(): // while the source still has the player
+		return portal.Refusal(wire.ReasonDraining), nil
 	case s.player == nil && request.Step == portal.Await:
 		return portal.Reply{Pending: true}, s.arrived
 	case s.player == nil:

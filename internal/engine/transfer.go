@@ -85,6 +85,9 @@ func (e *Engine) passOn(p *player, peers []portal.Destination) {
 }
 
 func (e *Engine) startTransfer(p *player, destinations []portal.Destination, handover []byte, failed func(wire.Reason)) {
+	if p.viewer == nil && !p.wasAccepted { // it came through a portal, and no cell has had what it brought
+		handover = p.handover
+	}
 	t := &transfer{e: e, player: p, id: p.id, failed: failed}
 	t.request = portal.Request{Step: portal.Reserve, Data: p.data, Claims: p.claims, Handover: bytes.Clone(handover)}
 	t.ctx, t.cancel = context.WithTimeout(e.ctx, portal.ArrivalTime)

@@ -13,7 +13,8 @@ package portal
 import (
 	"context"
 	"encoding/json"
-	"fmt"
+	"errors"
+	"slices"
 	"time"
 
 	"github.com/throng-relay/throng/internal/wire"
@@ -50,6 +51,10 @@ type Request struct {
 	Handover []byte `json:"handover,omitempty"`
 }
 
+func (r *Request) wellFormed() bool {
+	return r.Step == Reserve || slices.Contains([]Step{Await, Commit, Cancel}, r.Step) && len(r.Ticket) == len(wire.Ticket{})
+}
+
 // A Reply answers a Request.
 type Reply struct {
 	Refused bool        `json:"refused,omitempty"`
@@ -83,7 +88,7 @@ func (d Destination) Call(ctx context.Context, request Request) (Reply, error) {
 		err = json.Unmarshal(answer, &reply)
 	}
 	if err == nil && request.Step == Reserve && !reply.Refused && (len(reply.Ticket) != len(wire.Ticket{}) || len(reply.Host) > wire.MaxText || reply.Port == 0) {
-		err = fmt.Errorf("the destination reserved a seat without a usable ticket and address")
+		err = errors.New("the destination reserved a seat without a usable ticket and address")
 	}
 	if err != nil {
 		return Refusal(wire.ReasonUnreachable), err
@@ -98,7 +103,7 @@ func (h Handler) Answer(ctx context.Context, encoded []byte) []byte {
 	switch {
 	case len(encoded) > MaxSize:
 		reply = Refusal(wire.ReasonTooLarge)
-	case json.Unmarshal(encoded, &request) != nil || request.Step != Reserve && len(request.Ticket) != len(wire.Ticket{}):
+	case json.Unmarshal(encoded, &request) != nil || !request.wellFormed():
 		reply = Refusal(wire.ReasonProtocolError)
 	case len(request.Data) > wire.MaxData || len(request.Handover) > wire.MaxData || len(request.Claims) > wire.MaxToken:
 		reply = Refusal(wire.ReasonTooLarge)
