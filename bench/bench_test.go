@@ -3,11 +3,15 @@ package bench_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"strings"
 	"testing"
 
 	"github.com/throng-relay/throng/bench"
+	"github.com/throng-relay/throng/bench/samplecell"
+	"github.com/throng-relay/throng/cell"
 	"github.com/throng-relay/throng/internal/loadtest/report"
+	"github.com/throng-relay/throng/relay"
 )
 
 type plainShouter struct {
@@ -86,5 +90,44 @@ func TestBadOptionsAreRefused(t *testing.T) {
 		if _, err := bench.Run(t.Context(), options); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error about %s", err, want)
 		}
+	}
+}
+
+// The relay has a cap that the bots were not told of, so its views are too thin for them.
+func TestThinViewsLowerDeliveryAndNeverMatchTheTruth(t *testing.T) {
+	t.Parallel()
+	r, err := relay.Start(relay.Options{Set: []string{
+		"welcome.listen=127.0.0.1:0", "cell.listen=tcp://127.0.0.1:0", `admin.listen=""`, "redirect.enabled=false", "aoi.max_visible=10",
+	}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer r.Close()
+	link, err := cell.Dial(r.Addrs().Cell[0], cell.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer link.Close()
+	ctx, cancel := context.WithCancel(t.Context())
+	attached, ended := make(chan cell.Event, 16), make(chan error)
+	go func() {
+		notify := func(event cell.Event) { attached <- event }
+		ended <- samplecell.Run(ctx, link, samplecell.Config{TickRate: 20, Size: 35, Speed: 5, NPCs: 50, Notify: notify})
+	}()
+	<-attached
+	result, err := bench.Run(ctx, bench.Options{
+		Scenario: "crowd", Target: r.Addrs().Welcome[0],
+		Set: []string{"players=6", "bots.probes=2", "bots.check_every=1", "warmup=0s", "duration=2s"},
+	})
+	cancel()
+	if err := errors.Join(err, <-ended); err != nil {
+		t.Fatal(err)
+	}
+	var got report.Result
+	if text, err := json.Marshal(result); err != nil || json.Unmarshal(text, &got) != nil {
+		t.Fatalf("bad JSON %s: %v", text, err)
+	}
+	if got.ViolationsByKind["view"] != 6 || got.Violations != 6 || !(got.DeliveredRatio < 0.25) {
+		t.Errorf("want six wrong views, and a fifth of the states at most:\n%s", result)
 	}
 }

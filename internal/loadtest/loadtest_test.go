@@ -28,8 +28,8 @@ func TestInputsKeepTheirScheduleThroughAStall(t *testing.T) {
 	start := time.Unix(0, 0)
 	s := newScript([]scenario.Input{{Rate: 20}}, start, rand.New(rand.NewPCG(1, 1)))
 	sent := 0
-	for _, ms := range []time.Duration{50, 100, 900, 1000} {
-		for range s.due(start.Add(ms * time.Millisecond)) {
+	for _, ms := range []int{50, 100, 900, 1000} {
+		for range s.due(start.Add(time.Duration(ms) * time.Millisecond)) {
 			sent++
 		}
 	}

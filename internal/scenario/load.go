@@ -52,7 +52,14 @@ func read(r *settings.Reader, nameOrPath string) error {
 	if _, err := os.Stat(nameOrPath); errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s is neither a file nor a built-in scenario (%s)", settings.Quote(nameOrPath), strings.Join(Names(), ", "))
 	}
-	return r.File(nameOrPath)
+	text, err := settings.ReadText(nameOrPath)
+	if err != nil {
+		return err
+	}
+	if strings.TrimSpace(text) == "" {
+		return fmt.Errorf("%s is empty; a scenario needs a key at least, such as players = 100", settings.Quote(nameOrPath))
+	}
+	return r.TOML(nameOrPath, []byte(text))
 }
 
 // qualify puts "relay." before each override that lies in one of the relay's tables.

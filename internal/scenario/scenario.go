@@ -103,7 +103,7 @@ const (
 	maxNameSize     = 128
 )
 
-// Default returns the scenario that an empty file describes.
+// Default returns the values of the keys that a scenario leaves out.
 func Default() Scenario {
 	return Scenario{
 		Players:    100,

@@ -57,6 +57,16 @@ func TestFaultsAreNamed(t *testing.T) {
 	}
 }
 
+func TestEmptyFileIsRefused(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "empty.toml")
+	if err := os.WriteFile(file, []byte("\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Load(file, nil); err == nil || !strings.Contains(err.Error(), "is empty") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestArrivalsFollowTheirPhases(t *testing.T) {
 	s := load(t, "zone", "players=100", `arrivals=[{share=0.5, over="10s"}, {share=0, over="5s"}, {share=0.5, over="2s"}]`)
 	for player, want := range map[int]time.Duration{0: 0, 25: 5 * time.Second, 50: 15 * time.Second, 75: 16 * time.Second} {

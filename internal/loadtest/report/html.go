@@ -50,7 +50,7 @@ func (r Result) HTML(w io.Writer, about About) error {
 			{"Delivered", percent(r.DeliveredRatio), "of the states due"},
 			{"State age, p99", millis(r.StateAgeMsP99), "median " + millis(r.StateAgeMsP50)},
 			{"Per player", byteRate(r.BytesPerPlayerPerS), size(r.BytesPerUpdate) + " an update"},
-			{"Relay CPU", cores(r.RelayCPUCores), in("ns")(r.RelayNsPerUpdate) + " an update"},
+			{"Relay CPU, cores", plain(r.RelayCPUCores), in("ns")(r.RelayNsPerUpdate) + " an update"},
 			{"Violations", strconv.Itoa(r.Violations), fmt.Sprintf("%d disconnects", r.Disconnects)},
 		},
 		Plots: r.plots(), PlotNote: "Second by second. The measured window is shaded.",
