@@ -71,6 +71,10 @@ func (s *session) checkSilence(now time.Time) {
 	if s.home.known() && s.home.err != nil {
 		s.end(ending{ReasonUnreachable, s.home.err.Error()})
 	}
+	// The relay acknowledges a DISCONNECT once, and that may be lost.
+	if s.leaving && s.attached && !s.undelivered() && now.Sub(s.heardAt) >= min(attemptTimeout, s.timeout) {
+		s.end(ending{reason: ReasonLeft})
+	}
 	if s.ended || now.Sub(s.heardAt) < s.timeout {
 		return
 	}

@@ -137,7 +137,6 @@ type Drain struct {
 type Portal struct {
 	Listen     string `doc:"TCP address at which other relays hand players over. Empty is off."`
 	SecretFile string `doc:"File with the secret that relays share."`
-	Advertise  string `doc:"Address at which other relays reach portal.listen."`
 }
 
 // Cluster joins relays through NATS.

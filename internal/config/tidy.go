@@ -32,21 +32,19 @@ func rewrite(key string, value *string, tidy func(string) (string, error)) error
 	return nil
 }
 
-func tidyEndpoint(listen, advertise *string, fallback address) error {
-	if err := rewrite("listen", listen, func(text string) (string, error) { return tidyListen(text, fallback) }); err != nil {
-		return err
-	}
-	return rewrite("advertise", advertise, func(text string) (string, error) { return tidyAdvertise(text, *listen) })
-}
-
 func (w *Welcome) Tidy() error {
 	if w.Listen == "" {
 		return settings.Errorf("listen", `must not be empty; write it as ":4001"`)
 	}
-	return tidyEndpoint(&w.Listen, &w.Advertise, address{port: "4001"})
+	if err := rewrite("listen", &w.Listen, func(text string) (string, error) { return tidyListen(text, address{port: "4001"}) }); err != nil {
+		return err
+	}
+	return rewrite("advertise", &w.Advertise, func(text string) (string, error) { return tidyAdvertise(text, w.Listen) })
 }
 
-func (p *Portal) Tidy() error { return tidyEndpoint(&p.Listen, &p.Advertise, address{}) }
+func (p *Portal) Tidy() error {
+	return rewrite("listen", &p.Listen, func(text string) (string, error) { return tidyListen(text, address{}) })
+}
 
 func (a *Admin) Tidy() error {
 	return rewrite("listen", &a.Listen, func(text string) (string, error) {

@@ -31,6 +31,8 @@ type governor struct {
 	busy        time.Duration
 	calmSince   time.Time
 	releasedAt  time.Time
+	releasedBy  float64 // the load then
+	relapsedBy  float64 // the load at the last release that brought the overrun back
 	hold        time.Duration
 }
 
@@ -58,7 +60,7 @@ func (g *governor) judge(now time.Time, load float64, cfg config.Governor, limit
 	case load > cfg.Share:
 		g.calmSince = now
 		if now.Sub(g.releasedAt) < relapseWithin {
-			g.hold, g.releasedAt = min(2*g.hold, maxHold), time.Time{}
+			g.hold, g.releasedAt, g.relapsedBy = min(2*g.hold, maxHold), time.Time{}, g.releasedBy
 		}
 		next := tighter(g.restraint(), cfg, limits, view)
 		if next == g.restraint() {
@@ -73,8 +75,8 @@ func (g *governor) judge(now time.Time, load float64, cfg config.Governor, limit
 	case load > cfg.Share*releaseBelow:
 		g.calmSince = now
 		return false
-	case now.Sub(g.calmSince) >= g.hold || load < cfg.Share*idleBelow && g.hold == minHold:
-		g.steps, g.calmSince, g.releasedAt = g.steps[:len(g.steps)-1], now, now
+	case now.Sub(g.calmSince) >= g.hold || load < cfg.Share*idleBelow && (g.hold == minHold || load < g.relapsedBy/2):
+		g.steps, g.calmSince, g.releasedAt, g.releasedBy = g.steps[:len(g.steps)-1], now, now, load
 	default:
 		return false
 	}

@@ -14,7 +14,7 @@ const (
 	// A path is overloaded when its queue delays datagrams by this much, or it needs this share of
 	// resends. Both lie above what polling once a tick, or ordinary loss, brings about.
 	overloadDelay = 250 * time.Millisecond
-	overloadLoss  = 0.35
+	overloadLoss  = 0.5
 	minPace       = 0.02
 	// The cell hears of a round trip or a loss that has changed by more than this.
 	rttChange, lossChange = 5 * time.Millisecond, 0.02
@@ -42,8 +42,8 @@ func (p *player) review(l *lane) {
 	p.reviewAt = l.now.Add(reviewEvery)
 	stats := c.peer.Stats()
 	l.tally.resends += int(stats.Resent - h.resent)
-	h.resent = stats.Resent
 	p.link.Pace = h.nextPace(p.link.Pace, stats)
+	h.resent = stats.Resent
 
 	if confirmed := p.sent - uint32(c.peer.UnconfirmedCount(0)); p.e.plain || int32(confirmed-h.markSent) >= 0 {
 		p.confirmedRound = max(p.confirmedRound, h.markRound)
@@ -65,7 +65,7 @@ func (h *health) nextPace(pace float32, stats enet.Stats) float32 {
 	before := h.delay
 	h.delay = stats.LatestRTT - stats.MinRTT
 	switch {
-	case stats.Loss > overloadLoss, min(before, h.delay) > overloadDelay && h.delay >= before:
+	case stats.Loss > overloadLoss && stats.Resent > h.resent, min(before, h.delay) > overloadDelay && h.delay >= before:
 		return max(pace*0.6, minPace)
 	case h.delay > overloadDelay: // one late answer, or a queue that is emptying
 		return pace
