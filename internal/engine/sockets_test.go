@@ -76,10 +76,12 @@ func (b *table) join(n int) {
 
 func (b *table) step() {
 	for e := range b.link.Poll() {
-		if e.Kind == cell.EventJoin {
+		switch e.Kind {
+		case cell.EventJoin:
 			must(b.t, b.link.Accept(e.Player, nil))
-		} else if e.Kind == cell.EventInput {
+		case cell.EventInput:
 			must(b.t, b.link.CallTo(cell.ToPlayer(e.Player), "Echo", 0, e.Payload, 0))
+		default:
 		}
 	}
 	must(b.t, b.link.SetState(1, cell.Position{}, fmt.Append(nil, b.link.Tick())))

@@ -41,7 +41,7 @@ const testTick = 50 * time.Millisecond
 func onStage(t *testing.T, plain bool, test func(*stage)) {
 	synctest.Test(t, func(t *testing.T) {
 		cfg, streams := config.Default(), netsim.New(1)
-		defer streams.Close() //nolint:errcheck // it cannot fail
+		defer streams.Close()
 		if cfg.Redirect.Enabled = false; plain {
 			cfg.Players.Protocol = config.ProtocolPlain
 		}

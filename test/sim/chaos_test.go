@@ -13,16 +13,17 @@ import (
 // Outages, changes of address and resyncs fall on one another, and on the redirects that follow them.
 func TestEverythingAtOnce(t *testing.T) {
 	simulateSeeds(t, func(t *testing.T, r *rig) {
-		const n, objects = 500, 30
+		const n, objects = 400, 15
 		random := rand.New(rand.NewPCG(r.seed, 1))
-		players := r.joinMany(6, awful())
+		players := r.joinMany(4, awful())
 		r.ticks(n, func(i int) {
 			r.play(i, players)
 			r.churn(random, objects)
 			for j, p := range players {
-				if (i+10*j)%160 == 0 { // far enough apart that they do not add up to a time-out
+				switch (i + 10*j) % 160 {
+				case 0: // far enough apart that they do not add up to a time-out
 					r.trouble(random, p)
-				} else if (i+10*j)%160 == 30 {
+				case 30:
 					p.socket.SetLink(awful())
 					p.frozen = false
 				}

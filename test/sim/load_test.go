@@ -1,9 +1,11 @@
 package sim
 
 import (
+	"maps"
 	"math/rand/v2"
 	"net/netip"
 	"runtime"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -133,8 +135,9 @@ func TestFiveHundredJoinVanishAndReturn(t *testing.T) {
 		players := r.joinMany(stayers, clean())
 		r.awaitOwnPort(players...)
 		sockets, goroutines, played := r.net.Sockets(), runtime.NumGoroutine(), 0
+		ids := slices.Collect(maps.Keys(r.cell.present))
 		r.onTick = func() {
-			r.must(r.cell.CallTo(cell.ToAll(0), "Count", 0, numbered(played, 0), 0))
+			r.must(r.cell.CallTo(cell.ToList(ids...), "Count", 0, numbered(played, 0), 0))
 			played++
 		}
 		for round := 1; round <= 2; round++ {
@@ -176,7 +179,7 @@ func TestSlowPlayerIsDroppedAndToldSo(t *testing.T) {
 		for _, p := range players[1:] {
 			counting(t, "calls", p.calls["Count"], calls)
 		}
-	}, set("players.backlog=512KiB"))
+	}, set("players.backlog=256KiB"))
 }
 
 // With default settings the backlog takes 40 s to pass its bound, which is longer than the time-out.

@@ -41,7 +41,7 @@ func TestPlainPacketsPassUntouched(t *testing.T) {
 			equal(t, "to the player", p.heard(), fmt.Sprint([]packet{{1, mode, "down"}}))
 			got := r.cell.told(cell.EventPacket, join.Player)
 			last := got[len(got)-1]
-			equal(t, "to the cell", fmt.Sprint(last.Channel, last.Flags, last.Payload), fmt.Sprint(2, flags, []byte("up")))
+			equal(t, "to the cell", fmt.Sprint(last.Channel, last.Flags, string(last.Payload)), fmt.Sprint(2, flags, "up"))
 		}
 		p.Disconnect(9)
 		r.until("the leave", func() bool { return len(r.cell.present) == 0 })
