@@ -100,11 +100,17 @@ static inline float wire_read_f32(wire_reader *r) {
 /* These fail on more than `most` bytes. */
 static inline throng_bytes wire_read_bytes(wire_reader *r, size_t most) {
     size_t size = wire_read_var(r);
-    return wire_read_fixed(r, size <= most ? size : SIZE_MAX);
+    if (size > most) {
+        wire_fail(r);
+    }
+    return wire_read_fixed(r, r->failed ? 0 : size);
 }
 
 static inline throng_bytes wire_read_rest(wire_reader *r, size_t most) {
-    return wire_read_fixed(r, r->left <= most ? r->left : SIZE_MAX);
+    if (r->left > most) {
+        wire_fail(r);
+    }
+    return wire_read_fixed(r, r->left);
 }
 
 /* Fails on bytes that are not UTF-8, too. */
