@@ -3,6 +3,7 @@
 package dropin
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -98,10 +99,11 @@ func (g game) expectUnchanged(t *testing.T, serverSees, clientSees []string) {
 
 func TestGodotGameRunsUnmodified(t *testing.T) {
 	t.Parallel()
-	home := t.TempDir()
+	home := t.TempDir() // Godot writes logs into its working directory
+	script := filepath.Join(rig.Root, "test", "dropin", "testdata", "game.gd")
 	as := func(role string) func(string) []string {
 		return func(port string) []string {
-			return []string{"env", "HOME=" + home, "GAME_ROLE=" + role, "GAME_PORT=" + port, "godot3-server", "-s", "testdata/game.gd"}
+			return []string{"env", "-C", home, "HOME=" + home, "GAME_ROLE=" + role, "GAME_PORT=" + port, "godot3-server", "-s", script}
 		}
 	}
 	game{as("server"), as("client"), gameLines}.expectUnchanged(t,
