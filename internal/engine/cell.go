@@ -73,7 +73,7 @@ func (e *Engine) acceptCells(listener net.Listener) {
 
 // serveCell runs a link from its handshake, which ends with trying, to its close.
 func (e *Engine) serveCell(trying context.Context, conn net.Conn) {
-	defer conn.Close() //nolint:errcheck // the link is over either way
+	defer conn.Close()
 	cell := newCellLink(e, conn)
 	interrupt := context.AfterFunc(trying, func() { _ = conn.SetDeadline(time.Now()) })
 	attached, err := e.challenge(cell)
