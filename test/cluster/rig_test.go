@@ -1,0 +1,172 @@
+//go:build outside
+
+// These tests run relays and NATS servers as real processes, and the cells and players in the test.
+package cluster_test
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/throng-relay/throng/internal/admin"
+	"github.com/throng-relay/throng/internal/loadtest/process"
+	"github.com/throng-relay/throng/test/internal/stage"
+)
+
+const (
+	natsVariable = "STAGE_NATS"
+	// shortTimeout is for tests that wait for a relay to be given up.
+	shortTimeout = "players.timeout=4s"
+	// longTimeout is for tests in which nobody may be given up.
+	longTimeout = "players.timeout=40s"
+)
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("test.parallel", "6") // the tests mostly wait; the command line still wins
+	dir, err := os.MkdirTemp("", "throng-nats")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(dir)
+	binary := filepath.Join(dir, "nats-server")
+	build := exec.Command("go", "build", "-o", binary, "github.com/nats-io/nats-server/v2")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if out, err := build.CombinedOutput(); err != nil {
+		panic(fmt.Sprintf("%v\n%s", err, out))
+	}
+	if err := os.Setenv(natsVariable, binary); err != nil {
+		panic(err)
+	}
+	stage.Main(m)
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func writeFile(t *testing.T, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "file")
+	must(t, os.WriteFile(path, []byte(text), 0o600))
+	return path
+}
+
+// fixedAddress is below the ephemeral ports, so that nothing takes it while its server restarts.
+func fixedAddress(t *testing.T) string {
+	t.Helper()
+	for range 100 {
+		if listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", 10000+rand.N(20000))); err == nil {
+			must(t, listener.Close())
+			return listener.Addr().String()
+		}
+	}
+	t.Fatal("found no free port")
+	return ""
+}
+
+type broker struct {
+	*process.Process
+	address, file string
+}
+
+func startNATS(t *testing.T, configuration string) *broker {
+	t.Helper()
+	b := &broker{address: fixedAddress(t)}
+	b.file = writeFile(t, fmt.Sprintf("listen: %q\njetstream { store_dir: %q, max_memory_store: 4GB }\n%s", b.address, t.TempDir(), configuration))
+	b.start(t)
+	return b
+}
+
+func (b *broker) start(t *testing.T) {
+	t.Helper()
+	b.Process = stage.Start(t, "NATS server", []string{os.Getenv(natsVariable), "--config", b.file})
+	stage.Await(t, "NATS to start", func() bool {
+		must(t, b.Err())
+		return strings.Contains(b.Output(), "Server is ready")
+	})
+}
+
+func (b *broker) url() string { return "cluster.url=nats://" + b.address }
+
+type relay struct {
+	*stage.Relay
+	Portal string
+}
+
+func startRelay(t *testing.T, settings ...string) *relay {
+	t.Helper()
+	ports := 10000 + rand.N(21000) // relays that share a range would keep trying each other's ports
+	settings = append([]string{
+		fmt.Sprintf("redirect.ports=%d-%d", ports, ports+999),
+		"welcome.listen=127.0.0.1:0", "cell.listen=tcp://127.0.0.1:0", "admin.listen=127.0.0.1:0", "log.format=json", longTimeout,
+	}, settings...)
+	r := &relay{Relay: stage.StartRelay(t, stage.Throng([]string{"run"}, settings...))}
+	for line := range strings.Lines(r.Output()) {
+		if strings.Contains(line, `"relay started"`) {
+			must(t, json.Unmarshal([]byte(line), r))
+		}
+	}
+	return r
+}
+
+func (r *relay) signal(t *testing.T, signal syscall.Signal) {
+	t.Helper()
+	must(t, syscall.Kill(r.PID(), signal))
+}
+
+func (r *relay) awaitReady(t *testing.T) *relay {
+	t.Helper()
+	stage.Await(t, "a relay to be ready", func() bool { return r.Ready(t) })
+	return r
+}
+
+// awaitMembers waits until a relay knows of just so many that take players.
+func (r *relay) awaitMembers(t *testing.T, want int) {
+	t.Helper()
+	stage.Await(t, fmt.Sprint(want, " relays to be listed"), func() bool {
+		response, err := r.HTTP.Get("http://" + r.Admin + "/api/v1/zones")
+		must(t, err)
+		defer response.Body.Close()
+		var list admin.ZoneList
+		must(t, json.NewDecoder(response.Body).Decode(&list))
+		ready := 0
+		for _, zone := range list.Zones {
+			for _, member := range zone.Relays {
+				if member.Ready {
+					ready++
+				}
+			}
+		}
+		return ready == want
+	})
+}
+
+// A zone is an origin with its cell.
+type zone struct {
+	origin   *relay
+	game     *game
+	settings []string
+}
+
+func startZone(t *testing.T, settings ...string) *zone {
+	t.Helper()
+	z := &zone{origin: startRelay(t, settings...), settings: settings}
+	z.game = startGame(t, z.origin)
+	return z
+}
+
+func (z *zone) startEdge(t *testing.T, settings ...string) *relay {
+	t.Helper()
+	return startRelay(t, append(append([]string{"cluster.role=edge"}, z.settings...), settings...)...).awaitReady(t)
+}
