@@ -59,6 +59,18 @@ func TestPlayersStayOnTheWelcomePortBehindAFirewall(t *testing.T) {
 	})
 }
 
+func TestPlayersMayDeclineTheRedirect(t *testing.T) {
+	inCAndCSharp(t, func(t *testing.T, in language) {
+		r := newRelay(t)
+		r.serve(t, inGo)
+		player := startPlayer(t, in, r.welcome(), joining{name: "homebody"})
+		player.expectWorld()
+		player.say("input echo here")
+		player.expect("call Echo 0 here")
+		player.expectCount("redirected 1", 0)
+	})
+}
+
 func TestNothingIsLostOrDoubledOnABadNetwork(t *testing.T) {
 	inCAndCSharp(t, func(t *testing.T, in language) {
 		r := newRelay(t)
@@ -94,6 +106,7 @@ func TestNothingIsLostOrDoubledOnABadNetwork(t *testing.T) {
 		if got := player.matching("call Echo *"); !slices.Equal(got, want) {
 			t.Errorf("the echoes are %q", got)
 		}
+		player.expectCount("resumed 1", 1)
 		cell.expectCount("join *", 1)
 		cell.expectCount("leave *", 0)
 		player.expectCount("reset", 0)

@@ -6,7 +6,8 @@ package languages_test
 // each event, or "failed ..." for what should not happen, and exits when its standard input ends.
 //
 // The player's arguments are ADDRESS DATA TOKEN TIMEOUT_MS HOLD_READY, and its commands
-// "input NAME PAYLOAD", "loose NAME PAYLOAD", "ready", "resync" and "leave".
+// "input NAME PAYLOAD", "loose NAME PAYLOAD", "ready", "resync" and "leave". With the DATA "homebody",
+// a C or C# player declines redirects.
 //
 // The cell's arguments are URL SECRET. Its world has a barrel near the origin, a tower out of sight,
 // a buffered call and a radius of 50. It gives each player an avatar, refuses the one called

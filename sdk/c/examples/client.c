@@ -32,7 +32,7 @@ int main(int argc, char **argv) {
     const struct timespec frame_time = {.tv_nsec = 1000000000 / 60};
     throng_client_options options = {.token = argc > 2 ? argv[2] : NULL, .timeout_ms = 3000};
     throng_client *client;
-    throng_result result = throng_client_connect(argc > 1 ? argv[1] : "127.0.0.1:4001", &options, &client);
+    throng_result result = throng_client_dial(argc > 1 ? argv[1] : "127.0.0.1:4001", &options, &client);
     if (result != THRONG_OK) {
         (void)fprintf(stderr, "cannot connect: %s\n", throng_result_text(result));
         return EXIT_FAILURE;
@@ -41,10 +41,10 @@ int main(int argc, char **argv) {
         for (throng_client_event event; throng_client_poll(client, &event);) {
             show(&event);
             if (event.kind == THRONG_CLIENT_JOINED) {
-                throng_client_input(client, "Wave", "hello", 5, true);
+                throng_client_input(client, "Wave", "hello", 5);
             }
             if (event.kind == THRONG_CLIENT_CLOSED) {
-                throng_client_free(client);
+                throng_client_close(client);
                 return event.reason == THRONG_REASON_LEFT ? EXIT_SUCCESS : EXIT_FAILURE;
             }
         }

@@ -33,6 +33,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         check(&event);
         closed = event.kind == THRONG_CLIENT_CLOSED;
     }
-    throng_client_free(c);
+    throng_client_close(c);
     return 0;
 }

@@ -23,7 +23,7 @@ static throng_client *playing(void) {
     REQUIRE(next(c, THRONG_CLIENT_JOINED).player == 7);
     REQUIRE(next(c, THRONG_CLIENT_SPAWN).type == 2);
     throng_client_event enter = next(c, THRONG_CLIENT_ENTER);
-    REQUIRE(enter.object == 9 && enter.owner == 7 && enter.tick == 10 && enter.data[0] == 'a');
+    REQUIRE(enter.object == 9 && enter.index == 5 && enter.owner == 7 && enter.tick == 10 && enter.data[0] == 'a');
     return c;
 }
 
@@ -40,7 +40,7 @@ static void state_never_goes_backwards(void) {
     REQUIRE(next(c, THRONG_CLIENT_STATE).tick == 14);
     next(c, THRONG_CLIENT_LEAVE);
     expect_nothing(c);
-    throng_client_free(c);
+    throng_client_close(c);
 }
 
 static void a_late_state_misses_a_reused_slot(void) {
@@ -52,7 +52,7 @@ static void a_late_state_misses_a_reused_slot(void) {
     next(c, THRONG_CLIENT_SPAWN);
     REQUIRE(next(c, THRONG_CLIENT_ENTER).object == 44);
     expect_nothing(c);
-    throng_client_free(c);
+    throng_client_close(c);
 }
 
 static void a_contradiction_ends_the_session(void) {
@@ -62,49 +62,56 @@ static void a_contradiction_ends_the_session(void) {
     GIVE(c, PACKET_STREAM, 11, RECORD_ENTER, 6, 0, 0, RECORD_LEAVE, 5);
     REQUIRE(next(c, THRONG_CLIENT_CLOSED).reason == THRONG_REASON_PROTOCOL_ERROR);
     expect_nothing(c);
-    REQUIRE(throng_client_input(c, "jump", NULL, 0, true) == THRONG_ERR_NOT_CONNECTED);
-    throng_client_free(c);
+    REQUIRE(throng_client_input(c, "jump", NULL, 0) == THRONG_ERR_NOT_CONNECTED);
+    throng_client_close(c);
 }
 
 static void inputs_are_bounded(void) {
     static const char payload[101];
     char name[THRONG_MAX_NAME + 2] = {0};
     throng_client *c = playing();
-    REQUIRE(throng_client_input(c, "", NULL, 0, true) == THRONG_ERR_ARGUMENT);
-    REQUIRE(throng_client_input(c, "\xff", NULL, 0, true) == THRONG_ERR_ARGUMENT);
-    REQUIRE(throng_client_input(c, "a", NULL, 1, true) == THRONG_ERR_ARGUMENT);
-    REQUIRE(throng_client_input(c, "a", payload, 101, true) == THRONG_ERR_TOO_LARGE);
-    REQUIRE(throng_client_input(c, memset(name, 'n', THRONG_MAX_NAME + 1), NULL, 0, true) == THRONG_ERR_TOO_LARGE);
+    REQUIRE(throng_client_input(c, "", NULL, 0) == THRONG_ERR_ARGUMENT);
+    REQUIRE(throng_client_input(c, "\xff", NULL, 0) == THRONG_ERR_ARGUMENT);
+    REQUIRE(throng_client_input(c, "a", NULL, 1) == THRONG_ERR_ARGUMENT);
+    REQUIRE(throng_client_input(c, "a", payload, 101) == THRONG_ERR_TOO_LARGE);
+    REQUIRE(throng_client_input(c, memset(name, 'n', THRONG_MAX_NAME + 1), NULL, 0) == THRONG_ERR_TOO_LARGE);
     for (int i = 0; i <= WIRE_MAX_INPUT_NAMES; i++) {
         (void)snprintf(name, sizeof name, "%d", i);
-        REQUIRE(throng_client_input(c, name, NULL, 0, false) == (i < WIRE_MAX_INPUT_NAMES ? THRONG_OK : THRONG_ERR_LIMIT));
+        REQUIRE(throng_client_input_unreliable(c, name, NULL, 0) == (i < WIRE_MAX_INPUT_NAMES ? THRONG_OK : THRONG_ERR_LIMIT));
     }
-    while (throng_client_input(c, "0", payload, 100, true) == THRONG_OK) {
+    while (throng_client_input(c, "0", payload, 100) == THRONG_OK) {
         REQUIRE(outbox_backlog(c->session) < c->backlog + 100);
     }
-    REQUIRE(throng_client_input(c, "0", payload, 100, true) == THRONG_ERR_BACKLOG);
+    REQUIRE(throng_client_input(c, "0", payload, 100) == THRONG_ERR_BACKLOG);
     outbox_seal(c->session);
     outbox_confirm(c->session, c->session->unconfirmed.count);
-    REQUIRE(throng_client_input(c, "0", payload, 100, true) == THRONG_OK);
-    throng_client_free(c);
+    REQUIRE(throng_client_input(c, "0", payload, 100) == THRONG_OK);
+    throng_client_close(c);
 }
 
 static void the_tick_runs_on_in_silence(void) {
     throng_client *c = playing();
-    throng_client_status status;
     c->stay.tick_us = 1000 * SECOND;
     c->stay.tick_heard_at = system_now_us() - 3500 * SECOND;
-    throng_client_get_status(c, &status);
-    REQUIRE(status.tick == 13);
+    REQUIRE(throng_client_tick(c) == 13);
 
     GIVE(c, PACKET_STREAM, 10, RECORD_RESET, 1, RESET_CELL_LOST);
     GIVE(c, PACKET_STREAM, 2, RECORD_WELCOME, 7, 0, 100, 0);
     next(c, THRONG_CLIENT_RESET);
     next(c, THRONG_CLIENT_CELL_LOST);
-    REQUIRE(throng_client_input(c, "jump", NULL, 0, true) == THRONG_ERR_NOT_CONNECTED);
+    REQUIRE(throng_client_input(c, "jump", NULL, 0) == THRONG_ERR_NOT_CONNECTED);
     next(c, THRONG_CLIENT_JOINED);
     REQUIRE(c->stay.tick == 2);
-    throng_client_free(c);
+    throng_client_close(c);
+}
+
+static void settings_are_told_when_they_change(void) {
+    throng_client *c = playing();
+    GIVE(c, PACKET_STREAM, 11, RECORD_SETTINGS, 0, 0, 0, 0, 0, 0, 0, 0, 100);
+    GIVE(c, PACKET_STREAM, 12, RECORD_SETTINGS, 0, 0, 0, 0, 0, 0, 0, 0, 100);
+    REQUIRE(next(c, THRONG_CLIENT_SETTINGS).tick_interval_us == 100);
+    expect_nothing(c);
+    throng_client_close(c);
 }
 
 static bool sees(const throng_client *c, float height, float radius, bool saw) {
@@ -117,7 +124,7 @@ static void sight_has_hysteresis_inside_the_radius(void) {
     REQUIRE(sees(c, 1e7F, 0, false));
     c->stay.radius = 100;
     REQUIRE(sees(c, 85, 0, false) && !sees(c, 90, 500, false) && sees(c, 94, 500, true) && !sees(c, 96, 500, true));
-    throng_client_free(c);
+    throng_client_close(c);
 }
 
 static void bad_arguments_are_refused(void) {
@@ -125,10 +132,10 @@ static void bad_arguments_are_refused(void) {
                                      "127.0.0.1:1x", "[::1]:4001"};
     throng_client *c;
     for (size_t i = 0; i < sizeof addresses / sizeof *addresses; i++) {
-        REQUIRE(throng_client_connect(addresses[i], NULL, &c) == THRONG_ERR_ADDRESS && !c);
+        REQUIRE(throng_client_dial(addresses[i], NULL, &c) == THRONG_ERR_ADDRESS && !c);
     }
-    REQUIRE(throng_client_connect(NULL, NULL, &c) == THRONG_ERR_ARGUMENT);
-    REQUIRE(throng_client_connect("", &(throng_client_options){.data = "", .data_size = THRONG_MAX_DATA + 1}, &c) == THRONG_ERR_TOO_LARGE);
+    REQUIRE(throng_client_dial(NULL, NULL, &c) == THRONG_ERR_ARGUMENT);
+    REQUIRE(throng_client_dial("", &(throng_client_options){.data = "", .data_size = THRONG_MAX_DATA + 1}, &c) == THRONG_ERR_TOO_LARGE);
     REQUIRE(throng_client_ready(NULL) == THRONG_ERR_ARGUMENT && !throng_client_poll(NULL, NULL));
 }
 
@@ -138,6 +145,7 @@ int main(void) {
     a_contradiction_ends_the_session();
     inputs_are_bounded();
     the_tick_runs_on_in_silence();
+    settings_are_told_when_they_change();
     sight_has_hysteresis_inside_the_radius();
     bad_arguments_are_refused();
     return 0;

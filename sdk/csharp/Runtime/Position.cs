@@ -14,9 +14,6 @@ namespace Throng
             Height = height;
         }
 
-        /// <summary>Maps a point of a world whose ground is the XZ plane, as Unity's is.</summary>
-        public static Position FromYUp(float x, float y, float z) => new Position(x, z, y);
-
         internal bool IsValid =>
             Math.Abs(X) <= Limits.Coordinate && Math.Abs(Y) <= Limits.Coordinate && Math.Abs(Height) <= Limits.Coordinate;
     }
@@ -32,12 +29,17 @@ namespace Throng
         Global,
     }
 
-    /// <summary>How a call or an input travels.</summary>
-    public enum Delivery
+    /// <summary>How a call, an input or a plain packet travels. With none, it is reliable.</summary>
+    [Flags]
+    public enum Flags
     {
-        Reliable,
-        Unreliable,
-        /// <summary>Reliable, and also given to later joiners. For calls only.</summary>
-        Buffered,
+        None = 0,
+        Unreliable = 1,
+        /// <summary>Calls only: later joiners get it too, until it is replaced or cleared.</summary>
+        Buffered = 2,
+        /// <summary>Plain packets only.</summary>
+        Unsequenced = 4,
+        /// <summary>Plain packets only: just for those who have the object in view.</summary>
+        InView = 8,
     }
 }

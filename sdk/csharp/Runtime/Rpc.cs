@@ -23,9 +23,10 @@ namespace Throng
         /// <summary>The true sender of an input.</summary>
         public uint Player { get; internal set; }
         /// <summary>The object of a call, or 0.</summary>
-        public uint ObjectId { get; internal set; }
+        public uint Object { get; internal set; }
         public uint Tick { get; internal set; }
-        public bool Reliable { get; internal set; }
+        /// <summary>Whether an input was Unreliable.</summary>
+        public Flags Flags { get; internal set; }
         /// <summary>Valid until the handler returns.</summary>
         public ArraySegment<byte> Payload { get; internal set; }
     }

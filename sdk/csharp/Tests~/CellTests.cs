@@ -50,13 +50,13 @@ namespace Throng.Tests
             cell.Share(1, 5, false);
             cell.SetImportance(1, 2);
             cell.SetOwnerState(1, Bytes(8));
-            cell.Call("Door", 1, Bytes(0), delivery: Delivery.Buffered);
-            cell.Call("Lamp", 1, delivery: Delivery.Buffered);
-            cell.Call("Door", 1, Bytes(1), delivery: Delivery.Buffered);
-            cell.Call("Door", 2, delivery: Delivery.Buffered);
-            cell.Call("Door", to: Audience.Player(7), delivery: Delivery.Buffered);
-            cell.Call("Lamp", to: Audience.AllBut(7, 3), delivery: Delivery.Buffered);
-            cell.Call("Lamp", to: Audience.All(4), delivery: Delivery.Buffered);
+            cell.CallTo(Audience.ToAll(), "Door", 1, Bytes(0), flags: Flags.Buffered);
+            cell.CallTo(Audience.ToAll(), "Lamp", 1, flags: Flags.Buffered);
+            cell.CallTo(Audience.ToAll(), "Door", 1, Bytes(1), flags: Flags.Buffered);
+            cell.CallTo(Audience.ToAll(), "Door", 2, flags: Flags.Buffered);
+            cell.CallTo(Audience.ToPlayer(7), "Door", flags: Flags.Buffered);
+            cell.CallTo(Audience.ToAllBut(3, 7), "Lamp", flags: Flags.Buffered);
+            cell.CallTo(Audience.ToAll(4), "Lamp", flags: Flags.Buffered);
             cell.Unbuffer("Lamp", room: 4);
             cell.Destroy(2);
         }
@@ -74,9 +74,9 @@ namespace Throng.Tests
             w.Share(1, 6, true);
             w.Importance(1, 2);
             w.OwnerState(1, Bytes(8));
-            w.Call(1, Delivery.Buffered, 1, Audience.All(), Bytes());
-            w.Call(0, Delivery.Buffered, 1, Audience.All(), Bytes(1));
-            w.Call(1, Delivery.Buffered, 0, Audience.All(3), Bytes());
+            w.Call(1, Flags.Buffered, 1, Audience.ToAll(), Bytes());
+            w.Call(0, Flags.Buffered, 1, Audience.ToAll(), Bytes(1));
+            w.Call(1, Flags.Buffered, 0, Audience.ToAll(3), Bytes());
             w.EndTick(3);
         }
 
@@ -103,8 +103,8 @@ namespace Throng.Tests
                 cell.EndTick();
                 relay.ExpectTick(w =>
                 {
-                    for (byte i = 0; i < 3; i++) w.Call(0, Delivery.Reliable, 1, Audience.All(), Bytes(i));
-                    w.Call(0, Delivery.Reliable, 0, Audience.All(), Bytes());
+                    for (byte i = 0; i < 3; i++) w.Call(0, Flags.None, 1, Audience.ToAll(), Bytes(i));
+                    w.Call(0, Flags.None, 0, Audience.ToAll(), Bytes());
                     w.State(1, Here, Bytes(9));
                     w.EndTick(5);
                 });
@@ -183,8 +183,8 @@ namespace Throng.Tests
                     () => new Cell("udp://127.0.0.1:4002"), () => new Cell("tcp://127.0.0.1"), () => new Cell("unix://" + new string('a', 200)),
                     () => cell.Spawn(new ObjectSpec()), () => cell.Spawn(new ObjectSpec { Id = 1, Position = new Position(float.NaN, 0) }),
                     () => cell.Spawn(new ObjectSpec { Id = 1, State = new byte[Limits.State + 1] }), () => cell.Call(""), () => cell.Call("+Boom"),
-                    () => cell.Call(new string('é', 65)), () => cell.Call("+Boom", 1, delivery: Delivery.Buffered), () => cell.Share(1, 0),
-                    () => cell.Call("Boom", to: Audience.Owner()), () => cell.SetImportance(1, 0), () => cell.TuneAll(Setting.Radius, float.NaN),
+                    () => cell.Call(new string('é', 65)), () => cell.CallTo(Audience.ToAll(), "+Boom", 1, flags: Flags.Buffered), () => cell.Share(1, 0),
+                    () => cell.CallTo(Audience.ToOwner(), "Boom"), () => cell.SetImportance(1, 0), () => cell.TuneAll(Setting.Radius, float.NaN),
                     () => cell.Subscribe(false, TimeSpan.FromMilliseconds(99)), () => cell.Format(0, false, new byte[65]),
                 }) Check.Throws<ArgumentException>(misuse);
                 cell.Destroy(9);

@@ -59,6 +59,7 @@ namespace Throng.Tests
                 handshake.Take(message, reply);
                 if (decoder.Decode(message, out e) != Decoded.Event) continue;
                 Check.True(e.Payload.Offset + e.Payload.Count <= message.Offset + message.Count, "a payload runs past its message");
+                Check.True(e.Data.Offset + e.Data.Count <= message.Offset + message.Count, "join data runs past its message");
                 events++;
             }
             return events;

@@ -45,7 +45,7 @@ namespace Throng.Tests
                 [CellMessage.Owner] = () => w.Owner(id, v.Number("owner")),
                 [CellMessage.OwnerState] = () => w.OwnerState(id, v.Bytes("state")),
                 [CellMessage.Name] = () => w.Name(v.Number("id"), v.Text("name")),
-                [CellMessage.Call] = () => w.Call(v.Number("name"), (Delivery)v.Number("flags"), id, To(v), v.Bytes("payload")),
+                [CellMessage.Call] = () => w.Call(v.Number("name"), (Flags)v.Number("flags"), id, To(v), v.Bytes("payload")),
                 [CellMessage.Unbuffer] = () => w.Unbuffer(v.Number("name"), id, v.Number("room")),
                 [CellMessage.Focus] = () => w.Focus(player, (FocusKind)v.Number("focus"), id, v.At),
                 [CellMessage.Tune] = () => w.Tune(player, (Setting)v.Number("setting"), v.Real("value")),
@@ -57,7 +57,7 @@ namespace Throng.Tests
                 [CellMessage.Importance] = () => w.Importance(id, v.Real("weight")),
                 [CellMessage.Resync] = () => w.Resync(player),
                 [CellMessage.Subscribe] = () => w.Subscribe(v.Flag("views"), v.Number("density_ms")),
-                [CellMessage.Send] = () => w.Send((byte)v.Number("channel"), (PacketOptions)v.Number("flags"), id, To(v), v.Bytes("payload")),
+                [CellMessage.Send] = () => w.Send((byte)v.Number("channel"), (Flags)v.Number("flags"), id, To(v), v.Bytes("payload")),
                 [CellMessage.Format] = () => w.Format((byte)v.Number("channel"), v.Flag("concatenate"), v.Bytes("prefix")),
                 [CellMessage.Transfer] = () => w.Transfer(player, v.Text("destination"), v.Bytes("data")),
                 [CellMessage.ZoneCall] = () => w.ZoneCall(v.Text("zone"), v.Text("name"), v.Bytes("payload")),
@@ -71,8 +71,8 @@ namespace Throng.Tests
             uint[] list = v["to_list"].Split(new[] { ',' }, StringSplitOptions.RemoveEmptyEntries).Select(uint.Parse).ToArray();
             return new[]
             {
-                Audience.All(room), Audience.AllBut(player, room), Audience.Owner(), Audience.Player(player), Audience.List(list),
-                Audience.Group(v.Number("to_group")), Audience.EveryRoom(),
+                Audience.ToAll(room), Audience.ToAllBut(room, player), Audience.ToOwner(), Audience.ToPlayer(player), Audience.ToList(list),
+                Audience.ToGroup(v.Number("to_group")), Audience.ToEveryRoom(),
             }[v.Number("to")];
         }
 
@@ -110,20 +110,20 @@ namespace Throng.Tests
             Func<string, string> hex = text => Check.Hex(Encoding.UTF8.GetBytes(text ?? ""));
             var fields = new Dictionary<string, object>
             {
-                ["player"] = e.Player, ["object"] = e.ObjectId, ["reason"] = (int)e.Reason, ["text"] = hex(e.Text), ["code"] = e.Code,
+                ["player"] = e.Player, ["object"] = e.Object, ["reason"] = (int)e.Reason, ["text"] = hex(e.Text), ["code"] = e.Code,
                 ["ip"] = Check.Hex(e.Address?.Address.MapToIPv6().GetAddressBytes() ?? new byte[0]), ["port"] = e.Address?.Port,
-                ["rtt_ms"] = e.RoundTrip.TotalMilliseconds, ["loss"] = e.Loss, ["data"] = e.Payload.Hex(), ["payload"] = e.Payload.Hex(),
-                ["kept"] = e.Join?.Kept == true ? 1 : 0, ["channels"] = e.Join?.Channels, ["claims"] = hex(e.Join?.Claims),
-                ["handover"] = e.Join == null ? "" : e.Join.Handover.Hex(), ["name"] = e.Kind == CellEventKind.Input ? e.Name : hex(e.Name),
-                ["reliable"] = e.Reliable ? 1 : 0, ["tick"] = e.Tick, ["channel"] = e.Channel, ["flags"] = (int)e.Options,
+                ["rtt_ms"] = e.Rtt.TotalMilliseconds, ["loss"] = e.Loss, ["data"] = e.Data.Hex(), ["payload"] = e.Payload.Hex(),
+                ["kept"] = e.Kept ? 1 : 0, ["channels"] = e.Channels, ["claims"] = hex(e.Claims),
+                ["handover"] = e.Handover.Hex(), ["name"] = e.Kind == CellEventKind.Input ? e.Name : hex(e.Name),
+                ["reliable"] = e.Flags == Flags.None ? 1 : 0, ["tick"] = e.Tick, ["channel"] = e.Channel, ["flags"] = (int)e.Flags,
                 ["zone"] = hex(e.Zone), ["count"] = e.Spots?.Count, ["level"] = e.Governor?.Level, ["far_rate"] = e.Governor?.FarRate,
                 ["max_visible"] = e.Governor?.MaxVisible, ["radius"] = e.Governor?.Radius,
             };
             for (int i = 0; i < e.Spots?.Count; i++)
             {
                 fields["room" + i] = e.Spots[i].Room;
-                fields["x" + i] = e.Spots[i].Position.X;
-                fields["y" + i] = e.Spots[i].Position.Y;
+                fields["x" + i] = e.Spots[i].X;
+                fields["y" + i] = e.Spots[i].Y;
                 fields["players" + i] = e.Spots[i].Players;
                 fields["objects" + i] = e.Spots[i].Objects;
             }

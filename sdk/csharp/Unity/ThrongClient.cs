@@ -10,11 +10,11 @@ namespace Throng
         /// <summary>Every event but the calls that have a handler in Client.Rpcs.</summary>
         public event Action<ClientEvent> Received;
 
-        /// <summary>Null until Connect.</summary>
+        /// <summary>Null until Dial.</summary>
         public Client Client { get; private set; }
 
         /// <summary>Joins the relay at "host:port", and ends any earlier session.</summary>
-        public Client Connect(string address, ClientOptions options = null)
+        public Client Dial(string address, ClientOptions options = null)
         {
             var next = new Client(address, options);
             Client?.Dispose();

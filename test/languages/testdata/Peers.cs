@@ -27,13 +27,14 @@ static class Peers
 sealed class TestPlayer
 {
     readonly Client client;
-    ClientStatus before;
+    bool onOwnPort, interrupted, resumed;
 
     public TestPlayer(string[] args)
     {
         var options = new ClientOptions
         {
             Data = Peers.Bytes(args[2]), Token = args[3], Timeout = TimeSpan.FromMilliseconds(int.Parse(args[4])), HoldReady = args[5] == "true",
+            NoRedirect = args[2] == "homebody",
         };
         client = new Client(args[1], options);
         client.Rpcs.Register(this);
@@ -45,19 +46,24 @@ sealed class TestPlayer
         while (!commands.IsCompleted)
         {
             ClientEvent e;
-            while (client.Poll(out e)) Console.WriteLine(Describe(e, Peers.Text(e.Payload)));
-            ClientStatus now = client.Status;
-            if (now.Redirected != before.Redirected) Console.WriteLine($"redirected {(now.Redirected ? 1 : 0)}");
-            if (now.Interrupted != before.Interrupted) Console.WriteLine($"interrupted {(now.Interrupted ? 1 : 0)}");
-            before = now;
+            while (client.Poll(out e)) Console.WriteLine(Describe(e));
+            PrintChange("redirected", client.OnOwnPort, ref onOwnPort);
+            PrintChange("interrupted", client.Stats.Interrupted, ref interrupted);
+            PrintChange("resumed", client.Stats.Resumes > 0, ref resumed);
             string line;
             if (commands.TryTake(out line, 5) && !Obey((line + "  ").Split(new[] { ' ' }, 3))) Console.WriteLine("failed " + line.Split(' ')[0]);
         }
         client.Dispose();
     }
 
+    static void PrintChange(string name, bool now, ref bool before)
+    {
+        if (now != before) Console.WriteLine($"{name} {(now ? 1 : 0)}");
+        before = now;
+    }
+
     [Rpc("+Explode")]
-    void Called(RpcMessage call) => Console.WriteLine($"call {call.Name} {call.ObjectId} {Peers.Text(call.Payload)}");
+    void Called(RpcMessage call) => Console.WriteLine($"call {call.Name} {call.Object} {Peers.Text(call.Payload)}");
 
     bool Obey(string[] words)
     {
@@ -66,7 +72,8 @@ sealed class TestPlayer
             case "ready": return client.Ready();
             case "resync": return client.Resync();
             case "leave": client.Leave(); return true;
-            default: return client.Input(words[1], Peers.Bytes(words[2].Trim()), words[0] == "input" ? Delivery.Reliable : Delivery.Unreliable);
+            case "loose": return client.InputUnreliable(words[1], Peers.Bytes(words[2].Trim()));
+            default: return client.Input(words[1], Peers.Bytes(words[2].Trim()));
         }
     }
 
@@ -76,21 +83,22 @@ sealed class TestPlayer
         return client.InSight(eye, edge, 10, true) && !client.InSight(eye, edge, 10, false);
     }
 
-    string Describe(ClientEvent e, string data)
+    string Describe(ClientEvent e)
     {
+        string data = Peers.Text(e.Data), state = Peers.Text(e.State), payload = Peers.Text(e.Payload);
         switch (e.Kind)
         {
             case ClientEventKind.Queued: return $"queued {e.Place}";
             case ClientEventKind.Joined: return $"joined {data}";
-            case ClientEventKind.Settings: return SightWorks() ? $"radius {client.Status.Radius}" : "failed sight";
-            case ClientEventKind.Spawn: return $"spawn {e.ObjectId} {e.Type} {data}";
-            case ClientEventKind.Enter: return $"enter {e.ObjectId} {(e.Owner == client.Status.Player ? "mine" : "other")} {data}";
-            case ClientEventKind.State: return $"state {e.ObjectId} {data}";
-            case ClientEventKind.Leave: return $"leave {e.ObjectId}";
-            case ClientEventKind.Remove: return $"remove {e.ObjectId} {(e.Destroyed ? 1 : 0)}";
-            case ClientEventKind.Owner: return $"owner {e.ObjectId}";
-            case ClientEventKind.OwnerState: return $"owner_state {e.ObjectId} {data}";
-            case ClientEventKind.Call: return e.Name == "+Explode" || e.Name == "Echo" ? "failed dispatch" : $"call {e.Name} {e.ObjectId} {data}";
+            case ClientEventKind.Settings: return SightWorks() && client.Radius == e.Radius ? $"radius {e.Radius}" : "failed sight";
+            case ClientEventKind.Spawn: return $"spawn {e.Object} {e.Type} {data}";
+            case ClientEventKind.Enter: return $"enter {e.Object} {(e.Owner == client.Id ? "mine" : "other")} {state}";
+            case ClientEventKind.State: return $"state {e.Object} {state}";
+            case ClientEventKind.Leave: return $"leave {e.Object}";
+            case ClientEventKind.Remove: return $"remove {e.Object} {(e.Destroyed ? 1 : 0)}";
+            case ClientEventKind.Owner: return $"owner {e.Object}";
+            case ClientEventKind.OwnerState: return $"owner_state {e.Object} {state}";
+            case ClientEventKind.Call: return e.Name == "+Explode" || e.Name == "Echo" ? "failed dispatch" : $"call {e.Name} {e.Object} {payload}";
             case ClientEventKind.Reset: return "reset";
             case ClientEventKind.CellLost: return "cell_lost";
             case ClientEventKind.Transferred: return "transferred";
@@ -113,7 +121,7 @@ sealed class TestCell
         cell.Rpcs.Register("move", input => cell.SetState(Avatars + input.Player, new Position(1, 1), input.Payload));
         cell.Spawn(new ObjectSpec { Id = Barrel, Type = 1, Position = new Position(5, 0), Data = Peers.Bytes("barrel"), State = Peers.Bytes("whole") });
         cell.Spawn(new ObjectSpec { Id = Tower, Type = 2, Position = new Position(5000, 0), Data = Peers.Bytes("tower"), State = Peers.Bytes("tall") });
-        cell.Call("Motd", 0, Peers.Bytes("hello"), delivery: Delivery.Buffered);
+        cell.CallTo(Audience.ToAll(), "Motd", 0, Peers.Bytes("hello"), flags: Flags.Buffered);
         cell.TuneAll(Setting.Radius, 50);
     }
 
@@ -148,14 +156,14 @@ sealed class TestCell
     void Join(CellEvent e)
     {
         uint avatar = Avatars + e.Player;
-        Console.WriteLine($"join {Peers.Text(e.Payload)} {(e.Join.Kept ? 1 : 0)} {Peers.Text(e.Join.Handover)}");
-        cell.Spawn(new ObjectSpec { Id = avatar, Type = 7, Scope = Scope.Local, Owner = e.Player, Data = e.Payload, State = Peers.Bytes("born") });
-        if (Peers.Text(e.Payload) == "banned")
+        Console.WriteLine($"join {Peers.Text(e.Data)} {(e.Kept ? 1 : 0)} {Peers.Text(e.Handover)}");
+        cell.Spawn(new ObjectSpec { Id = avatar, Type = 7, Scope = Scope.Local, Owner = e.Player, Data = e.Data, State = Peers.Bytes("born") });
+        if (Peers.Text(e.Data) == "banned")
         {
             cell.Refuse(e.Player, text: "not you");
             return;
         }
-        cell.Accept(e.Player, e.Payload);
+        cell.Accept(e.Player, e.Data);
         cell.Focus(e.Player, avatar);
         cell.SetOwnerState(avatar, Peers.Bytes("gold"));
     }
@@ -173,7 +181,7 @@ sealed class TestCell
 
     [Rpc("echo")]
     void Echo(RpcMessage input) =>
-        cell.Call(input.Reliable ? "Echo" : "LooseEcho", 0, input.Payload, Audience.Player(input.Player), input.Reliable ? Delivery.Reliable : Delivery.Unreliable);
+        cell.CallTo(Audience.ToPlayer(input.Player), input.Flags == Flags.None ? "Echo" : "LooseEcho", 0, input.Payload, input.Flags);
 
     [Rpc("portal")]
     void Portal(RpcMessage input) => cell.Transfer(input.Player, Peers.Text(input.Payload), Peers.Bytes("luggage"));
@@ -181,7 +189,7 @@ sealed class TestCell
     [Rpc("quit")]
     void Quit(RpcMessage input)
     {
-        cell.Call("Farewell", to: Audience.Player(input.Player));
+        cell.CallTo(Audience.ToPlayer(input.Player), "Farewell");
         cell.Kick(input.Player, text: "bye");
     }
 }

@@ -9,14 +9,12 @@
 static void print_event(throng_client *client, const throng_client_event *e) {
     int size = (int)e->size;
     const char *data = size > 0 ? (const char *)e->data : "";
-    throng_client_status status;
-    throng_client_get_status(client, &status);
     switch (e->kind) {
     case THRONG_CLIENT_QUEUED: printf("queued %u\n", e->place); break;
     case THRONG_CLIENT_JOINED: printf("joined %.*s\n", size, data); break;
-    case THRONG_CLIENT_SETTINGS: printf("radius %g\n", status.radius); break;
+    case THRONG_CLIENT_SETTINGS: printf("radius %g\n", e->radius); break;
     case THRONG_CLIENT_SPAWN: printf("spawn %u %u %.*s\n", e->object, e->type, size, data); break;
-    case THRONG_CLIENT_ENTER: printf("enter %u %s %.*s\n", e->object, e->owner == status.player ? "mine" : "other", size, data); break;
+    case THRONG_CLIENT_ENTER: printf("enter %u %s %.*s\n", e->object, e->owner == throng_client_id(client) ? "mine" : "other", size, data); break;
     case THRONG_CLIENT_STATE: printf("state %u %.*s\n", e->object, size, data); break;
     case THRONG_CLIENT_LEAVE: printf("leave %u\n", e->object); break;
     case THRONG_CLIENT_REMOVE: printf("remove %u %u\n", e->object, e->destroyed); break;
@@ -31,14 +29,9 @@ static void print_event(throng_client *client, const throng_client_event *e) {
     }
 }
 
-static void print_changes(const throng_client *client, throng_client_status *before) {
-    throng_client_status now;
-    throng_client_get_status(client, &now);
-    if (now.redirected != before->redirected) {
-        printf("redirected %u\n", now.redirected);
-    }
-    if (now.interrupted != before->interrupted) {
-        printf("interrupted %u\n", now.interrupted);
+static void print_change(const char *name, bool now, bool *before) {
+    if (now != *before) {
+        printf("%s %d\n", name, now);
     }
     *before = now;
 }
@@ -52,8 +45,10 @@ static void obey(throng_client *client, char *line) {
         result = throng_client_resync(client);
     } else if (strcmp(command, "leave") == 0) {
         throng_client_leave(client);
+    } else if (strcmp(command, "loose") == 0) {
+        result = throng_client_input_unreliable(client, name, payload, payload ? strlen(payload) : 0);
     } else {
-        result = throng_client_input(client, name, payload, payload ? strlen(payload) : 0, strcmp(command, "input") == 0);
+        result = throng_client_input(client, name, payload, payload ? strlen(payload) : 0);
     }
     if (result != THRONG_OK) {
         printf("failed %s\n", command);
@@ -66,10 +61,12 @@ int main(int argc, char **argv) {
         return EXIT_FAILURE;
     }
     throng_client_options options = {.data = argv[2], .data_size = (uint32_t)strlen(argv[2]), .token = argv[3],
-                                     .timeout_ms = (uint32_t)atoi(argv[4]), .hold_ready = strcmp(argv[5], "true") == 0};
+                                     .timeout_ms = (uint32_t)atoi(argv[4]), .hold_ready = strcmp(argv[5], "true") == 0,
+                                     .no_redirect = strcmp(argv[2], "homebody") == 0};
     throng_client *client;
-    throng_client_status status = {0};
-    if (throng_client_connect(argv[1], &options, &client) != THRONG_OK) {
+    throng_client_stats stats;
+    bool on_own_port = false, interrupted = false, resumed = false;
+    if (throng_client_dial(argv[1], &options, &client) != THRONG_OK) {
         return EXIT_FAILURE;
     }
     setvbuf(stdin, NULL, _IONBF, 0);
@@ -77,7 +74,10 @@ int main(int argc, char **argv) {
         for (throng_client_event event; throng_client_poll(client, &event);) {
             print_event(client, &event);
         }
-        print_changes(client, &status);
+        throng_client_get_stats(client, &stats);
+        print_change("redirected", throng_client_on_own_port(client), &on_own_port);
+        print_change("interrupted", stats.interrupted, &interrupted);
+        print_change("resumed", stats.resumes > 0, &resumed);
         fflush(stdout);
         struct pollfd commands = {.fd = 0, .events = POLLIN};
         if (poll(&commands, 1, 5) > 0) {
@@ -87,6 +87,6 @@ int main(int argc, char **argv) {
             obey(client, line);
         }
     }
-    throng_client_free(client);
+    throng_client_close(client);
     return EXIT_SUCCESS;
 }

@@ -5,7 +5,7 @@
 
 #define READY_PATIENCE SECOND
 
-enum { DEFAULT_TIMEOUT_MS = 10000, DEFAULT_BACKLOG = 8 << 20, RECORD_OVERHEAD = 1 + 3 * WIRE_MAX_VAR };
+enum { DEFAULT_TIMEOUT_MS = 10000, MAX_BACKLOG = 8 << 20, RECORD_OVERHEAD = 1 + 3 * WIRE_MAX_VAR };
 
 static bool parse_address(throng_client *c, const char *address) {
     const char *colon = strrchr(address, ':');
@@ -18,7 +18,7 @@ static bool parse_address(throng_client *c, const char *address) {
     return *end == '\0' && port <= UINT16_MAX && path_resolve(wire_string(c->host), (uint32_t)port, &c->resolved);
 }
 
-throng_result throng_client_connect(const char *address, const throng_client_options *options, throng_client **client) {
+throng_result throng_client_dial(const char *address, const throng_client_options *options, throng_client **client) {
     throng_client_options o = options ? *options : (throng_client_options){0};
     if (client) {
         *client = NULL;
@@ -39,14 +39,15 @@ throng_result throng_client_connect(const char *address, const throng_client_opt
         return THRONG_ERR_MEMORY;
     }
     c->timeout = (o.timeout_ms ? o.timeout_ms : DEFAULT_TIMEOUT_MS) * MILLISECOND;
-    c->backlog = o.backlog ? o.backlog : DEFAULT_BACKLOG;
+    c->backlog = MAX_BACKLOG;
     c->hold_ready = o.hold_ready != 0;
+    c->no_redirect = o.no_redirect != 0;
     throng_result result =
         parse_address(c, address) ? session_new(&c->resolved, &hello, c->timeout, system_now_us(), &c->session) : THRONG_ERR_ADDRESS;
     if (result == THRONG_OK) {
         *client = c;
     } else {
-        throng_client_free(c);
+        throng_client_close(c);
     }
     return result;
 }
@@ -57,7 +58,7 @@ void client_clear_stay(client_stay *stay) {
     *stay = (client_stay){0};
 }
 
-void throng_client_free(throng_client *c) {
+void throng_client_close(throng_client *c) {
     if (c) {
         session_free(c->portal);
         session_free(c->session);
@@ -106,7 +107,7 @@ static throng_result intern(throng_client *c, throng_bytes name, uint32_t *id) {
     return THRONG_OK;
 }
 
-throng_result throng_client_input(throng_client *c, const char *name, const void *payload, size_t size, bool reliable) {
+static throng_result queue_input(throng_client *c, const char *name, const void *payload, size_t size, bool reliable) {
     throng_bytes text = wire_string(name);
     throng_result result = text.size == 0 || (!payload && size > 0) ? THRONG_ERR_ARGUMENT : check_playing(c);
     if (result != THRONG_OK) {
@@ -129,6 +130,14 @@ throng_result throng_client_input(throng_client *c, const char *name, const void
     }
     records_write_input(w, id, estimate_tick(&c->stay), wire_bytes(payload, size));
     return THRONG_OK;
+}
+
+throng_result throng_client_input(throng_client *c, const char *name, const void *payload, size_t size) {
+    return queue_input(c, name, payload, size, true);
+}
+
+throng_result throng_client_input_unreliable(throng_client *c, const char *name, const void *payload, size_t size) {
+    return queue_input(c, name, payload, size, false);
 }
 
 void client_request(throng_client *c, const uint8_t *bytes, size_t size) {
@@ -176,23 +185,26 @@ void throng_client_flush(throng_client *c) {
     }
 }
 
-void throng_client_get_status(const throng_client *c, throng_client_status *status) {
-    if (!status) {
+throng_player_id throng_client_id(const throng_client *c) { return c && playing(c) ? c->stay.player : 0; }
+
+uint32_t throng_client_tick(const throng_client *c) { return c ? estimate_tick(&c->stay) : 0; }
+
+float throng_client_radius(const throng_client *c) { return c ? c->stay.radius : 0; }
+
+bool throng_client_on_own_port(const throng_client *c) { return c && c->session->redirected; }
+
+void throng_client_get_stats(const throng_client *c, throng_client_stats *stats) {
+    if (!stats) {
         return;
     }
-    *status = (throng_client_status){0};
+    *stats = (throng_client_stats){0};
     if (!c) {
         return;
     }
     const client_session *s = c->session;
-    status->player = playing(c) ? c->stay.player : 0;
-    status->tick = estimate_tick(&c->stay);
-    status->radius = c->stay.radius;
-    status->sendrate = c->stay.sendrate;
-    status->round_trip_ms = s->current.host ? s->current.peer->roundTripTime : 0;
-    status->backlog = (uint32_t)outbox_backlog(s);
-    status->redirected = s->redirected;
-    status->interrupted = s->interrupted && !s->ended;
+    stats->rtt_ms = s->current.host ? s->current.peer->roundTripTime : 0;
+    stats->resumes = s->resumes;
+    stats->interrupted = s->interrupted && !s->ended;
 }
 
 void throng_client_leave(throng_client *c) {

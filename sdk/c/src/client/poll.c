@@ -98,7 +98,7 @@ static void take_close(throng_client *c, const record *r) {
 }
 
 static bool take_settings(client_stay *stay, const record *r) {
-    bool changed = stay->radius != r->radius || stay->sendrate != r->sendrate;
+    bool changed = stay->radius != r->radius || stay->sendrate != r->sendrate || stay->tick_us != r->tick_us;
     stay->radius = r->radius;
     stay->sendrate = r->sendrate;
     stay->tick_us = r->tick_us;
@@ -120,7 +120,7 @@ static uint32_t take_about_session(throng_client *c, const record *r) {
         take_reset(c, r);
         return THRONG_CLIENT_RESET;
     case RECORD_REDIRECT:
-        if (!c->session->ended && !c->session->leave_by && resolve(c, r, &to)) {
+        if (!c->no_redirect && !c->session->ended && !c->session->leave_by && resolve(c, r, &to)) {
             session_redirect(c->session, &to, r->ticket, c->now);
         }
         return 0;
@@ -152,6 +152,9 @@ static bool take_record(throng_client *c, const record *r, throng_client_event *
         event->kind = kind;
         event->place = r->place;
         event->player = r->player;
+        event->radius = r->radius;
+        event->sendrate = r->sendrate;
+        event->tick_interval_us = r->tick_us;
     }
     return kind != 0 || outcome == VIEW_EVENT;
 }

@@ -122,6 +122,9 @@ static void move_to(client_session *s, client_path *path, const attached_packet 
     *path = (client_path){0};
     s->in_use = s->current.peer->address;
     s->redirected = path == &s->redirect;
+    if (s->attached && path == &s->dial) {
+        s->resumes++;
+    }
     s->attached = true;
     s->interrupted = false;
     s->heard_at = now;

@@ -17,7 +17,7 @@ typedef struct client_session {
     client_path redirect; /* an attempt at the player's own port */
     uint8_t redirect_ticket[TICKET_SIZE];
     ENetAddress in_use;
-    uint32_t attempts;
+    uint32_t attempts, resumes;
     uint64_t heard_at, timeout;
     uint64_t leave_by; /* 0 unless it is leaving */
     bool attached;     /* ever */

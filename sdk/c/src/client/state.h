@@ -30,7 +30,7 @@ typedef struct client_stay {
 struct throng_client {
     uint64_t timeout;
     size_t backlog;
-    bool hold_ready;
+    bool hold_ready, no_redirect;
     /* The name that the game connected to, so that a relay which advertises it costs no look-up. */
     char host[THRONG_MAX_TEXT + 1];
     ENetAddress resolved;

@@ -46,9 +46,7 @@ static view_outcome apply_call(const client_view *view, const record *r, throng_
     }
     event->kind = THRONG_CLIENT_CALL;
     event->name = view->names[r->name];
-    event->name_id = r->name;
     event->object = r->object;
-    event->reliable = r->reliable;
     return VIEW_EVENT;
 }
 
@@ -115,7 +113,7 @@ static view_outcome apply_to_spawned(client_view *view, const record *r, throng_
 }
 
 view_outcome view_apply(client_view *view, const record *r, throng_client_event *event) {
-    *event = (throng_client_event){.data = r->bytes.data, .size = (uint32_t)r->bytes.size, .tick = r->tick};
+    *event = (throng_client_event){.data = r->bytes.data, .size = (uint32_t)r->bytes.size, .tick = r->tick, .index = r->slot};
     switch (r->kind) {
     case RECORD_STATE:
         return apply_state(view, r, event);

@@ -24,31 +24,31 @@ namespace Throng
 
         internal bool NeedsObject => kind == Kind.Owner;
 
-        public static Audience All(uint room = 0) => new Audience(Kind.All, room);
+        public static Audience ToAll(uint room = 0) => new Audience(Kind.All, room);
 
-        public static Audience AllBut(uint player, uint room = 0) => new Audience(Kind.AllBut, room, player);
+        public static Audience ToAllBut(uint room, uint player) => new Audience(Kind.AllBut, room, player);
 
-        public static Audience Owner() => new Audience(Kind.Owner);
+        public static Audience ToOwner() => new Audience(Kind.Owner);
 
-        public static Audience Player(uint player) => new Audience(Kind.Player, id: player);
+        public static Audience ToPlayer(uint player) => new Audience(Kind.Player, id: player);
 
         /// <summary>The list is read during the call that it is given to, and not kept.</summary>
-        public static Audience List(IReadOnlyList<uint> players)
+        public static Audience ToList(IReadOnlyList<uint> players)
         {
             if (players == null) throw new ArgumentNullException(nameof(players));
             return new Audience(Kind.List, players: players);
         }
 
-        public static Audience Group(uint group) => new Audience(Kind.Group, id: group);
+        public static Audience ToGroup(uint group) => new Audience(Kind.Group, id: group);
 
         /// <summary>All in every room.</summary>
-        public static Audience EveryRoom() => new Audience(Kind.EveryRoom);
+        public static Audience ToEveryRoom() => new Audience(Kind.EveryRoom);
 
         /// <summary>What is left of it once every player has gone, since a new relay gives their ids to others.</summary>
         internal Audience? WithoutPlayers()
         {
             if (kind == Kind.Player || kind == Kind.List) return null;
-            return kind == Kind.AllBut ? All(Room) : this;
+            return kind == Kind.AllBut ? ToAll(Room) : this;
         }
 
         internal void Check()

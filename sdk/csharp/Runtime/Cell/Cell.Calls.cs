@@ -5,20 +5,24 @@ namespace Throng
     public sealed partial class Cell
     {
         /// <summary>
-        /// Sends an RPC, on an object or on none with 0. A name that starts with "+" reaches only those of the
-        /// audience that have the object in view.
+        /// Sends a reliable RPC to all in an object's room or, with 0, in room 0. A name that starts with "+" reaches
+        /// only those that have the object in view.
         /// </summary>
-        public void Call(string name, uint objectId = 0, ArraySegment<byte> payload = default(ArraySegment<byte>),
-            Audience to = default(Audience), Delivery delivery = Delivery.Reliable)
+        public void Call(string name, uint objectId = 0, ArraySegment<byte> payload = default(ArraySegment<byte>)) =>
+            CallTo(Audience.ToAll(), name, objectId, payload);
+
+        /// <summary>Call with an audience, and with the flag Unreliable or Buffered.</summary>
+        public void CallTo(Audience to, string name, uint objectId = 0, ArraySegment<byte> payload = default(ArraySegment<byte>),
+            Flags flags = Flags.None)
         {
             Limits.CheckName(name);
-            Limits.Require(delivery >= Delivery.Reliable && delivery <= Delivery.Buffered, "the delivery must be Reliable, Unreliable or Buffered");
+            Limits.Require(flags >= Flags.None && flags <= Flags.Buffered, "a call's flags must be None, Unreliable or Buffered");
             Limits.Require(name[0] != '+' || objectId != 0, "a call whose name starts with + needs an object");
-            Limits.Require(name[0] != '+' || delivery != Delivery.Buffered, "a call whose name starts with + cannot be buffered");
+            Limits.Require(name[0] != '+' || flags != Flags.Buffered, "a call whose name starts with + cannot be buffered");
             MirroredObject o;
             uint nameId;
             if (!CanAddress(objectId, to, payload, nameof(Call), out o) || !Intern(name, out nameId)) return;
-            if (delivery != Delivery.Buffered || mirror.AddBuffered(o, nameId, to, payload)) Change().Call(nameId, delivery, objectId, to, payload);
+            if (flags != Flags.Buffered || mirror.AddBuffered(o, nameId, to, payload)) Change().Call(nameId, flags, objectId, to, payload);
             else Warn($"Call: too many calls are buffered on object {objectId}");
         }
 
@@ -44,14 +48,13 @@ namespace Throng
         }
 
         /// <summary>Passes a packet through to plain players.</summary>
-        public void Send(byte channel, ArraySegment<byte> payload, Audience to = default(Audience),
-            PacketOptions options = PacketOptions.None, uint objectId = 0)
+        public void Send(Audience to, byte channel, uint objectId, ArraySegment<byte> payload, Flags flags = Flags.None)
         {
-            const PacketOptions All = PacketOptions.Unreliable | PacketOptions.Unsequenced | PacketOptions.InView;
-            Limits.Require((options & ~All) == 0, "the options hold an unknown flag");
-            Limits.Require((options & PacketOptions.InView) == 0 || objectId != 0, "InView needs an object");
+            const Flags All = Flags.Unreliable | Flags.Unsequenced | Flags.InView;
+            Limits.Require((flags & ~All) == 0, "a packet's flags are Unreliable, Unsequenced and InView");
+            Limits.Require((flags & Flags.InView) == 0 || objectId != 0, "InView needs an object");
             MirroredObject o;
-            if (CanAddress(objectId, to, payload, nameof(Send), out o)) Change().Send(channel, options, objectId, to, payload);
+            if (CanAddress(objectId, to, payload, nameof(Send), out o)) Change().Send(channel, flags, objectId, to, payload);
         }
 
         /// <summary>Says how plain players get states: after a prefix, one to a packet or as many as fit.</summary>
@@ -66,7 +69,7 @@ namespace Throng
         bool CanAddress(uint objectId, Audience to, ArraySegment<byte> payload, string caller, out MirroredObject o)
         {
             to.Check();
-            Limits.Require(!to.NeedsObject || objectId != 0, "the audience Owner needs an object");
+            Limits.Require(!to.NeedsObject || objectId != 0, "the audience ToOwner needs an object");
             Limits.CheckSize(payload.Count, Limits.Payload, "the payload");
             o = objectId == 0 ? null : Find(objectId, caller);
             return objectId == 0 || o != null;

@@ -23,14 +23,14 @@ namespace Throng
         }
 
         /// <summary>Moves an object and replaces its state, which must stand alone: any but the last may be skipped.</summary>
-        public void SetState(uint objectId, Position position, ArraySegment<byte> state)
+        public void SetState(uint objectId, Position at, ArraySegment<byte> state)
         {
-            Limits.CheckPosition(position);
+            Limits.CheckPosition(at);
             Limits.CheckSize(state.Count, Limits.State, "the state");
             MirroredObject o = Find(objectId, nameof(SetState));
             if (o == null) return;
             Change();
-            mirror.SetState(o, position, state);
+            mirror.SetState(o, at, state);
         }
 
         public void Destroy(uint objectId)
@@ -43,9 +43,9 @@ namespace Throng
         }
 
         /// <summary>Gives an object to a player, or to nobody with 0.</summary>
-        public void SetOwner(uint objectId, uint player)
+        public void SetOwner(uint objectId, uint owner)
         {
-            if (Find(objectId, nameof(SetOwner)) != null) Change().Owner(objectId, IfPresent(player));
+            if (Find(objectId, nameof(SetOwner)) != null) Change().Owner(objectId, IfPresent(owner));
         }
 
         /// <summary>Replaces the state that only the object's owner gets.</summary>

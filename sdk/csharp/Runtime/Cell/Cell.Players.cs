@@ -36,10 +36,10 @@ namespace Throng
         }
 
         /// <summary>Centres a player's view on a point.</summary>
-        public void FocusAt(uint player, Position point)
+        public void FocusAt(uint player, Position at)
         {
-            Limits.CheckPosition(point);
-            ChangeFor(player)?.Focus(player, FocusKind.Point, 0, point);
+            Limits.CheckPosition(at);
+            ChangeFor(player)?.Focus(player, FocusKind.Point, 0, at);
         }
 
         public void SetPlayerRoom(uint player, uint room) => ChangeFor(player)?.PlayerRoom(player, room);

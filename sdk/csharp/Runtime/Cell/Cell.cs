@@ -18,7 +18,7 @@ namespace Throng
     /// </remarks>
     public sealed partial class Cell : IDisposable
     {
-        const int HandshakeMs = 5000, FirstRetryMs = 100, LastRetryMs = 2000, MostWarnings = 1024;
+        const int HandshakeMs = 5000, FirstRetryMs = 100, LastRetryMs = 2000, MostWarnings = 1024, MaxBacklog = 64 << 20;
 
         readonly RelayAddress address;
         readonly byte[] secret;
@@ -38,27 +38,24 @@ namespace Throng
         Reason? lastFailure;
         bool readThisRound, disposed;
 
-        /// <param name="relay">tcp://host:port or unix://path</param>
+        /// <param name="url">tcp://host:port or unix://path</param>
         /// <param name="secret">The relay's cell secret, if it has one.</param>
-        public Cell(string relay = "tcp://127.0.0.1:4002", string secret = null)
+        public Cell(string url = "tcp://127.0.0.1:4002", string secret = null)
         {
-            address = new RelayAddress(relay);
+            address = new RelayAddress(url);
             this.secret = Encoding.UTF8.GetBytes(secret ?? "");
         }
 
         /// <summary>The handlers of inputs.</summary>
         public RpcTable Rpcs { get; } = new RpcTable();
 
-        public bool IsAttached => connection != null && handshake == null;
+        internal bool IsAttached => connection != null && handshake == null;
 
         /// <summary>The number of the tick that the next EndTick ends.</summary>
         public uint Tick { get; private set; } = 1;
 
         /// <summary>The bytes that wait for the relay to take them.</summary>
         public int Backlog => IsAttached ? open.Length + connection.Unsent : 0;
-
-        /// <summary>The backlog past which EndTick ends the link, with the reason TooSlow.</summary>
-        public int MaxBacklog { get; set; } = 64 << 20;
 
         /// <summary>Returns the next event, or false once all that had arrived when the round began is taken.</summary>
         public bool Poll(out CellEvent next)
@@ -95,7 +92,7 @@ namespace Throng
 
         bool Dispatch(ref CellEvent e) =>
             e.Kind == CellEventKind.Input && Rpcs.Dispatch(e.Player,
-                new RpcMessage { Name = e.Name, Player = e.Player, Tick = e.Tick, Reliable = e.Reliable, Payload = e.Payload });
+                new RpcMessage { Name = e.Name, Player = e.Player, Tick = e.Tick, Flags = e.Flags, Payload = e.Payload });
 
         // Takes one step, which may give no event, and returns false if there is none to take.
         bool Receive(out CellEvent e)

@@ -129,7 +129,7 @@ namespace Throng
 
         static void Replay(Writer w, uint id, Dictionary<ulong, BufferedCall> calls)
         {
-            foreach (BufferedCall call in calls.Values.OrderBy(call => call.Order)) w.Call(call.Name, Delivery.Buffered, id, call.To, call.Payload);
+            foreach (BufferedCall call in calls.Values.OrderBy(call => call.Order)) w.Call(call.Name, Flags.Buffered, id, call.To, call.Payload);
         }
 
         static ulong Key(MirroredObject o, uint name, uint room) => (ulong)(o == null ? room : 0) << 32 | name;

@@ -12,7 +12,7 @@ namespace Throng
     public sealed class Client : IDisposable
     {
         readonly NativeMethods.Handle handle;
-        readonly Dictionary<uint, string> callNames = new Dictionary<uint, string>();
+        readonly Dictionary<IntPtr, string> callNames = new Dictionary<IntPtr, string>();
         readonly Dictionary<string, byte[]> inputNames = new Dictionary<string, byte[]>();
         byte[] buffer = new byte[Limits.State];
 
@@ -23,7 +23,6 @@ namespace Throng
             options = options ?? new ClientOptions();
             double timeoutMs = options.Timeout.TotalMilliseconds;
             Limits.Require(timeoutMs >= 1 && timeoutMs <= uint.MaxValue, "the time-out must be from 1 ms to 49 days");
-            Limits.Require(options.Backlog > 0, "the backlog must be positive");
             Limits.CheckText(options.Token, Limits.Token, "the token");
             Limits.CheckSize(options.Data.Count, Limits.Data, "the join data");
 
@@ -34,9 +33,9 @@ namespace Throng
                 var native = new NativeMethods.Options
                 {
                     Token = token.AddrOfPinnedObject(), Data = data.AddrOfPinnedObject(), DataSize = (uint)options.Data.Count,
-                    TimeoutMs = (uint)timeoutMs, Backlog = (uint)options.Backlog, HoldReady = options.HoldReady ? 1u : 0u,
+                    TimeoutMs = (uint)timeoutMs, HoldReady = options.HoldReady ? 1u : 0u, NoRedirect = options.NoRedirect ? 1u : 0u,
                 };
-                Check(NativeMethods.Connect(NativeMethods.ToC(address), ref native, out handle), address);
+                Check(NativeMethods.Dial(NativeMethods.ToC(address), ref native, out handle), address);
             }
             finally
             {
@@ -48,17 +47,25 @@ namespace Throng
         /// <summary>The handlers of calls.</summary>
         public RpcTable Rpcs { get; } = new RpcTable();
 
-        public ClientStatus Status
+        /// <summary>The player's id, or 0 while no cell has accepted it.</summary>
+        public uint Id => NativeMethods.Id(handle);
+
+        /// <summary>The estimate of the cell's tick that inputs carry.</summary>
+        public uint Tick => NativeMethods.Tick(handle);
+
+        /// <summary>Of the area of interest. 0 is no limit.</summary>
+        public float Radius => NativeMethods.Radius(handle);
+
+        /// <summary>Whether the player has been redirected to a port of its own.</summary>
+        public bool OnOwnPort => NativeMethods.OnOwnPort(handle);
+
+        public ClientStats Stats
         {
             get
             {
-                NativeMethods.Status s;
-                NativeMethods.GetStatus(handle, out s);
-                return new ClientStatus
-                {
-                    Player = s.Player, Tick = s.Tick, Radius = s.Radius, Sendrate = s.Sendrate, Backlog = s.Backlog,
-                    RoundTrip = TimeSpan.FromMilliseconds(s.RoundTripMs), Redirected = s.Redirected != 0, Interrupted = s.Interrupted != 0,
-                };
+                NativeMethods.Stats s;
+                NativeMethods.GetStats(handle, out s);
+                return new ClientStats { Rtt = TimeSpan.FromMilliseconds(s.RttMs), Resumes = s.Resumes, Interrupted = s.Interrupted != 0 };
             }
         }
 
@@ -76,25 +83,20 @@ namespace Throng
         }
 
         /// <summary>
-        /// Queues an RPC to the cell, stamped with the tick. It returns false, and sends nothing, while Status.Player is 0
+        /// Queues an RPC to the cell, stamped with the tick. It returns false, and sends nothing, while Id is 0
         /// or the backlog is full.
         /// </summary>
-        public bool Input(string name, ArraySegment<byte> payload = default(ArraySegment<byte>), Delivery delivery = Delivery.Reliable)
-        {
-            Limits.CheckName(name);
-            Limits.Require(delivery == Delivery.Reliable || delivery == Delivery.Unreliable, "an input is Reliable or Unreliable");
-            byte[] text;
-            if (!inputNames.TryGetValue(name, out text)) text = NativeMethods.ToC(name);
-            if (inputNames.Count < Limits.InputNames) inputNames[name] = text;
-            if (payload.Count == 0) payload = new ArraySegment<byte>(buffer, 0, 0);
-            bool reliable = delivery == Delivery.Reliable;
-            return Check(NativeMethods.Input(handle, text, ref payload.Array[payload.Offset], (UIntPtr)payload.Count, reliable), name);
-        }
+        public bool Input(string name, ArraySegment<byte> payload = default(ArraySegment<byte>)) =>
+            Check(NativeMethods.Input(handle, InputName(name), ref ArrayOf(payload)[OffsetOf(payload)], (UIntPtr)payload.Count), name);
+
+        /// <summary>The same as Input, but it may be lost.</summary>
+        public bool InputUnreliable(string name, ArraySegment<byte> payload = default(ArraySegment<byte>)) =>
+            Check(NativeMethods.InputUnreliable(handle, InputName(name), ref ArrayOf(payload)[OffsetOf(payload)], (UIntPtr)payload.Count), name);
 
         /// <summary>Sends what is queued now. Otherwise it goes with the next round of Poll.</summary>
         public void Flush() => NativeMethods.Flush(handle);
 
-        /// <summary>With HoldReady, starts the world. It returns false while Status.Player is 0.</summary>
+        /// <summary>With HoldReady, starts the world. It returns false while Id is 0.</summary>
         public bool Ready() => Check(NativeMethods.Ready(handle), nameof(Ready));
 
         /// <summary>Asks for a Reset and the whole world again. It returns false when Input would.</summary>
@@ -102,7 +104,7 @@ namespace Throng
 
         /// <summary>
         /// Whether to draw an object. It appears at the radius and vanishes a tenth further out. Both distances shrink to
-        /// stay inside Status.Radius, so that nothing pops in. A radius of 0 asks for as much as there is.
+        /// stay inside Client.Radius, so that nothing pops in. A radius of 0 asks for as much as there is.
         /// </summary>
         public bool InSight(Position eye, Position target, float radius, bool wasInSight) =>
             NativeMethods.InSight(handle, eye, target, radius, wasInSight);
@@ -113,6 +115,20 @@ namespace Throng
         /// <summary>Leaves at once, if need be.</summary>
         public void Dispose() => handle?.Dispose();
 
+        // The marshaller pins a first byte, which an empty payload lacks.
+        byte[] ArrayOf(ArraySegment<byte> payload) => payload.Count == 0 ? buffer : payload.Array;
+
+        static int OffsetOf(ArraySegment<byte> payload) => payload.Count == 0 ? 0 : payload.Offset;
+
+        byte[] InputName(string name)
+        {
+            Limits.CheckName(name);
+            byte[] text;
+            if (!inputNames.TryGetValue(name, out text)) text = NativeMethods.ToC(name);
+            if (inputNames.Count < Limits.InputNames) inputNames[name] = text;
+            return text;
+        }
+
         ClientEvent Convert(ref NativeMethods.Event e)
         {
             int size = (int)e.Size;
@@ -120,26 +136,27 @@ namespace Throng
             if (size > 0) Marshal.Copy(e.Data, buffer, 0, size);
             var kind = (ClientEventKind)e.Kind;
             string name = null;
-            if (kind == ClientEventKind.Call && !callNames.TryGetValue(e.NameId, out name)) callNames[e.NameId] = name = NativeMethods.FromC(e.Name);
+            if (kind == ClientEventKind.Call && !callNames.TryGetValue(e.Name, out name)) callNames[e.Name] = name = NativeMethods.FromC(e.Name);
             return new ClientEvent
             {
-                Kind = kind, Tick = e.Tick, ObjectId = e.ObjectId, Type = e.Type, Scope = (Scope)e.Scope, Owner = e.Owner,
-                Player = e.Player, Name = name, Payload = new ArraySegment<byte>(buffer, 0, size), Reliable = e.Reliable != 0,
-                Destroyed = e.Destroyed != 0, Place = e.Place, Reason = (Reason)e.Reason,
+                Kind = kind, Tick = e.Tick, Object = e.Object, Index = (int)e.Index, Type = e.Type, Scope = (Scope)e.Scope, Owner = e.Owner,
+                Player = e.Player, Name = name, Bytes = new ArraySegment<byte>(buffer, 0, size),
+                Destroyed = e.Destroyed != 0, Place = (int)e.Place, Reason = (Reason)e.Reason,
+                Radius = e.Radius, Sendrate = e.Sendrate, TickInterval = TimeSpan.FromTicks(10L * e.TickIntervalUs),
                 Text = kind == ClientEventKind.Closed ? Encoding.UTF8.GetString(buffer, 0, size) : null,
             };
         }
 
         bool Dispatch(ref ClientEvent e)
         {
-            if (e.Kind == ClientEventKind.Remove) Rpcs.Unregister(e.ObjectId);
+            if (e.Kind == ClientEventKind.Remove) Rpcs.Unregister(e.Object);
             if (e.Kind == ClientEventKind.Reset)
             {
                 callNames.Clear();
                 Rpcs.UnregisterAllIds();
             }
-            return e.Kind == ClientEventKind.Call && Rpcs.Dispatch(e.ObjectId,
-                new RpcMessage { Name = e.Name, ObjectId = e.ObjectId, Tick = e.Tick, Reliable = e.Reliable, Payload = e.Payload });
+            return e.Kind == ClientEventKind.Call && Rpcs.Dispatch(e.Object,
+                new RpcMessage { Name = e.Name, Object = e.Object, Tick = e.Tick, Payload = e.Payload });
         }
 
         static bool Check(NativeMethods.Result result, string subject)

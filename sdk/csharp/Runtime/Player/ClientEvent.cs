@@ -4,77 +4,80 @@ namespace Throng
 {
     /// <summary>
     /// What happened. Each kind lists the members of the event that it sets, and an event about an object also sets
-    /// ObjectId, Type, Scope and Owner.
+    /// Object, Index, Type, Scope and Owner.
     /// </summary>
     public enum ClientEventKind
     {
         None,
         /// <summary>Waiting to join: Place, where 1 is next.</summary>
         Queued,
-        /// <summary>The cell accepted: Player, Payload.</summary>
+        /// <summary>The cell accepted: Player, Data.</summary>
         Joined,
-        /// <summary>The radius or the sendrate in Client.Status changed.</summary>
-        Settings,
-        /// <summary>The object exists: Payload is its spawn data.</summary>
+        /// <summary>The object exists: Data.</summary>
         Spawn,
-        /// <summary>It is in view: Payload is its state, as of Tick.</summary>
+        /// <summary>It is in view: State, Tick.</summary>
         Enter,
-        /// <summary>Payload is a newer state, as of Tick.</summary>
+        /// <summary>A newer State, as of Tick.</summary>
         State,
+        /// <summary>The State that only its owner gets, as of Tick.</summary>
+        OwnerState,
         /// <summary>It is out of view, and still exists.</summary>
         Leave,
         /// <summary>It no longer exists here, in view or not: Destroyed.</summary>
         Remove,
         /// <summary>It has a new Owner.</summary>
         Owner,
-        /// <summary>Payload is state for its owner only.</summary>
-        OwnerState,
-        /// <summary>Name, Payload, Tick, Reliable, and ObjectId, which may be 0 or unknown.</summary>
+        /// <summary>Name, Payload, Tick, and Object, which may be 0 or unknown.</summary>
         Call,
-        /// <summary>Forget every object: for a resync, or just before one of the next two.</summary>
+        /// <summary>Forget every object: for a resync, or just before CellLost or Transferred.</summary>
         Reset,
         /// <summary>Joined follows if the next cell accepts the player.</summary>
         CellLost,
+        /// <summary>What applies to the player now: Radius, Sendrate, TickInterval.</summary>
+        Settings,
         /// <summary>The player has gone through a portal, and Joined follows.</summary>
         Transferred,
         /// <summary>The last event: Reason, Text.</summary>
         Closed,
     }
 
+    /// <summary>Data, State and Payload are valid until the next Poll.</summary>
     public struct ClientEvent
     {
         public ClientEventKind Kind { get; internal set; }
         public uint Tick { get; internal set; }
-        public uint ObjectId { get; internal set; }
+        public uint Object { get; internal set; }
+        /// <summary>Stands for the object from Spawn to Remove. It is small and reused, to suit a list.</summary>
+        public int Index { get; internal set; }
         public uint Type { get; internal set; }
         public Scope Scope { get; internal set; }
         public uint Owner { get; internal set; }
         public uint Player { get; internal set; }
         public string Name { get; internal set; }
-        /// <summary>Valid until the next Poll.</summary>
-        public ArraySegment<byte> Payload { get; internal set; }
-        public bool Reliable { get; internal set; }
+        public ArraySegment<byte> Data => BytesIf(Kind == ClientEventKind.Joined || Kind == ClientEventKind.Spawn);
+        public ArraySegment<byte> State => BytesIf(Kind >= ClientEventKind.Enter && Kind <= ClientEventKind.OwnerState);
+        public ArraySegment<byte> Payload => BytesIf(Kind == ClientEventKind.Call);
         /// <summary>False if the object only went out of reach.</summary>
         public bool Destroyed { get; internal set; }
-        public uint Place { get; internal set; }
-        public Reason Reason { get; internal set; }
-        public string Text { get; internal set; }
-    }
-
-    public struct ClientStatus
-    {
-        /// <summary>0 while no cell has accepted the player.</summary>
-        public uint Player { get; internal set; }
-        /// <summary>The estimate of the cell's tick that inputs carry.</summary>
-        public uint Tick { get; internal set; }
-        /// <summary>Of the area of interest. 0 is no limit.</summary>
+        public int Place { get; internal set; }
+        /// <summary>0 is no limit.</summary>
         public float Radius { get; internal set; }
         public float Sendrate { get; internal set; }
-        public TimeSpan RoundTrip { get; internal set; }
-        /// <summary>The bytes of reliable inputs that the relay has not confirmed.</summary>
-        public uint Backlog { get; internal set; }
-        /// <summary>On a port of the player's own.</summary>
-        public bool Redirected { get; internal set; }
+        /// <summary>Zero until the relay has measured it.</summary>
+        public TimeSpan TickInterval { get; internal set; }
+        public Reason Reason { get; internal set; }
+        public string Text { get; internal set; }
+
+        internal ArraySegment<byte> Bytes { get; set; }
+
+        ArraySegment<byte> BytesIf(bool held) => held ? Bytes : new ArraySegment<byte>(Array.Empty<byte>());
+    }
+
+    public struct ClientStats
+    {
+        public TimeSpan Rtt { get; internal set; }
+        /// <summary>How often the session was resumed, since the last portal.</summary>
+        public uint Resumes { get; internal set; }
         /// <summary>The relay is silent, and the session is being resumed.</summary>
         public bool Interrupted { get; internal set; }
     }
@@ -87,9 +90,9 @@ namespace Throng
         public ArraySegment<byte> Data { get; set; }
         /// <summary>How long to wait for a relay's first answer.</summary>
         public TimeSpan Timeout { get; set; } = TimeSpan.FromSeconds(10);
-        /// <summary>The most bytes of reliable inputs that may be unconfirmed.</summary>
-        public int Backlog { get; set; } = 8 << 20;
         /// <summary>Makes the world wait for Client.Ready after each Joined.</summary>
         public bool HoldReady { get; set; }
+        /// <summary>Keeps the player on the welcome port.</summary>
+        public bool NoRedirect { get; set; }
     }
 }

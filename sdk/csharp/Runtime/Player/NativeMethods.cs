@@ -19,22 +19,22 @@ namespace Throng
         public struct Options
         {
             public IntPtr Token, Data;
-            public uint DataSize, TimeoutMs, Backlog, HoldReady;
+            public uint DataSize, TimeoutMs, HoldReady, NoRedirect;
         }
 
         [StructLayout(LayoutKind.Sequential)]
         public struct Event
         {
             public IntPtr Data, Name;
-            public uint Size, Kind, Tick, ObjectId, Type, Scope, Owner, Player, NameId, Reliable, Destroyed, Place, Reason;
+            public uint Size, Kind, Tick, Object, Index, Type, Scope, Owner, Player, Destroyed, Place;
+            public float Radius, Sendrate;
+            public uint TickIntervalUs, Reason;
         }
 
         [StructLayout(LayoutKind.Sequential)]
-        public struct Status
+        public struct Stats
         {
-            public uint Player, Tick;
-            public float Radius, Sendrate;
-            public uint RoundTripMs, Backlog, Redirected, Interrupted;
+            public uint RttMs, Resumes, Interrupted;
         }
 
         public sealed class Handle : SafeHandle
@@ -45,20 +45,23 @@ namespace Throng
 
             protected override bool ReleaseHandle()
             {
-                Free(handle);
+                CloseClient(handle);
                 return true;
             }
         }
 
-        [DllImport(Library, EntryPoint = "throng_client_connect", CallingConvention = CallingConvention.Cdecl)]
-        public static extern Result Connect(byte[] address, ref Options options, out Handle client);
+        [DllImport(Library, EntryPoint = "throng_client_dial", CallingConvention = CallingConvention.Cdecl)]
+        public static extern Result Dial(byte[] address, ref Options options, out Handle client);
 
         [DllImport(Library, EntryPoint = "throng_client_poll", CallingConvention = CallingConvention.Cdecl)]
         [return: MarshalAs(UnmanagedType.U1)]
         public static extern bool Poll(Handle client, out Event next);
 
         [DllImport(Library, EntryPoint = "throng_client_input", CallingConvention = CallingConvention.Cdecl)]
-        public static extern Result Input(Handle client, byte[] name, ref byte payload, UIntPtr size, [MarshalAs(UnmanagedType.U1)] bool reliable);
+        public static extern Result Input(Handle client, byte[] name, ref byte payload, UIntPtr size);
+
+        [DllImport(Library, EntryPoint = "throng_client_input_unreliable", CallingConvention = CallingConvention.Cdecl)]
+        public static extern Result InputUnreliable(Handle client, byte[] name, ref byte payload, UIntPtr size);
 
         [DllImport(Library, EntryPoint = "throng_client_flush", CallingConvention = CallingConvention.Cdecl)]
         public static extern void Flush(Handle client);
@@ -69,8 +72,21 @@ namespace Throng
         [DllImport(Library, EntryPoint = "throng_client_resync", CallingConvention = CallingConvention.Cdecl)]
         public static extern Result Resync(Handle client);
 
-        [DllImport(Library, EntryPoint = "throng_client_get_status", CallingConvention = CallingConvention.Cdecl)]
-        public static extern void GetStatus(Handle client, out Status status);
+        [DllImport(Library, EntryPoint = "throng_client_id", CallingConvention = CallingConvention.Cdecl)]
+        public static extern uint Id(Handle client);
+
+        [DllImport(Library, EntryPoint = "throng_client_tick", CallingConvention = CallingConvention.Cdecl)]
+        public static extern uint Tick(Handle client);
+
+        [DllImport(Library, EntryPoint = "throng_client_radius", CallingConvention = CallingConvention.Cdecl)]
+        public static extern float Radius(Handle client);
+
+        [DllImport(Library, EntryPoint = "throng_client_on_own_port", CallingConvention = CallingConvention.Cdecl)]
+        [return: MarshalAs(UnmanagedType.U1)]
+        public static extern bool OnOwnPort(Handle client);
+
+        [DllImport(Library, EntryPoint = "throng_client_get_stats", CallingConvention = CallingConvention.Cdecl)]
+        public static extern void GetStats(Handle client, out Stats stats);
 
         [DllImport(Library, EntryPoint = "throng_client_in_sight", CallingConvention = CallingConvention.Cdecl)]
         [return: MarshalAs(UnmanagedType.U1)]
@@ -79,8 +95,8 @@ namespace Throng
         [DllImport(Library, EntryPoint = "throng_client_leave", CallingConvention = CallingConvention.Cdecl)]
         public static extern void Leave(Handle client);
 
-        [DllImport(Library, EntryPoint = "throng_client_free", CallingConvention = CallingConvention.Cdecl)]
-        static extern void Free(IntPtr client);
+        [DllImport(Library, EntryPoint = "throng_client_close", CallingConvention = CallingConvention.Cdecl)]
+        static extern void CloseClient(IntPtr client);
 
         [DllImport(Library, EntryPoint = "throng_result_text", CallingConvention = CallingConvention.Cdecl)]
         public static extern IntPtr ResultText(Result result);

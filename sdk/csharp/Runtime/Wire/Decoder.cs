@@ -77,34 +77,33 @@ namespace Throng
                 case RelayMessage.Packet:
                     e.Kind = CellEventKind.Packet;
                     e.Channel = r.U8();
-                    e.Options = (PacketOptions)r.U8();
+                    e.Flags = (Flags)r.U8();
                     e.Payload = r.Rest();
                     break;
                 case RelayMessage.Stats:
                     e.Kind = CellEventKind.Stats;
                     e.Address = r.Address();
-                    e.RoundTrip = TimeSpan.FromMilliseconds(r.Var());
+                    e.Rtt = TimeSpan.FromMilliseconds(r.Var());
                     e.Loss = r.F32();
                     break;
                 default:
                     e.Kind = kind == RelayMessage.Enter ? CellEventKind.Enter : CellEventKind.Exit;
-                    e.ObjectId = r.Var();
+                    e.Object = r.Var();
                     break;
             }
         }
 
         static void ReadJoin(ref Reader r, ref CellEvent e)
         {
-            var join = new JoinDetails { Kept = r.Flag() };
             e.Kind = CellEventKind.Join;
-            e.Join = join;
+            e.Kept = r.Flag();
             e.Address = r.Address();
-            e.RoundTrip = TimeSpan.FromMilliseconds(r.Var());
+            e.Rtt = TimeSpan.FromMilliseconds(r.Var());
             e.Code = r.Var();
-            join.Channels = (int)r.Var(int.MaxValue);
-            e.Payload = r.Bytes();
-            join.Claims = r.Text();
-            join.Handover = r.Bytes().ToArray();
+            e.Channels = (int)r.Var(int.MaxValue);
+            e.Data = r.Bytes();
+            e.Claims = r.Text();
+            e.Handover = r.Bytes().ToArray();
         }
 
         void ReadInput(ref Reader r, ref CellEvent e)
@@ -113,7 +112,7 @@ namespace Throng
             List<string> names;
             e.Kind = CellEventKind.Input;
             e.Name = inputNames.TryGetValue(e.Player, out names) && id < names.Count ? names[(int)id] : null;
-            e.Reliable = r.Flag();
+            e.Flags = r.Flag() ? Flags.None : Flags.Unreliable;
             e.Tick = r.Var();
             e.Payload = r.Rest();
             r.Require(e.Name != null);
@@ -134,7 +133,7 @@ namespace Throng
                     break;
                 case RelayMessage.Governor:
                     e.Kind = CellEventKind.Governor;
-                    e.Governor = new GovernorLimits { Level = r.Var(), FarRate = r.F32(), MaxVisible = r.Var(), Radius = r.F32() };
+                    e.Governor = new Governor { Level = r.Var(), FarRate = r.F32(), MaxVisible = r.Var(), Radius = r.F32() };
                     break;
                 case RelayMessage.Warning:
                     e.Kind = CellEventKind.Warning;
@@ -154,11 +153,11 @@ namespace Throng
             }
         }
 
-        static DenseSpot[] ReadSpots(ref Reader r)
+        static Spot[] ReadSpots(ref Reader r)
         {
-            var spots = new DenseSpot[r.Var(Limits.DenseSpots)];
+            var spots = new Spot[r.Var(Limits.DenseSpots)];
             for (int i = 0; i < spots.Length; i++)
-                spots[i] = new DenseSpot { Room = r.Var(), Position = new Position(r.F32(), r.F32()), Players = r.Var(), Objects = r.Var() };
+                spots[i] = new Spot { Room = r.Var(), X = r.F32(), Y = r.F32(), Players = r.Var(), Objects = r.Var() };
             return spots;
         }
     }

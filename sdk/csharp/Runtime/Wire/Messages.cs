@@ -54,8 +54,8 @@ namespace Throng
 
         public static void Name(this Writer w, uint id, string name) => w.Begin(CellMessage.Name).Var(id).Rest(name).End();
 
-        public static void Call(this Writer w, uint name, Delivery delivery, uint id, Audience to, ArraySegment<byte> payload) =>
-            to.Write(w.Begin(CellMessage.Call).Var(name).U8((byte)delivery).Var(id)).Rest(payload).End();
+        public static void Call(this Writer w, uint name, Flags flags, uint id, Audience to, ArraySegment<byte> payload) =>
+            to.Write(w.Begin(CellMessage.Call).Var(name).U8((byte)flags).Var(id)).Rest(payload).End();
 
         public static void Unbuffer(this Writer w, uint name, uint id, uint room) =>
             w.Begin(CellMessage.Unbuffer).Var(name).Var(id).Var(room).End();
@@ -84,8 +84,8 @@ namespace Throng
 
         public static void Subscribe(this Writer w, bool views, uint densityMs) => w.Begin(CellMessage.Subscribe).Flag(views).Var(densityMs).End();
 
-        public static void Send(this Writer w, byte channel, PacketOptions options, uint id, Audience to, ArraySegment<byte> payload) =>
-            to.Write(w.Begin(CellMessage.Send).U8(channel).U8((byte)options).Var(id)).Rest(payload).End();
+        public static void Send(this Writer w, byte channel, Flags flags, uint id, Audience to, ArraySegment<byte> payload) =>
+            to.Write(w.Begin(CellMessage.Send).U8(channel).U8((byte)flags).Var(id)).Rest(payload).End();
 
         public static void Format(this Writer w, byte channel, bool concatenate, ArraySegment<byte> prefix) =>
             w.Begin(CellMessage.Format).U8(channel).Flag(concatenate).Rest(prefix).End();

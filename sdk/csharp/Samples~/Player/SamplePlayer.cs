@@ -37,8 +37,8 @@ namespace Throng.Samples
                     Console.WriteLine($"joined as player {e.Player}");
                     break;
                 case ClientEventKind.Enter:
-                    Console.WriteLine($"object {e.ObjectId} came into view");
-                    if (e.Owner == client.Status.Player) client.Input("Wave");
+                    Console.WriteLine($"object {e.Object} came into view");
+                    if (e.Owner == client.Id) client.Input("Wave");
                     break;
                 case ClientEventKind.Closed:
                     Console.WriteLine($"closed: {e.Reason.Name()} {e.Text}");
@@ -47,6 +47,6 @@ namespace Throng.Samples
         }
 
         [Rpc("+Explode")]
-        void Explode(RpcMessage call) => Console.WriteLine($"object {call.ObjectId} explodes");
+        void Explode(RpcMessage call) => Console.WriteLine($"object {call.Object} explodes");
     }
 }
