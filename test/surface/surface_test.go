@@ -2,7 +2,7 @@
 //
 // A line that is missing from the code is a break: mend the code. To record additions, run
 //
-//	go test ./test/surface -add
+//	go test -tags outside ./test/surface -add
 package surface
 
 import (
@@ -20,21 +20,21 @@ var add = flag.Bool("add", false, "record what the code has gained")
 
 func TestPromisesAreKept(t *testing.T) {
 	for name, list := range map[string]func(*testing.T) []string{
-		"go": goAPI, "c": cAPI, "csharp": csharpAPI, "commands": commands, "settings": settingKeys,
+		"go": goAPI, "c": cAPI, "commands": commands, "settings": settingKeys,
 		"metrics": metricNames, "http": routesAndFields, "wire": wireVectors,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			now := slices.Compact(slices.Sorted(slices.Values(list(t))))
-			if len(now) < 10 {
-				t.Fatalf("found only %q", now)
-			}
-			compare(t, filepath.Join("testdata", name+".txt"), now)
+			compare(t, name, list(t))
 		})
 	}
 }
 
-func compare(t *testing.T, path string, now []string) {
+func compare(t *testing.T, name string, now []string) {
+	if now = slices.Compact(slices.Sorted(slices.Values(now))); len(now) < 10 {
+		t.Fatalf("found only %q", now)
+	}
+	path := filepath.Join("testdata", name+".txt")
 	recorded, err := os.ReadFile(path)
 	if err != nil && !*add {
 		t.Fatal(err)

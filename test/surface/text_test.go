@@ -1,9 +1,11 @@
 package surface
 
 import (
+	"fmt"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -20,35 +22,34 @@ var (
 
 func squeeze(text string) string { return strings.TrimSpace(spaces.ReplaceAllString(text, " ")) }
 
-// cAPI keeps each struct and enum whole, since their layout is promised too.
+// cAPI keeps each struct whole, since its layout is promised too. An enum may gain members.
 func cAPI(t *testing.T) (lines []string) {
 	declaration := regexp.MustCompile(`(?m)^#define THRONG_\w+ +\d.*|^THRONG_API[^;]+;|^(typedef|enum|struct)[^;{]*(\{[^}]*\}[^;]*)?;`)
+	enum := regexp.MustCompile(`^(?:typedef )?(enum[^{]*)\{(.*)\}`)
 	for _, header := range read(t, "sdk/c/include/throng/*.h") {
 		for _, found := range declaration.FindAllString(comment.ReplaceAllString(header, ""), -1) {
-			lines = append(lines, squeeze(found))
+			if parts := enum.FindStringSubmatch(squeeze(found)); parts != nil {
+				lines = append(lines, enumMembers(t, squeeze(parts[1]), parts[2])...)
+			} else {
+				lines = append(lines, squeeze(found))
+			}
 		}
 	}
 	return lines
 }
 
-// csharpAPI reads the source, so that it needs no Mono. Each file's public types start at one indent.
-func csharpAPI(t *testing.T) (lines []string) {
-	typeStart := regexp.MustCompile(`^ {4}(public|internal) .*?(class|struct|enum|interface|delegate \S+) (\w+)`)
-	body := regexp.MustCompile(`\s*(=>|\{).*`)
-	for _, source := range read(t, "sdk/csharp/Runtime/*.cs", "sdk/csharp/Runtime/*/*.cs", "sdk/csharp/Unity/*.cs") {
-		var owner string
-		var isEnum bool
-		for line := range strings.Lines(comment.ReplaceAllString(source, "")) {
-			if start := typeStart.FindStringSubmatch(line); start != nil {
-				if owner, isEnum = start[3], start[2] == "enum"; start[1] != "public" {
-					owner = ""
-				}
-			}
-			text := squeeze(body.ReplaceAllString(line, ""))
-			if owner != "" && (strings.HasPrefix(text, "public ") || isEnum && strings.HasPrefix(line, "        ") && text != "") {
-				lines = append(lines, owner+": "+strings.TrimRight(text, ",;"))
+func enumMembers(t *testing.T, enum, body string) (lines []string) {
+	var value int64
+	for member := range strings.SplitSeq(strings.TrimRight(body, ", "), ",") {
+		name, given, explicit := strings.Cut(member, "=")
+		if explicit {
+			var err error
+			if value, err = strconv.ParseInt(squeeze(given), 0, 64); err != nil {
+				t.Fatalf("%s: give %s a plain number: %v", enum, squeeze(name), err)
 			}
 		}
+		lines = append(lines, fmt.Sprintf("%s: %s = %d", enum, squeeze(name), value))
+		value++
 	}
 	return lines
 }
