@@ -43,7 +43,7 @@ static throng_object_id spawn(Game *g, throng_player_id owner) {
     *s = (State){0, (float)(drand48() * g->o.size), (float)(drand48() * g->o.size),
                  (float)(SPEED * cos(heading)), (float)(SPEED * sin(heading))};
     must(throng_cell_spawn(g->cell, &(throng_object){.id = g->objects, .scope = THRONG_SCOPE_LOCAL, .owner = owner,
-        .at = {s->x, s->y, 0}, .state = {(const uint8_t *)s, sizeof *s}}));
+        .position = {s->x, s->y, 0}, .state = {(const uint8_t *)s, sizeof *s}}));
     return g->objects;
 }
 
@@ -140,7 +140,7 @@ int main(int argc, char **argv) {
     Game g = {.o = parse(argc, argv), .turn = now()};
     g.states = alloc(g.o.players + g.o.npcs, sizeof *g.states);
     g.last_input = alloc(g.o.players, sizeof *g.last_input);
-    must(throng_cell_open(g.o.relay, NULL, &g.cell));
+    must(throng_cell_dial(g.o.relay, NULL, &g.cell));
     srand48(1);
     while (g.objects < g.o.npcs) spawn(&g, 0);
     for (double deadline = now() + PATIENCE; g.ready < g.o.players; step(&g))

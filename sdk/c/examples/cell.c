@@ -43,7 +43,7 @@ static void handle(throng_cell *cell, const throng_cell_event *event) {
 
 int main(int argc, char **argv) {
     throng_cell *cell = NULL;
-    throng_result result = throng_cell_open(argc > 1 ? argv[1] : "tcp://127.0.0.1:4002", getenv("THRONG_CELL_SECRET"), &cell);
+    throng_result result = throng_cell_dial(argc > 1 ? argv[1] : "tcp://127.0.0.1:4002", getenv("THRONG_CELL_SECRET"), &cell);
     if (result != THRONG_OK) {
         (void)fprintf(stderr, "%s\n", throng_result_text(result));
         return 1;

@@ -21,7 +21,7 @@ static void on_connect(ENetPeer *peer) {
     message gone = {GONE, avatar->id, 0, 0};
     throng_cell_spawn(cell, &(throng_object){.id = avatar->id,
                                              .scope = THRONG_SCOPE_LOCAL,
-                                             .leave = {(uint8_t *)&gone, sizeof gone},
+                                             .leave_data = {(uint8_t *)&gone, sizeof gone},
                                              .state = {(uint8_t *)avatar, sizeof *avatar}});
     throng_cell_focus(cell, throng_enet_player(peer), avatar->id);
 }

@@ -30,7 +30,7 @@ static inline int pair_up(throng_cell *cell, link_phase phase) {
 
 static inline throng_cell *open_cell(const char *secret) {
     throng_cell *cell = NULL;
-    EXPECT_OK(throng_cell_open("unix://unused", secret, &cell));
+    EXPECT_OK(throng_cell_dial("unix://unused", secret, &cell));
     cell->deadline_us = UINT64_MAX;
     return cell;
 }

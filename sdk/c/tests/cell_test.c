@@ -59,9 +59,9 @@ static void test_bad_arguments_never_reach_the_wire(void) {
         throng_cell_send(c, 0, 0, NULL, THRONG_IN_VIEW, NULL, 0),
     };
     for (size_t i = 0; i < sizeof invalid / sizeof *invalid; i++) {
-        EXPECT(invalid[i] == THRONG_ERR_ARGUMENT);
+        EXPECT(invalid[i] == THRONG_ERR_INVALID);
     }
-    EXPECT(throng_cell_spawn(c, &(throng_object){.id = 1}) == THRONG_ERR_OBJECT_EXISTS);
+    EXPECT(throng_cell_spawn(c, &(throng_object){.id = 1}) == THRONG_ERR_DUPLICATE_OBJECT);
     EXPECT(throng_cell_destroy(c, 2) == THRONG_ERR_UNKNOWN_OBJECT);
     EXPECT(throng_cell_set_owner(c, 1, 8) == THRONG_ERR_UNKNOWN_PLAYER);
     EXPECT(throng_cell_set_state(c, 1, origin, zeros, THRONG_MAX_DATA + 1) == THRONG_ERR_TOO_LARGE);
@@ -73,7 +73,7 @@ static void test_bad_arguments_never_reach_the_wire(void) {
     }
     const char *urls[] = {"", "udp://127.0.0.1:1", "tcp://127.0.0.1", "tcp://127.0.0.1:65536", "tcp://::1:1", "unix://"};
     for (size_t i = 0; i < sizeof urls / sizeof *urls; i++) {
-        EXPECT(throng_cell_open(urls[i], NULL, &none) == THRONG_ERR_ADDRESS && !none);
+        EXPECT(throng_cell_dial(urls[i], NULL, &none) == THRONG_ERR_ADDRESS && !none);
     }
     throng_cell_close(c);
     close(relay);

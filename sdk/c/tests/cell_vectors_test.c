@@ -84,7 +84,7 @@ static throng_result perform(throng_cell *c) {
     case OP_FORMAT: return throng_cell_format(c, (uint8_t)number("channel"), number("concatenate") == 1, SPAN("prefix"));
     case OP_TRANSFER: return throng_cell_transfer(c, player, text("destination"), SPAN("data"));
     case OP_ZONE_CALL: return throng_cell_call_zone(c, text("zone"), text("name"), SPAN("payload"));
-    default: return THRONG_ERR_ARGUMENT;
+    default: return THRONG_ERR_INVALID;
     }
 }
 

@@ -70,9 +70,9 @@ static void inputs_are_bounded(void) {
     static const char payload[101];
     char name[THRONG_MAX_NAME + 2] = {0};
     throng_client *c = playing();
-    REQUIRE(throng_client_input(c, "", NULL, 0) == THRONG_ERR_ARGUMENT);
-    REQUIRE(throng_client_input(c, "\xff", NULL, 0) == THRONG_ERR_ARGUMENT);
-    REQUIRE(throng_client_input(c, "a", NULL, 1) == THRONG_ERR_ARGUMENT);
+    REQUIRE(throng_client_input(c, "", NULL, 0) == THRONG_ERR_INVALID);
+    REQUIRE(throng_client_input(c, "\xff", NULL, 0) == THRONG_ERR_INVALID);
+    REQUIRE(throng_client_input(c, "a", NULL, 1) == THRONG_ERR_INVALID);
     REQUIRE(throng_client_input(c, "a", payload, 101) == THRONG_ERR_TOO_LARGE);
     REQUIRE(throng_client_input(c, memset(name, 'n', THRONG_MAX_NAME + 1), NULL, 0) == THRONG_ERR_TOO_LARGE);
     for (int i = 0; i <= WIRE_MAX_INPUT_NAMES; i++) {
@@ -134,9 +134,9 @@ static void bad_arguments_are_refused(void) {
     for (size_t i = 0; i < sizeof addresses / sizeof *addresses; i++) {
         REQUIRE(throng_client_dial(addresses[i], NULL, &c) == THRONG_ERR_ADDRESS && !c);
     }
-    REQUIRE(throng_client_dial(NULL, NULL, &c) == THRONG_ERR_ARGUMENT);
+    REQUIRE(throng_client_dial(NULL, NULL, &c) == THRONG_ERR_INVALID);
     REQUIRE(throng_client_dial("", &(throng_client_options){.data = "", .data_size = THRONG_MAX_DATA + 1}, &c) == THRONG_ERR_TOO_LARGE);
-    REQUIRE(throng_client_ready(NULL) == THRONG_ERR_ARGUMENT && !throng_client_poll(NULL, NULL));
+    REQUIRE(throng_client_ready(NULL) == THRONG_ERR_INVALID && !throng_client_poll(NULL, NULL));
 }
 
 int main(void) {

@@ -72,11 +72,11 @@ static void handle(throng_cell *cell, const throng_cell_event *e) {
 
 int main(int argc, char **argv) {
     throng_cell *cell;
-    if (argc != 3 || throng_cell_open(argv[1], argv[2][0] ? argv[2] : NULL, &cell) != THRONG_OK) {
+    if (argc != 3 || throng_cell_dial(argv[1], argv[2][0] ? argv[2] : NULL, &cell) != THRONG_OK) {
         return EXIT_FAILURE;
     }
-    must(throng_cell_spawn(cell, &(throng_object){.id = BARREL, .type = 1, .at = {5, 0, 0}, .data = text("barrel"), .state = text("whole")}));
-    must(throng_cell_spawn(cell, &(throng_object){.id = TOWER, .type = 2, .at = {5000, 0, 0}, .data = text("tower"), .state = text("tall")}));
+    must(throng_cell_spawn(cell, &(throng_object){.id = BARREL, .type = 1, .position = {5, 0, 0}, .data = text("barrel"), .state = text("whole")}));
+    must(throng_cell_spawn(cell, &(throng_object){.id = TOWER, .type = 2, .position = {5000, 0, 0}, .data = text("tower"), .state = text("tall")}));
     must(throng_cell_call(cell, "Motd", 0, NULL, THRONG_BUFFERED, "hello", 5));
     must(throng_cell_tune(cell, 0, THRONG_SETTING_RADIUS, 50));
     for (struct pollfd closed = {.fd = 0, .events = POLLIN}; poll(&closed, 1, 20) <= 0;) {

@@ -28,7 +28,7 @@ typedef struct throng_cell throng_cell;
 
 /* `url` is tcp://HOST:PORT or unix://PATH, and `secret` may be NULL. The relay need not be running.
  * A host name is looked up here, once, which may block; an address never does. */
-THRONG_API throng_result throng_cell_open(const char *url, const char *secret, throng_cell **cell);
+THRONG_API throng_result throng_cell_dial(const char *url, const char *secret, throng_cell **cell);
 
 /* Ends the link and frees the cell, which may be NULL. What throng_cell_backlog counts is lost. */
 THRONG_API void throng_cell_close(throng_cell *cell);
@@ -171,9 +171,9 @@ typedef struct throng_object {
     throng_scope scope;
     throng_player_id owner;
     throng_room_id room;
-    throng_position at;
-    throng_bytes data;  /* spawn data; a plain player gets it as a packet when the object enters its view */
-    throng_bytes leave; /* the packet that a plain player gets when it leaves */
+    throng_position position;
+    throng_bytes data;       /* spawn data; a plain player gets it as a packet when the object enters its view */
+    throng_bytes leave_data; /* the packet that a plain player gets when it leaves */
     throng_bytes state;
 } throng_object;
 

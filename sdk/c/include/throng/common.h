@@ -87,14 +87,14 @@ typedef enum throng_reason {
 /* What a function returns. A call that fails has changed nothing. */
 typedef enum throng_result {
     THRONG_OK = 0,
-    THRONG_ERR_ARGUMENT = -1,       /* a null pointer, an id of 0, a number out of range, text that is not UTF-8 */
+    THRONG_ERR_INVALID = -1,        /* a null pointer, an id of 0, a number out of range, text that is not UTF-8 */
     THRONG_ERR_TOO_LARGE = -2,      /* bytes or text past their limit */
     THRONG_ERR_LIMIT = -3,          /* too many objects, names, groups or buffered calls */
     THRONG_ERR_MEMORY = -4,
     THRONG_ERR_ADDRESS = -5,        /* a malformed address, or a host name that does not resolve */
     THRONG_ERR_SYSTEM = -6,         /* no socket or no random bytes to be had */
     THRONG_ERR_UNKNOWN_OBJECT = -7,
-    THRONG_ERR_OBJECT_EXISTS = -8,
+    THRONG_ERR_DUPLICATE_OBJECT = -8,
     THRONG_ERR_NOT_CONNECTED = -9,  /* there is no session, or it is over */
     THRONG_ERR_BACKLOG = -10,       /* too much is waiting to be sent */
     THRONG_ERR_UNKNOWN_PLAYER = -11

@@ -17,7 +17,7 @@ static throng_result check_audience(const throng_audience *to, throng_object_id 
     case THRONG_TO_GROUP:
         return check_that(to->group != 0);
     }
-    return THRONG_ERR_ARGUMENT;
+    return THRONG_ERR_INVALID;
 }
 
 static throng_result check_delivery(throng_cell *cell, const delivery *d, uint32_t allowed, mirror_object **o) {

@@ -63,7 +63,7 @@ static inline uint64_t cell_deadline(const throng_cell *cell) {
         } \
     } while (0)
 
-static inline throng_result check_that(bool holds) { return holds ? THRONG_OK : THRONG_ERR_ARGUMENT; }
+static inline throng_result check_that(bool holds) { return holds ? THRONG_OK : THRONG_ERR_INVALID; }
 
 static inline throng_result check_bytes(const void *data, size_t size, size_t most) {
     return size > most ? THRONG_ERR_TOO_LARGE : check_that(data || size == 0);
@@ -87,7 +87,7 @@ static inline bool is_position(throng_position at) {
 
 static inline throng_result check_player(const throng_cell *cell, throng_player_id player) {
     if (!cell || player == 0) {
-        return THRONG_ERR_ARGUMENT;
+        return THRONG_ERR_INVALID;
     }
     return table_get(&cell->events.player_index, player) == TABLE_NONE ? THRONG_ERR_UNKNOWN_PLAYER : THRONG_OK;
 }
@@ -98,7 +98,7 @@ static inline throng_result check_optional_player(const throng_cell *cell, thron
 
 static inline throng_result check_object(throng_cell *cell, throng_object_id id, mirror_object **found) {
     if (!cell || id == 0) {
-        return THRONG_ERR_ARGUMENT;
+        return THRONG_ERR_INVALID;
     }
     *found = mirror_find(&cell->world, id);
     return *found ? THRONG_OK : THRONG_ERR_UNKNOWN_OBJECT;

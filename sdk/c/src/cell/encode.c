@@ -87,9 +87,9 @@ void encode_proof(wire_writer *w, throng_bytes mac) { ENCODE_REST(w, OP_PROOF, m
 void encode_spawn(wire_writer *w, const throng_object *object) {
     size_t start = begin(w, OP_SPAWN);
     write_numbers(w, (uint32_t[]){object->id, object->type, object->scope, object->owner, object->room}, 5);
-    write_position(w, object->at);
+    write_position(w, object->position);
     wire_write_bytes(w, object->data);
-    wire_write_bytes(w, object->leave);
+    wire_write_bytes(w, object->leave_data);
     finish(w, start, object->state);
 }
 

@@ -280,7 +280,7 @@ void throng_cell_wait(throng_cell *cell, uint32_t timeout_ms) {
     (void)poll(&watched, 1, (int)wait_ms);
 }
 
-throng_result throng_cell_open(const char *url, const char *secret, throng_cell **cell) {
+throng_result throng_cell_dial(const char *url, const char *secret, throng_cell **cell) {
     CHECK(check_that(cell));
     *cell = NULL;
     CHECK(check_that(url));

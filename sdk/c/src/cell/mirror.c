@@ -34,16 +34,16 @@ void mirror_free(mirror *m) {
 }
 
 static mirror_details *details_of(const throng_object *object) {
-    mirror_details *d = calloc(1, sizeof *d + object->data.size + object->leave.size);
+    mirror_details *d = calloc(1, sizeof *d + object->data.size + object->leave_data.size);
     if (d) {
         d->type = object->type;
         d->scope = object->scope;
         d->room = object->room;
         d->importance = 1;
         d->data_size = object->data.size;
-        d->leave_size = object->leave.size;
+        d->leave_size = object->leave_data.size;
         copy_short(d->bytes, object->data);
-        copy_short(d->bytes + d->data_size, object->leave);
+        copy_short(d->bytes + d->data_size, object->leave_data);
     }
     return d;
 }
@@ -51,7 +51,7 @@ static mirror_details *details_of(const throng_object *object) {
 throng_result mirror_add(mirror *m, const throng_object *object) {
     size_t count = LIST_COUNT(mirror_object, m->objects);
     if (mirror_find(m, object->id)) {
-        return THRONG_ERR_OBJECT_EXISTS;
+        return THRONG_ERR_DUPLICATE_OBJECT;
     }
     if (count >= MAX_OBJECTS) {
         return THRONG_ERR_LIMIT;
@@ -60,7 +60,7 @@ throng_result mirror_add(mirror *m, const throng_object *object) {
     if (!o.details) {
         return THRONG_ERR_MEMORY;
     }
-    if (!mirror_set_state(&o, object->at, object->state) || !LIST_RESERVE(mirror_object, m->objects) ||
+    if (!mirror_set_state(&o, object->position, object->state) || !LIST_RESERVE(mirror_object, m->objects) ||
         !table_set(&m->object_index, o.id, (uint32_t)count)) {
         free_details(o.details);
         return THRONG_ERR_MEMORY;
@@ -180,9 +180,9 @@ static void replay_object(const mirror_object *o, wire_writer *w) {
                                      .type = d->type,
                                      .scope = d->scope,
                                      .room = d->room,
-                                     .at = o->at,
+                                     .position = o->at,
                                      .data = {d->bytes, d->data_size},
-                                     .leave = {d->bytes + d->data_size, d->leave_size},
+                                     .leave_data = {d->bytes + d->data_size, d->leave_size},
                                      .state = {state, o->state_size}});
     for (size_t i = 0; i < LIST_COUNT(throng_group_id, d->hides); i++) {
         ENCODE(w, OP_HIDE, o->id, true, LIST_ITEMS(throng_group_id, d->hides)[i], true);

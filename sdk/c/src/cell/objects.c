@@ -5,9 +5,9 @@
 
 throng_result throng_cell_spawn(throng_cell *cell, const throng_object *object) {
     CHECK(check_that(cell && object));
-    CHECK(check_that(object->id != 0 && (unsigned)object->scope <= THRONG_SCOPE_GLOBAL && is_position(object->at)));
+    CHECK(check_that(object->id != 0 && (unsigned)object->scope <= THRONG_SCOPE_GLOBAL && is_position(object->position)));
     CHECK(check_bytes(object->data.data, object->data.size, THRONG_MAX_DATA));
-    CHECK(check_bytes(object->leave.data, object->leave.size, THRONG_MAX_DATA));
+    CHECK(check_bytes(object->leave_data.data, object->leave_data.size, THRONG_MAX_DATA));
     CHECK(check_bytes(object->state.data, object->state.size, THRONG_MAX_DATA));
     CHECK(check_optional_player(cell, object->owner));
     CHECK(mirror_add(&cell->world, object));

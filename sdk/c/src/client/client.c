@@ -24,7 +24,7 @@ throng_result throng_client_dial(const char *address, const throng_client_option
         *client = NULL;
     }
     if (!address || !client || (!o.data && o.data_size > 0)) {
-        return THRONG_ERR_ARGUMENT;
+        return THRONG_ERR_INVALID;
     }
     hello_packet hello = {.purpose = PURPOSE_JOIN, .token = wire_string(o.token), .data = wire_bytes(o.data, o.data_size)};
     if (hello.token.size > THRONG_MAX_TOKEN || hello.data.size > THRONG_MAX_DATA) {
@@ -72,7 +72,7 @@ static bool playing(const throng_client *c) { return c->stay.player != 0 && !c->
 
 static throng_result check_playing(const throng_client *c) {
     if (!c) {
-        return THRONG_ERR_ARGUMENT;
+        return THRONG_ERR_INVALID;
     }
     return playing(c) ? THRONG_OK : THRONG_ERR_NOT_CONNECTED;
 }
@@ -91,7 +91,7 @@ static throng_result intern(throng_client *c, throng_bytes name, uint32_t *id) {
         }
     }
     if (!wire_is_utf8(name)) {
-        return THRONG_ERR_ARGUMENT;
+        return THRONG_ERR_INVALID;
     }
     if (*id == WIRE_MAX_INPUT_NAMES) {
         return THRONG_ERR_LIMIT;
@@ -109,7 +109,7 @@ static throng_result intern(throng_client *c, throng_bytes name, uint32_t *id) {
 
 static throng_result queue_input(throng_client *c, const char *name, const void *payload, size_t size, bool reliable) {
     throng_bytes text = wire_string(name);
-    throng_result result = text.size == 0 || (!payload && size > 0) ? THRONG_ERR_ARGUMENT : check_playing(c);
+    throng_result result = text.size == 0 || (!payload && size > 0) ? THRONG_ERR_INVALID : check_playing(c);
     if (result != THRONG_OK) {
         return result;
     }

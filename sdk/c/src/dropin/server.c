@@ -48,7 +48,7 @@ static throng_result set_up(server *s, const char *url) {
     if (!s->seats) {
         return THRONG_ERR_MEMORY;
     }
-    CHECK(throng_cell_open(url, getenv("THRONG_CELL_SECRET"), &s->cell));
+    CHECK(throng_cell_dial(url, getenv("THRONG_CELL_SECRET"), &s->cell));
     s->cell->before_send = send_parcels_first;
     s->cell->context = s;
     return replace_socket(s) ? THRONG_OK : THRONG_ERR_SYSTEM;

@@ -18,7 +18,7 @@ const char *throng_result_text(throng_result result) {
     switch (result) {
     case THRONG_OK:
         return "ok";
-    case THRONG_ERR_ARGUMENT:
+    case THRONG_ERR_INVALID:
         return "an argument is missing or out of range";
     case THRONG_ERR_TOO_LARGE:
         return "bytes or text are past their size limit";
@@ -34,7 +34,7 @@ const char *throng_result_text(throng_result result) {
         return "no object has that id";
     case THRONG_ERR_UNKNOWN_PLAYER:
         return "no player has that id";
-    case THRONG_ERR_OBJECT_EXISTS:
+    case THRONG_ERR_DUPLICATE_OBJECT:
         return "an object has that id already";
     case THRONG_ERR_NOT_CONNECTED:
         return "not connected";
