@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"net/netip"
 	"slices"
 	"sync/atomic"
@@ -192,8 +191,10 @@ func (e *Engine) account(p *player, why ending) {
 	if why.reason != wire.ReasonLeft && why.reason != wire.ReasonDraining && why.reason != wire.ReasonTransferred {
 		event = e.log.leaves.Info()
 	}
-	event.Uint32("player", uint32(p.id)).Stringer("address", p.conn.remote).Stringer("reason", why.reason).
-		Str("text", cmp.Or(why.text, why.reason.String())).Msg("player left")
+	if why.text != "" {
+		event.Str("text", why.text)
+	}
+	event.Uint32("player", uint32(p.id)).Stringer("address", p.conn.remote).Stringer("reason", why.reason).Msg("player left")
 }
 
 func (e *Engine) countRefusal(c *conn, reason wire.Reason) {
