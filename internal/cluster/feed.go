@@ -117,8 +117,11 @@ func (n *Node) publishChunk(ctx context.Context, to stream, chunk []byte) error 
 	ctx, cancel := context.WithTimeout(ctx, requestTime)
 	defer cancel()
 	_, err := n.streams.Publish(ctx, to.subject, chunk, jetstream.WithRetryAttempts(0))
-	if errors.Is(err, jetstream.ErrNoStreamResponse) {
-		return errors.Join(err, n.ensure(ctx, to))
+	if !errors.Is(err, jetstream.ErrNoStreamResponse) {
+		return err
+	}
+	if err = n.ensure(ctx, to); err == nil {
+		_, err = n.streams.Publish(ctx, to.subject, chunk, jetstream.WithRetryAttempts(0))
 	}
 	return err
 }

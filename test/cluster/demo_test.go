@@ -5,7 +5,6 @@ package cluster_test
 import (
 	"net/http"
 	"regexp"
-	"strings"
 	"syscall"
 	"testing"
 
@@ -24,8 +23,5 @@ func TestDemoCrossesPortalsAndStopsCleanly(t *testing.T) {
 	edge := &stage.Relay{Admin: console.FindStringSubmatch(demo.Output())[1], HTTP: http.Client{Timeout: stage.Patience}}
 	stage.Await(t, "a player on the edge", func() bool { return edge.Metric(t, "throng_players") > 0 })
 	must(t, syscall.Kill(demo.PID(), syscall.SIGINT))
-	stage.Await(t, "the demo to stop", func() bool { return demo.Err() != nil })
-	if !strings.Contains(demo.Err().Error(), "exit status 0") {
-		t.Error(demo.Err())
-	}
+	awaitCleanExit(t, demo)
 }

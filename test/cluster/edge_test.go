@@ -175,10 +175,7 @@ func TestDrainingEdgeMovesItsPlayers(t *testing.T) {
 	for _, b := range bots {
 		z.game.expect(t, 2, "join "+b.name)
 	}
-	<-edge.Done()
-	if !strings.Contains(edge.Err().Error(), "exit status 0") {
-		t.Error(edge.Err())
-	}
+	awaitCleanExit(t, edge.Process)
 }
 
 func TestFullZonePassesNewcomersOnAndThenRefuses(t *testing.T) {

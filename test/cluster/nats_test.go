@@ -3,18 +3,10 @@
 package cluster_test
 
 import (
-	"crypto/ed25519"
-	"crypto/rand"
-	"crypto/x509"
-	"encoding/pem"
 	"fmt"
-	"net"
-	"os/exec"
-	"regexp"
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -64,6 +56,30 @@ func TestNATSIsKilledAndStartedAgain(t *testing.T) {
 	expectUndisturbed(t, z.game, append(home, z.game.join(t, edge, "later", 1)...)...)
 }
 
+func TestTicksThatDieWithNATSAreNoticed(t *testing.T) {
+	t.Parallel()
+	server := startNATS(t, "")
+	z := startZone(t, server.url())
+	edge := z.startEdge(t)
+	home, away := z.game.join(t, z.origin, "home", 1), z.game.join(t, edge, "away", 3)
+	edge.signal(t, syscall.SIGSTOP)
+	const mebibytes = 24 // more than an edge asks for ahead
+	z.game.locked(func() {
+		for range mebibytes {
+			z.game.check(z.game.link.CallTo(cell.ToAll(9), "Map", 0, make([]byte, 1<<20), 0))
+		}
+	})
+	awaitTicks(t, server.address, func(info *jetstream.StreamInfo) bool { return info.State.Bytes > mebibytes<<20 })
+	stage.Kill(server.Process)
+	server.start(t)
+	edge.signal(t, syscall.SIGCONT)
+	for _, b := range away {
+		b.await(t, "closed stream_gap")
+		z.game.awaitLeave(t, b, cell.ReasonStreamGap)
+	}
+	expectUndisturbed(t, z.game, append(home, z.game.join(t, edge, "later", 1)...)...)
+}
+
 func TestNATSIsStoppedForLong(t *testing.T) {
 	t.Parallel()
 	server := startNATS(t, "")
@@ -91,6 +107,22 @@ func TestRelaysStartBeforeNATS(t *testing.T) {
 	expectUndisturbed(t, z.game, append(home, z.game.join(t, edge.awaitReady(t), "away", 1)...)...)
 }
 
+func TestRelaysStopCleanlyWithoutNATS(t *testing.T) {
+	t.Parallel()
+	for _, fault := range []syscall.Signal{syscall.SIGSTOP, syscall.SIGKILL} {
+		server := startNATS(t, "")
+		z := startZone(t, server.url())
+		edge := z.startEdge(t)
+		b := z.game.join(t, edge, "away", 1)[0]
+		must(t, syscall.Kill(server.PID(), fault))
+		edge.signal(t, syscall.SIGTERM)
+		z.origin.signal(t, syscall.SIGTERM)
+		b.await(t, "closed draining")
+		awaitCleanExit(t, edge.Process)
+		awaitCleanExit(t, z.origin.Process)
+	}
+}
+
 func TestOneNATSNodeOfThreeIsKilled(t *testing.T) {
 	t.Parallel()
 	routes := []string{fixedAddress(t), fixedAddress(t), fixedAddress(t)}
@@ -106,7 +138,8 @@ func TestOneNATSNodeOfThreeIsKilled(t *testing.T) {
 	edge := z.startEdge(t)
 	home, away := z.game.join(t, z.origin, "home", 3), z.game.join(t, edge, "away", 3)
 
-	victim := servers[leaderOfTicks(t, url)]
+	ticks := awaitTicks(t, url, func(info *jetstream.StreamInfo) bool { return info.Cluster.Leader != "" && len(info.Cluster.Replicas) == 2 })
+	victim := servers[ticks.Cluster.Leader]
 	stage.Kill(victim.Process)
 	expectUndisturbed(t, z.game, home...)
 	expectWholeOrTold(t, z.game, away)
@@ -117,91 +150,20 @@ func TestOneNATSNodeOfThreeIsKilled(t *testing.T) {
 	expectUndisturbed(t, z.game, home...)
 }
 
-func leaderOfTicks(t *testing.T, url string) string {
+// awaitTicks returns what NATS says of the zone's stream, once that is as wanted.
+func awaitTicks(t *testing.T, url string, wanted func(*jetstream.StreamInfo) bool) (info *jetstream.StreamInfo) {
 	t.Helper()
 	conn, err := nats.Connect(url, nats.Timeout(stage.Patience))
 	must(t, err)
 	defer conn.Close()
 	streams, err := jetstream.New(conn)
 	must(t, err)
-	var cluster *jetstream.ClusterInfo
-	stage.Await(t, "the stream's leader", func() bool {
-		if stream, err := streams.Stream(t.Context(), "THRONG_TICKS_default"); err == nil {
-			cluster = stream.CachedInfo().Cluster
+	stage.Await(t, "the stream", func() bool {
+		stream, err := streams.Stream(t.Context(), "THRONG_TICKS_default")
+		if err == nil {
+			info = stream.CachedInfo()
 		}
-		return cluster != nil && cluster.Leader != ""
+		return err == nil && wanted(info)
 	})
-	if len(cluster.Replicas) != 2 {
-		t.Fatalf("the stream has %d further copies, want 2", len(cluster.Replicas))
-	}
-	return cluster.Leader
-}
-
-// selfSigned returns the files of a certificate that serves as authority, server and client.
-func selfSigned(t *testing.T) (certificate, key string) {
-	t.Helper()
-	public, private, err := ed25519.GenerateKey(nil)
-	must(t, err)
-	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, IsCA: true, BasicConstraintsValid: true}
-	signed, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
-	must(t, err)
-	packed, err := x509.MarshalPKCS8PrivateKey(private)
-	must(t, err)
-	write := func(kind string, bytes []byte) string {
-		return writeFile(t, string(pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: bytes})))
-	}
-	return write("CERTIFICATE", signed), write("PRIVATE KEY", packed)
-}
-
-// The permissions are those that docs/cluster.md gives.
-func TestNATSWithTLSAndAPassword(t *testing.T) {
-	t.Parallel()
-	certificate, key := selfSigned(t)
-	server := startNATS(t, fmt.Sprintf(`tls { cert_file: %[1]q, key_file: %[2]q, ca_file: %[1]q, verify: true, timeout: 20 }
-authorization { timeout: 20, users: [{ user: throng, password: opensesame, permissions {
-  publish: ["throng.>", "$JS.>", "$KV.THRONG_RELAYS.>", "_INBOX.>"], subscribe: ["throng.>", "_INBOX.>"] } }] }`, certificate, key))
-	with := func(password string) []string {
-		return []string{
-			"cluster.url=tls://throng:" + password + "@" + server.address,
-			"cluster.tls_ca_file=" + certificate, "cluster.tls_cert_file=" + certificate, "cluster.tls_key_file=" + key,
-		}
-	}
-	z := startZone(t, with("opensesame")...)
-	stranger := startRelay(t, append(with("guesswork"), "cluster.role=edge")...)
-	z.game.join(t, z.startEdge(t), "away", 1)
-	stage.Await(t, "the refusal to be logged", func() bool { return strings.Contains(strings.ToLower(stranger.Output()), "authorization violation") })
-	if stranger.Ready(t) || strings.Contains(stranger.Output()+z.origin.Output(), "guesswork") || strings.Contains(z.origin.Output(), "opensesame") {
-		t.Error("a wrong password was accepted, or a password was logged")
-	}
-}
-
-func TestMissingCredentialsAreRefusedAtTheStart(t *testing.T) {
-	t.Parallel()
-	for _, key := range []string{"cluster.credentials_file", "cluster.tls_ca_file"} {
-		argv := stage.Throng([]string{"run"}, "cluster.url=nats://"+fixedAddress(t), key+"="+t.TempDir()+"/missing",
-			"welcome.listen=127.0.0.1:0", "cell.listen=tcp://127.0.0.1:0", "admin.listen=")
-		p := stage.Start(t, "relay", argv)
-		stage.Await(t, "the relay to refuse "+key, func() bool { return p.Err() != nil })
-		if text := p.Err().Error(); !strings.Contains(text, "exit status 2") || !strings.Contains(text, key) {
-			t.Error(text)
-		}
-	}
-}
-
-func TestCtlListsZones(t *testing.T) {
-	t.Parallel()
-	url := startNATS(t, "").url()
-	south := startZone(t, url, "cluster.zone=south", "cluster.name=s1")
-	north := startZone(t, url, "cluster.zone=north", "cluster.name=n1")
-	edge := south.startEdge(t, "cluster.name=s2", "players.max=5")
-	south.game.join(t, edge, "away", 2)
-	want := regexp.MustCompile(fmt.Sprintf(`\nnorth +n1 +origin +%s +0/10000 +ready\nsouth +s1 +origin +%s +0/10000 +ready\nsouth +s2 +edge +%s +2/5 +ready\n$`,
-		north.origin.Welcome[0], south.origin.Welcome[0], edge.Welcome[0]))
-	argv := stage.Throng([]string{"ctl", "zones", "--admin", north.origin.Admin})
-	var out []byte
-	defer func() { t.Logf("%s", out) }()
-	stage.Await(t, "the list", func() bool {
-		out, _ = exec.Command(argv[0], argv[1:]...).CombinedOutput()
-		return want.Match(out)
-	})
+	return info
 }

@@ -62,6 +62,14 @@ func writeFile(t *testing.T, text string) string {
 	return path
 }
 
+func awaitCleanExit(t *testing.T, p *process.Process) {
+	t.Helper()
+	stage.Await(t, "a process to end", func() bool { return p.Err() != nil })
+	if !strings.Contains(p.Err().Error(), "exit status 0") {
+		t.Error(p.Err())
+	}
+}
+
 // fixedAddress is below the ephemeral ports, so that nothing takes it while its server restarts.
 func fixedAddress(t *testing.T) string {
 	t.Helper()

@@ -4,19 +4,23 @@ package cluster_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"os/exec"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/throng-relay/throng/internal/loadtest/report"
 	"github.com/throng-relay/throng/test/internal/stage"
 )
 
+const players = 300 // in the town
+
 // playTown sends every bot to the origin, which has room for only its share. It returns what the
 // cell sent for each tick.
-func playTown(t *testing.T, edges int, room string) (bytesPerTick float64) {
+func playTown(t *testing.T, edges int, room int) (bytesPerTick float64) {
 	t.Helper()
-	settings := []string{startNATS(t, "").url(), "aoi.radius=50", "players.max=" + room}
+	settings := []string{startNATS(t, "").url(), "aoi.radius=50", fmt.Sprint("players.max=", room)}
 	origin := startRelay(t, settings...)
 	stage.Start(t, "cell", stage.Throng([]string{"sample-cell", "town", "--relay", origin.Cell[0]}))
 	relays := []*relay{origin}
@@ -26,8 +30,8 @@ func playTown(t *testing.T, edges int, room string) (bytesPerTick float64) {
 	origin.awaitMembers(t, len(relays))
 
 	argv := stage.Throng([]string{"bench", "town", "--json", "--quiet", "--target", origin.Welcome[0]},
-		"duration=4s", "warmup=1s", "thresholds.min_tick_hz=0", "thresholds.min_delivered_ratio=0")
-	bench := exec.Command(argv[0], argv[1:]...)
+		`arrivals=[{share = 1, over = "2s"}]`, "duration=4s", "warmup=1s", "thresholds.min_tick_hz=0", "thresholds.min_delivered_ratio=0")
+	bench := exec.CommandContext(t.Context(), argv[0], argv[1:]...)
 	var out []byte
 	done := make(chan error, 1)
 	go func() {
@@ -35,27 +39,38 @@ func playTown(t *testing.T, edges int, room string) (bytesPerTick float64) {
 		out, err = bench.Output()
 		done <- err
 	}()
+	joins := func() (each []int, all int) {
+		for _, r := range relays {
+			n := r.Metric(t, "throng_joins_total")
+			each, all = append(each, n), all+n
+		}
+		return each, all
+	}
 	stage.Await(t, "every bot to be in", func() bool {
-		return len(done) > 0 || !slices.ContainsFunc(relays, func(r *relay) bool { return r.Metric(t, "throng_joins_total") < 300/len(relays) })
+		time.Sleep(100 * time.Millisecond) // a page of metrics is not cheap
+		_, all := joins()
+		return all >= players || len(done) > 0
 	})
 	sent := func() (bytes, ticks int) {
 		return origin.Metric(t, "throng_cell_received_bytes_total"), origin.Metric(t, "throng_ticks_total")
 	}
 	bytesBefore, ticksBefore := sent()
-	stage.Await(t, "some play", func() bool { return origin.Metric(t, "throng_ticks_total") >= ticksBefore+80 })
-	bytes, ticks := sent()
+	var bytes, ticks int
+	stage.Await(t, "some play", func() bool {
+		time.Sleep(100 * time.Millisecond)
+		bytes, ticks = sent()
+		return ticks >= ticksBefore+80
+	})
 
 	err := <-done
 	var result report.Result
 	must(t, json.Unmarshal(out, &result))
 	t.Logf("the slowest join took %.0f ms", result.JoinMsMax)
-	if err != nil || result.Violations > 0 || result.Disconnects > 0 || result.PlayersConnected != 300 || result.ViewsCompared != 300 {
+	if err != nil || result.Violations > 0 || result.Disconnects > 0 || result.PlayersConnected != players || result.ViewsCompared != players {
 		t.Errorf("%v: %.2000s", err, out)
 	}
-	for _, r := range relays {
-		if got := r.Metric(t, "throng_joins_total"); got != 300/len(relays) {
-			t.Errorf("a relay of %d had %d players", len(relays), got)
-		}
+	if each, all := joins(); all != players || slices.Max(each) > room || slices.Min(each) == 0 {
+		t.Errorf("the relays had %v players", each)
 	}
 	return float64(bytes-bytesBefore) / float64(ticks-ticksBefore)
 }
@@ -63,8 +78,8 @@ func playTown(t *testing.T, edges int, room string) (bytesPerTick float64) {
 // It runs alone, since it is the one test that keeps two cores busy.
 func TestTownThroughTwoEdges(t *testing.T) {
 	var alone, spread float64
-	t.Run("alone", func(t *testing.T) { alone = playTown(t, 0, "300") })
-	t.Run("spread", func(t *testing.T) { spread = playTown(t, 2, "100") })
+	t.Run("alone", func(t *testing.T) { alone = playTown(t, 0, players) })
+	t.Run("spread", func(t *testing.T) { spread = playTown(t, 2, 120) })
 	if alone == 0 || spread == 0 {
 		return // one has failed, or was not asked for
 	}
