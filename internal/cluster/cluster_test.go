@@ -121,7 +121,7 @@ func FuzzMessages(f *testing.F) {
 		if c, ok := parseChunk(message); ok {
 			got := &recorder{}
 			s := &session{edge: got}
-			if s.take(c) == nil && s.take(c) == nil && !bytes.Equal(append(got.events, s.partial...), c.bytes) {
+			if errors.Join(s.take(c), s.take(c)) == nil && !bytes.Equal(append(got.events, s.partial...), c.bytes) {
 				t.Errorf("%x became %x and %x", c.bytes, got.events, s.partial)
 			}
 		}

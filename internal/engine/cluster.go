@@ -205,7 +205,7 @@ func (e *Engine) IDsLeft() int { return int(e.roster.idsLeft.Load()) }
 
 // Follow makes a stream, which needs no handshake, an edge's cell. It returns when that has ended.
 func (e *Engine) Follow(stream net.Conn) {
-	defer stream.Close() //nolint:errcheck // the link is over either way
+	defer stream.Close()
 	cell := newCellLink(e, stream)
 	if e.attached.CompareAndSwap(nil, cell) {
 		e.mailbox.post(func() { e.attach(cell) })

@@ -104,7 +104,7 @@ func (d *Direct) Destination(address string) Destination {
 		if err != nil {
 			return nil, err
 		}
-		defer response.Body.Close() //nolint:errcheck // only read
+		defer response.Body.Close()
 		if response.StatusCode != http.StatusOK {
 			return nil, fmt.Errorf("the relay at %s answered %s", address, response.Status)
 		}

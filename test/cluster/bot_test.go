@@ -27,7 +27,7 @@ func startBot(t *testing.T, at *relay, name string, options client.Options) *bot
 	b := &bot{t: t, name: name, client: c}
 	t.Cleanup(func() {
 		c.Leave()
-		go c.Close() //nolint:errcheck // it may wait a second for a relay that is gone
+		go c.Close() // it may wait a second for a relay that is gone
 	})
 	b.repeat(t, name, b.step)
 	return b

@@ -138,7 +138,9 @@ func TestOneNATSNodeOfThreeIsKilled(t *testing.T) {
 	edge := z.startEdge(t)
 	home, away := z.game.join(t, z.origin, "home", 3), z.game.join(t, edge, "away", 3)
 
-	ticks := awaitTicks(t, url, func(info *jetstream.StreamInfo) bool { return info.Cluster.Leader != "" && len(info.Cluster.Replicas) == 2 })
+	ticks := awaitTicks(t, url, func(info *jetstream.StreamInfo) bool {
+		return info.Cluster.Leader != "" && len(info.Cluster.Replicas) == 2
+	})
 	victim := servers[ticks.Cluster.Leader]
 	stage.Kill(victim.Process)
 	expectUndisturbed(t, z.game, home...)
