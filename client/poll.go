@@ -4,6 +4,7 @@ import (
 	"iter"
 	"time"
 
+	"github.com/throng-relay/throng/internal/memory"
 	"github.com/throng-relay/throng/internal/polled"
 	"github.com/throng-relay/throng/internal/wire"
 )
@@ -32,6 +33,7 @@ func (c *Client) poll(yield func(*Event) bool) {
 	if c.closed {
 		return
 	}
+	memory.PrefetchSlice(c.world.objects.entries) // for a process that runs many clients
 	now := time.Now()
 	c.session.inbox.compact()
 	if !c.drain(now, yield) {

@@ -80,6 +80,7 @@ func (e *Engine) serveCell(trying context.Context, conn net.Conn) {
 	if !interrupt() {
 		err = &linkError{wire.ReasonTimeout, "the handshake took too long"}
 	}
+	cell.uplink.put(&cell.uplink.reports, attached) // before anything else can be
 	if err == nil && !e.attached.CompareAndSwap(nil, cell) {
 		err = &linkError{wire.ReasonCellBusy, "another cell is attached"}
 	}
@@ -90,7 +91,6 @@ func (e *Engine) serveCell(trying context.Context, conn net.Conn) {
 	if buffered, ok := conn.(interface{ SetWriteBuffer(int) error }); ok {
 		_ = buffered.SetWriteBuffer(linkBuffer) // only a tuning
 	}
-	cell.uplink.put(&cell.uplink.reports, attached)
 	e.mailbox.post(func() { e.attach(cell) })
 	cell.run()
 }

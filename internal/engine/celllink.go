@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/throng-relay/throng/internal/link"
 	"github.com/throng-relay/throng/internal/wire"
 )
 
@@ -45,7 +46,11 @@ type tickEnd struct {
 }
 
 func newCellLink(e *Engine, conn net.Conn) *cellLink {
-	return &cellLink{e: e, conn: conn, reader: bufio.NewReaderSize(conn, handshakeSize), uplink: newUplink(e.fixed.Cell.Backlog)}
+	conn, uplink := link.Quick(conn), newUplink(e.fixed.Cell.Backlog)
+	if quick, ok := conn.(link.TryWriter); ok {
+		uplink.tryWrite = quick.TryWrite
+	}
+	return &cellLink{e: e, conn: conn, reader: bufio.NewReaderSize(conn, handshakeSize), uplink: uplink}
 }
 
 // run returns when the loop has ended the link, and the cell has been told or is past telling.

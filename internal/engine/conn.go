@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/throng-relay/throng/internal/enet"
+	"github.com/throng-relay/throng/internal/memory"
 	"github.com/throng-relay/throng/internal/udp"
 	"github.com/throng-relay/throng/internal/wire"
 )
@@ -40,6 +41,8 @@ type conn struct {
 func (c *conn) Receive(_ udp.Socket, _ netip.AddrPort, datagram []byte, now time.Time) {
 	c.mu.Lock()
 	defer c.unlockAfterReceive()
+	memory.Prefetch(c.peer)
+	memory.Prefetch(c.in)
 	c.heardAt = now
 	c.received.bytes += len(datagram)
 	c.received.datagrams++

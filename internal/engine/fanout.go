@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/throng-relay/throng/internal/enet"
+	"github.com/throng-relay/throng/internal/memory"
 	"github.com/throng-relay/throng/internal/wire"
 	"github.com/throng-relay/throng/internal/world"
 )
@@ -16,16 +17,22 @@ import (
 // does not grow with the players, and a socket loop never queues behind thousands of goroutines.
 type fanOut struct {
 	players []*player
-	taken   atomic.Int64
 	done    sync.WaitGroup
 	lanes   []*lane
+	active  []*lane
 }
 
 // A lane is the right to run, and the scratch space that goes with it.
 type lane struct {
 	fanOut *fanOut
-	queue  []*player // the rest of its share
-	now    time.Time
+
+	// Its own stretch of the players, so that neighbours share one core's cache. When that is used
+	// up, it takes from the other lanes'.
+	taken atomic.Int64
+	end   int
+
+	queue []*player // the rest of its share
+	now   time.Time
 
 	update world.Update
 	batch  enet.Batch
@@ -51,17 +58,21 @@ func (f *fanOut) begin() []*player {
 func (e *Engine) serve(players []*player) {
 	f := &e.fanOut
 	f.players = players
-	f.taken.Store(0)
 	count := min(runtime.GOMAXPROCS(0), (len(players)+laneShare-1)/laneShare)
 	for len(f.lanes) < count {
 		f.lanes = append(f.lanes, &lane{fanOut: f})
 	}
+	f.active = f.lanes[:count]
+	for i, l := range f.active {
+		l.taken.Store(int64(i * len(players) / count))
+		l.end = (i + 1) * len(players) / count
+	}
 	f.done.Add(count)
-	for _, l := range f.lanes[:count] {
+	for _, l := range f.active {
 		l.handOn()
 	}
 	f.done.Wait()
-	for _, l := range f.lanes[:count] {
+	for _, l := range f.active {
 		e.count.publish(&l.tally)
 		e.roster.doomed = append(e.roster.doomed, l.doomed...)
 		e.schedule.roundWanted = e.schedule.roundWanted || l.pending
@@ -73,17 +84,56 @@ func (e *Engine) serve(players []*player) {
 // handOn wakes the lane's next player. The caller must not touch the lane afterwards.
 func (l *lane) handOn() {
 	if len(l.queue) == 0 {
-		f := l.fanOut
-		end := int(f.taken.Add(laneShare))
-		if end-laneShare >= len(f.players) {
-			f.done.Done()
+		if l.queue, l.now = l.takeShare(), time.Now(); len(l.queue) == 0 {
+			l.fanOut.done.Done()
 			return
 		}
-		l.queue, l.now = f.players[end-laneShare:min(end, len(f.players))], time.Now()
 	}
 	next := l.queue[0]
 	l.queue = l.queue[1:]
 	next.wake <- l
+}
+
+func (l *lane) takeShare() []*player {
+	share := l.share()
+	for _, other := range l.fanOut.active {
+		if len(share) == 0 {
+			share = other.share()
+		}
+	}
+	return share
+}
+
+func (l *lane) share() []*player {
+	end := int(l.taken.Add(laneShare))
+	return l.fanOut.players[min(end-laneShare, l.end):min(end, l.end)]
+}
+
+// prefetchPlayers and prefetchDetails follow the pointers of the lane's next players a step at a
+// time, so that their memory arrives while the current one works.
+func (l *lane) prefetchPlayers() {
+	if len(l.queue) > 1 {
+		memory.Prefetch(l.queue[1])
+	}
+	if len(l.queue) > 0 {
+		next := l.queue[0]
+		memory.Prefetch(next.conn)
+		memory.Prefetch(next.viewer)
+		memory.PrefetchChannel(next.wake)
+	}
+}
+
+func (l *lane) prefetchDetails() {
+	if len(l.queue) == 0 {
+		return
+	}
+	next := l.queue[0]
+	next.stack.Prefetch()
+	memory.Prefetch(next.conn.peer)
+	memory.PrefetchInterface(next.conn.socket)
+	if next.inRound {
+		next.viewer.Prefetch()
+	}
 }
 
 // release ends a player's turn.

@@ -22,7 +22,8 @@ const (
 
 // health is what a player's reviews remember.
 type health struct {
-	confirmed uint32 // Stream packets from the player that it has been told we have
+	confirmed uint32  // Stream packets from the player that it has been told we have
+	calm      float32 // reviews in a row without such a delay
 	resent    uint64
 	delay     time.Duration // in the path's queue, at the last review
 
@@ -60,17 +61,22 @@ func (p *player) review(l *lane) {
 	}
 }
 
-// nextPace gives an overloaded path fewer states, which are then newer, and slowly tries for more again.
+// nextPace gives an overloaded path fewer states, which are then newer. It tries for more again,
+// slowly at first, and ever faster while the path's queue stays empty.
 func (h *health) nextPace(pace float32, stats enet.Stats) float32 {
 	before := h.delay
-	h.delay = stats.LatestRTT - stats.MinRTT
+	h.delay, h.calm = stats.LatestRTT-stats.MinRTT, min(h.calm+1, 10)
+	if h.delay > overloadDelay/2 {
+		h.calm = 0
+	}
 	switch {
 	case stats.Loss > overloadLoss && stats.Resent > h.resent, min(before, h.delay) > overloadDelay && h.delay >= before:
+		h.calm = 0
 		return max(pace*0.6, minPace)
 	case h.delay > overloadDelay: // one late answer, or a queue that is emptying
 		return pace
 	}
-	return min(pace*1.05+0.005, 1)
+	return min(pace*(1.03+0.005*h.calm*h.calm), 1)
 }
 
 func (p *player) reportStats(l *lane, stats enet.Stats) {

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/throng-relay/throng/internal/enet"
+	"github.com/throng-relay/throng/internal/memory"
 	"github.com/throng-relay/throng/internal/wire"
 )
 
@@ -29,9 +30,8 @@ type inbound struct {
 	id     wire.PlayerID
 	uplink *uplink // nil while the cell takes nothing from this player
 	queue  *queue
-	events []byte // scratch
 
-	messages, volume *rate.Limiter
+	messages, volume rate.Limiter
 
 	received  uint32 // Stream packets
 	names     []inputName
@@ -55,8 +55,8 @@ func newInbound(e *Engine) *inbound {
 	// All that a player does during an outage arrives at once when it ends.
 	burst := players.InputRate * int(max(players.Timeout.Seconds(), 1))
 	return &inbound{
-		messages: rate.NewLimiter(rate.Limit(players.InputRate), burst),
-		volume:   rate.NewLimiter(rate.Limit(players.InputBytes), byteBurst*max(players.InputBytes, players.MaxMessage)),
+		messages: *rate.NewLimiter(rate.Limit(players.InputRate), burst),
+		volume:   *rate.NewLimiter(rate.Limit(players.InputBytes), byteBurst*max(players.InputBytes, players.MaxMessage)),
 	}
 }
 
@@ -69,6 +69,8 @@ func (in *inbound) nativePacket(c *conn, packet []byte) {
 	if reliable {
 		in.received++
 	}
+	memory.Prefetch(in.queue)
+	memory.PrefetchSlice(in.names)
 	var request wire.Request
 	for rest := packet[1:]; len(rest) > 0 && !c.doomed; {
 		var err error
@@ -143,25 +145,22 @@ func (in *inbound) input(c *conn, r *wire.Request, reliable bool) {
 	for ; in.namesTold <= int(r.Name); in.namesTold++ {
 		in.uplink.tell(in.queue, &wire.Event{Kind: wire.EventName, Player: in.id, Name: uint32(in.namesTold), Text: []byte(in.names[in.namesTold].text)})
 	}
-	in.events = wire.AppendInput(in.events[:0], in.id, r.Name, reliable, r.Tick, r.Payload)
-	in.forward(c, reliable, in.names[r.Name].urgent)
+	var small [256]byte
+	in.forward(c, wire.AppendInput(small[:0], in.id, r.Name, reliable, r.Tick, r.Payload), reliable, in.names[r.Name].urgent)
 }
 
-func (in *inbound) forward(c *conn, reliable, urgent bool) {
+func (in *inbound) forward(c *conn, event []byte, reliable, urgent bool) {
 	bound := c.e.fixed.Players.InputBacklog
 	if !reliable {
 		bound /= unreliableShare
 	}
 	switch {
-	case in.uplink.offer(in.queue, in.events, bound, urgent):
+	case in.uplink.offer(in.queue, event, bound, urgent):
 		c.received.inputs++
 	case reliable:
 		c.fail(wire.ReasonInputOverflow)
 	default:
 		c.e.count.drops[dropInputBacklog].Inc()
-	}
-	if cap(in.events) > 1024 {
-		in.events = nil
 	}
 }
 
@@ -191,8 +190,8 @@ func (in *inbound) plainPacket(c *conn, channel uint8, mode enet.Mode, payload [
 func (in *inbound) forwardPlain(c *conn, event *wire.Event) {
 	urgent := c.e.fixed.Players.Urgent
 	event.Player = in.id
-	in.events = wire.AppendEvent(in.events[:0], event)
-	in.forward(c, event.Flags == 0, len(urgent) > 0 && slices.Contains(urgent, strconv.Itoa(int(event.Channel))))
+	var small [256]byte
+	in.forward(c, wire.AppendEvent(small[:0], event), event.Flags == 0, len(urgent) > 0 && slices.Contains(urgent, strconv.Itoa(int(event.Channel))))
 }
 
 // open lets the player's packets through to a cell that has been told of it.

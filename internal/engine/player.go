@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/throng-relay/throng/internal/enet"
+	"github.com/throng-relay/throng/internal/memory"
 	"github.com/throng-relay/throng/internal/wire"
 	"github.com/throng-relay/throng/internal/world"
 )
@@ -26,6 +27,7 @@ type player struct {
 	told     toldSettings
 	sent     uint32 // Stream packets
 	reviewAt time.Time
+	stack    memory.Stack
 
 	id          wire.PlayerID
 	in          *inbound
@@ -68,6 +70,8 @@ const congestion = 64 << 10
 
 func (p *player) run() {
 	for l := range p.wake {
+		l.prefetchPlayers()
+		p.stack = memory.CurrentStack()
 		p.takeTurn(l)
 		l.release()
 	}
@@ -84,6 +88,7 @@ func (p *player) takeTurn(l *lane) {
 		p.reportView(l)
 	}
 	p.compose(l)
+	l.prefetchDetails()
 	bytes := p.conn.write(l)
 	if p.viewer != nil {
 		p.viewer.Spend(bytes)

@@ -24,6 +24,11 @@ type uplink struct {
 	wake   chan struct{}
 	closed chan struct{}
 
+	// Whoever holds writing may write. It is taken before mu.
+	writing  sync.Mutex
+	tryWrite func([]byte) int // nil if the link has no such write
+	batch    []byte           // collected, and not yet written
+
 	mu             sync.Mutex
 	urgent, normal turns
 	reports        queue
@@ -119,17 +124,32 @@ func (u *uplink) hasOverflowed() bool {
 	return u.overflowed
 }
 
-// flush has what is queued written.
+// flush has what is queued written, and never waits. While the cell keeps up it does the write
+// itself, which costs far less than waking the writer.
 func (u *uplink) flush() {
 	u.mu.Lock()
-	waiting := u.total > 0 || u.closing != nil
+	waiting, closing := u.total > 0, u.closing != nil
 	u.mu.Unlock()
-	if waiting {
+	if closing || waiting && !u.writeAtOnce() {
 		select {
 		case u.wake <- struct{}{}:
 		default:
 		}
 	}
+}
+
+func (u *uplink) writeAtOnce() (all bool) {
+	if !u.writing.TryLock() {
+		return false
+	}
+	defer u.writing.Unlock()
+	if u.tryWrite == nil || len(u.batch) > 0 {
+		return false
+	}
+	batch, _ := u.collect(u.batch, false)
+	written := u.tryWrite(batch)
+	u.batch = batch[:copy(batch, batch[written:])]
+	return len(u.batch) == 0 && len(batch) < batchSize
 }
 
 // close ends the link with a reason, after what is queued.
@@ -143,14 +163,9 @@ func (u *uplink) close(reason wire.Reason, text string) {
 
 // write copies the queues to the cell until the link is closed or fails, or stop is closed.
 func (u *uplink) write(cell io.Writer, stop <-chan struct{}) error {
-	var batch []byte
 	for {
-		var last bool
-		if batch, last = u.collect(batch[:0]); len(batch) > 0 {
-			if _, err := cell.Write(batch); err != nil || last {
-				return err
-			}
-			continue
+		if last, err := u.writeAll(cell); err != nil || last {
+			return err
 		}
 		select {
 		case <-u.wake:
@@ -162,7 +177,21 @@ func (u *uplink) write(cell io.Writer, stop <-chan struct{}) error {
 	}
 }
 
-func (u *uplink) collect(batch []byte) (_ []byte, last bool) {
+func (u *uplink) writeAll(cell io.Writer) (last bool, err error) {
+	u.writing.Lock()
+	defer u.writing.Unlock()
+	for err == nil && !last {
+		if u.batch, last = u.collect(u.batch, true); len(u.batch) == 0 {
+			break
+		}
+		_, err = cell.Write(u.batch)
+		u.batch = u.batch[:0]
+	}
+	return last, err
+}
+
+// collect fills a batch. With mayEnd it adds the last message, once that is all that is left.
+func (u *uplink) collect(batch []byte, mayEnd bool) (_ []byte, last bool) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	for len(batch) < batchSize {
@@ -176,8 +205,10 @@ func (u *uplink) collect(batch []byte) (_ []byte, last bool) {
 			if q.inNormal = q.len() > 0; q.inNormal {
 				u.normal.push(q)
 			}
-		} else {
+		} else if mayEnd {
 			return append(batch, u.closing...), u.closing != nil
+		} else {
+			break
 		}
 	}
 	return batch, false

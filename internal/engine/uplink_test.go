@@ -31,7 +31,7 @@ func TestUplinkKeepsEachPlayersOrder(t *testing.T) {
 		var queues [5]queue
 		var offered, collected [5]int
 		collect := func() bool {
-			batch, _ := u.collect(nil)
+			batch, _ := u.collect(nil, true)
 			for _, e := range parseEvents(t, batch) {
 				if int(e.Tick) != collected[e.Player] {
 					t.Fatalf("input %d of player %d came in place %d", e.Tick, e.Player, collected[e.Player])
@@ -68,7 +68,7 @@ func TestUplinkTakesTurnsAndUrgentGoesFirst(t *testing.T) {
 	u.put(&modest, numberedInput(2, 0, 0))
 	u.put(&urgent, numberedInput(3, 0, 0))
 	u.offer(&urgent, numberedInput(3, 1, 0), 1000, true)
-	batch, _ := u.collect(nil)
+	batch, _ := u.collect(nil, true)
 	events := parseEvents(t, batch)
 	if events[0].Player != 3 || events[1].Player != 3 {
 		t.Errorf("players %d and %d went first", events[0].Player, events[1].Player)

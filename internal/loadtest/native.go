@@ -8,6 +8,7 @@ import (
 
 	"github.com/throng-relay/throng/client"
 	"github.com/throng-relay/throng/internal/loadtest/check"
+	"github.com/throng-relay/throng/internal/memory"
 	"github.com/throng-relay/throng/internal/samplewire"
 )
 
@@ -65,6 +66,10 @@ func (n *nativeSession) wait(timeout time.Duration) {
 }
 
 func (n *nativeSession) turn(due time.Time) {
+	memory.Prefetch(n.client)
+	if n.checker != nil {
+		n.checker.Prefetch()
+	}
 	if n.stage == playing {
 		n.act(due)
 	}

@@ -48,6 +48,8 @@ func startSwarm(o Options, address string, endless bool) (*swarm, error) {
 	s.target = netip.AddrPortFrom(target.AddrPort().Addr().Unmap(), target.AddrPort().Port())
 	s.address = s.target.String()
 	s.fanout.Store(int64(o.Scenario.Tick() / 2))
+	// With a processor that the polling workers never take, a probe runs as soon as its datagram comes.
+	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), runtime.NumCPU()+1))
 	s.deal(time.Now())
 	var ctx context.Context
 	ctx, s.cancel = context.WithCancel(context.Background())
@@ -77,7 +79,7 @@ func (s *swarm) deal(now time.Time) {
 		if b.probe {
 			b.w = newWorker()
 		} else {
-			if len(pollers) < runtime.GOMAXPROCS(0) {
+			if len(pollers) < runtime.NumCPU() {
 				pollers = append(pollers, newWorker())
 			}
 			b.w = pollers[polled%len(pollers)]

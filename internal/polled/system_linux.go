@@ -36,6 +36,7 @@ func (a *rawAddr) addrPort() netip.AddrPort {
 }
 
 type raw struct {
+	file *os.File // owns fd, if it is set
 	fd   int
 	ipv4 bool // otherwise it takes both families
 }
@@ -116,18 +117,32 @@ func (r *raw) WriteTo(datagram []byte, to netip.AddrPort) error {
 	return nil
 }
 
-func (r *raw) Wait(timeout time.Duration) bool {
-	fds := [1]unix.PollFd{{Fd: int32(r.fd), Events: unix.POLLIN}}
-	for end := time.Now().Add(timeout); ; timeout = time.Until(end) {
-		left := unix.NsecToTimespec(max(timeout, 0).Nanoseconds())
-		if n, err := unix.Ppoll(fds[:], &left, nil); err != unix.EINTR {
-			return n > 0
-		}
+// Wait parks in Go's poller, which costs far less than to block a thread in the kernel. A socket
+// is only made known to that poller once somebody waits for it, since each datagram then wakes it.
+func (r *raw) Wait(timeout time.Duration) (ready bool) {
+	if r.fd < 0 {
+		return true
 	}
+	if r.file == nil {
+		r.file = os.NewFile(uintptr(r.fd), "udp")
+	}
+	check := func(uintptr) bool {
+		var now unix.Timespec
+		fd := unix.PollFd{Fd: int32(r.fd), Events: unix.POLLIN}
+		n, _, errno := unix.RawSyscall6(unix.SYS_PPOLL, uintptr(unsafe.Pointer(&fd)), 1, uintptr(unsafe.Pointer(&now)), 0, 0, 0)
+		ready = errno == 0 && n > 0
+		return ready
+	}
+	if conn, err := r.file.SyscallConn(); err == nil && r.file.SetReadDeadline(time.Now().Add(timeout)) == nil && conn.Read(check) == nil {
+		return true
+	}
+	return check(0)
 }
 
 func (r *raw) Close() error {
-	fd := r.fd
-	r.fd = -1 // the number may be reused at once
+	fd, file := r.fd, r.file
+	if r.fd, r.file = -1, nil; file != nil { // the number may be reused at once
+		return file.Close()
+	}
 	return os.NewSyscallError("close", unix.Close(fd))
 }

@@ -9,6 +9,8 @@ import (
 	gneterrors "github.com/panjf2000/gnet/v2/pkg/errors"
 	"github.com/panjf2000/gnet/v2/pkg/netpoll"
 	"github.com/panjf2000/gnet/v2/pkg/queue"
+
+	"github.com/throng-relay/throng/internal/memory"
 )
 
 // drainRounds bounds the recvmmsg calls for one socket, so that a flood cannot starve the others.
@@ -92,6 +94,9 @@ func (l *loop) ready(fd int, _ netpoll.IOEvent, _ netpoll.IOFlags) error {
 	// before the batch ends.
 	if s.shared == nil && s.lastBatch != l.batch {
 		s.lastBatch = l.batch
+		if route := s.route.Load(); route != nil {
+			memory.PrefetchInterface(route.handler) // it arrives during the system call
+		}
 		if from, datagram, ok := l.reader.readOne(s); ok {
 			l.deliver(s, s, from, datagram)
 		}
@@ -145,5 +150,10 @@ func (l *loop) endBatch(any) error {
 	// Unlike a sleep in the kernel, this frees the processor at once, and the loop then wakes ahead
 	// of the goroutines that are queued.
 	time.Sleep(l.pacer.pause(l.now, time.Now(), l.reads, l.behind))
+	if l.pacer.polling() {
+		// With a task waiting, gnet does not block in the kernel, which would make Go hand the
+		// processor to another thread.
+		l.beginBatch()
+	}
 	return nil
 }

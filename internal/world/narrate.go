@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/throng-relay/throng/internal/memory"
 	"github.com/throng-relay/throng/internal/wire"
 )
 
@@ -59,6 +60,7 @@ const endOfRound = math.MaxUint32
 // plan adds the steps for an entry whose object, or whose place in the view, has changed.
 func (u *Update) plan(e *entry, want bool) {
 	v, o, visible := u.v, u.w.objects[e.slot], e.flags&inView != 0
+	memory.Prefetch(o)
 	arrived := max(o.arrivedSeq, v.movedSeq)
 	if !visible && o.deadSeq != 0 && (arrived > o.deadSeq || o.diedHiddenFrom(v)) {
 		e.flags &^= wanted

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/throng-relay/throng/aoi"
+	"github.com/throng-relay/throng/internal/memory"
 	"github.com/throng-relay/throng/internal/wire"
 )
 
@@ -16,10 +17,12 @@ type Object struct {
 	item    aoi.Item
 	room    *room
 	Changed wire.Tick // when its state last changed
-	spilled []byte    // the record, if the body cannot hold it
+	ID      wire.ObjectID
+	Slot    wire.Slot
+	deadSeq uint32  // when in its last round it was destroyed
+	next    *Object // whose state was last set after this one's
 
-	ID         wire.ObjectID
-	Slot       wire.Slot
+	spilled    []byte // the record, if the body cannot hold it
 	Type       uint32
 	Scope      wire.Scope
 	Owner      wire.PlayerID
@@ -36,8 +39,8 @@ type Object struct {
 	bornRound uint64
 	bornSeq   uint32
 	// Of the current round; 0 if it did not happen in it.
-	arrivedSeq, ownerSeq, calledSeq, deadSeq uint32
-	near                                     []*Call // its + calls
+	arrivedSeq, ownerSeq, calledSeq uint32
+	near                            []*Call // its + calls
 }
 
 // A body is the part of an object that every scan reads: one cache line.
@@ -56,12 +59,16 @@ const (
 	touched                            // who may see it, or its owner, may have changed
 	called                             // has + calls
 	ownerChanged                       // has a new owner state
-	concealed                          // is hidden from someone; unlike the others, outlasts the round
+	concealed                          // is hidden from someone
+	oversized                          // its record may not fit a datagram
+
+	lasting = concealed | oversized // the others end with the round
 )
 
 const (
 	inlineSize  = 46
 	spilledSize = 255
+	alwaysFits  = 512 // in ENet's smallest datagram
 
 	// objectSlack is the share of the radius that an object may move before it is indexed anew.
 	objectSlack = 0.1
@@ -127,12 +134,15 @@ func (w *World) encode(o *Object, state []byte) {
 		o.spilled = append(append(o.spilled[:0], frame...), state...)
 		b.size = spilledSize
 	}
+	if b.flags &^= oversized; len(frame)+len(state) > alwaysFits {
+		b.flags |= oversized
+	}
 	b.changedAt = w.millis()
 }
 
 func (w *World) mark(slot wire.Slot, flag bodyFlags) {
 	b := &w.bodies[slot]
-	if b.flags&^concealed == 0 {
+	if b.flags&^lasting == 0 {
 		w.marked = append(w.marked, slot)
 	}
 	b.flags |= flag
@@ -149,9 +159,24 @@ func (w *World) find(id wire.ObjectID) (*Object, error) {
 	return w.objects[slot], nil
 }
 
+// findNext is find for states. A game's loop sets them in much the same order in every tick, so
+// each object remembers which came after it, and the one after that is fetched ahead.
+func (w *World) findNext(id wire.ObjectID) (o *Object, err error) {
+	if last := w.lastSet; last != nil && last.next != nil && last.next.ID == id && last.next.deadSeq == 0 {
+		o = last.next
+	} else if o, err = w.find(id); err != nil {
+		return nil, err
+	} else if last != nil && last.deadSeq == 0 {
+		last.next = o
+	}
+	w.lastSet = o
+	memory.PrefetchStart(o.next)
+	return o, nil
+}
+
 // SetState moves an object and replaces its state.
 func (w *World) SetState(id wire.ObjectID, at wire.Position, state []byte) error {
-	o, err := w.find(id)
+	o, err := w.findNext(id)
 	if err != nil {
 		return err
 	}
@@ -247,6 +272,7 @@ func (w *World) bury(o *Object) {
 	}
 	w.unindex(o)
 	w.objects[o.Slot] = nil
+	o.next = nil // or the dead would keep each other in memory
 	w.retired = append(w.retired, retiredSlot{o.Slot, w.round})
 }
 

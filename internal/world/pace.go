@@ -77,8 +77,7 @@ func (u *Update) pace() {
 		e := &v.entries[i]
 		if e.flags &^= wanted | spawning; e.flags&inView == 0 {
 			if e.flags &= pinned | barred; !u.keeps(e) {
-				e.flags = dropped
-				u.dropped++
+				u.dropped = append(u.dropped, i)
 			}
 			continue
 		}
@@ -88,6 +87,16 @@ func (u *Update) pace() {
 			u.waiting = append(u.waiting, i)
 		}
 		v.pending = v.pending || e.flags&(dirty|unsettled|ownerDirty) != 0
+	}
+	v.pending = v.pending || len(u.moving) > 0
+	if u.sending {
+		turnTaken = turnTaken || len(u.moving) > 0
+		ringed := u.ringed()
+		for _, i := range u.moving {
+			if e := &v.entries[i]; !ringed || e.waited > 0 || u.isRingTurn(e) {
+				u.waiting = append(u.waiting, uint32(i))
+			}
+		}
 	}
 	if v.limits.Budget > 0 {
 		u.sendWithinBudget()

@@ -67,7 +67,7 @@ func (w *World) Finish() {
 			o := w.objects[slot]
 			o.arrivedSeq, o.ownerSeq, o.calledSeq, o.near = 0, 0, 0, nil
 		}
-		b.flags &= concealed
+		b.flags &= lasting
 	}
 	for _, o := range w.dead {
 		w.bury(o)

@@ -54,12 +54,14 @@ type Update struct {
 	v    *Viewer
 	link Link
 
-	enter2, leave2, prune2 float32 // squared distances
-	sending                bool    // the sendrate allows states in this round
-	dropped                int     // entries to take out
+	enter2, leave2, prune2 float32  // squared distances
+	sending                bool     // the sendrate allows states in this round
+	dropped                []uint32 // indexes of entries to take out, in order
 	arrivals               []uint32
-	reviews                []uint32 // indexes of entries
-	waiting                []uint32 // indexes of entries with a state to send
+	reviews                []uint32    // indexes of entries
+	waiting                []uint32    // indexes of entries with a state to send
+	moving                 []wire.Slot // indexes of entries in view with a new state that must be paced
+	warmed                 bodyFlags   // keeps warm from being optimised away
 	steps                  []step
 	keys                   []uint64
 	marks, skips           bitset
@@ -69,7 +71,7 @@ type Update struct {
 func (u *Update) Update(w *World, v *Viewer, link Link) {
 	u.w, u.v, u.link = w, v, link
 	clear(u.Items)
-	u.Items, u.steps, u.waiting, u.dropped = u.Items[:0], u.steps[:0], u.waiting[:0], 0
+	u.Items, u.steps, u.waiting, u.dropped = u.Items[:0], u.steps[:0], u.waiting[:0], u.dropped[:0]
 	v.pending = false
 	u.sending = v.pacer.advance(w, v.limits, link.Pace) && !link.Blocked
 	u.measure()
@@ -161,34 +163,61 @@ func (v *Viewer) entry(slot wire.Slot) *entry {
 }
 
 // scan is the hot loop. It settles the entries to which nothing happens but a new state, and lists
-// the others for review. It has no branch, because which candidates are in view cannot be guessed.
+// the others for review.
 func (u *Update) scan() {
 	entries, bodies, focus := u.v.entries, u.w.bodies, u.v.focus
-	states := slices.Grow(u.States[:0], len(entries)+1)[:len(entries)+1]
-	reviews := slices.Grow(u.reviews[:0], len(entries)+1)[:len(entries)+1]
-	const shift = 16
-	streaming := uint32(inView|unsettled) | uint32(changed)<<shift
-	if !u.unpaced() {
-		streaming = math.MaxUint32
-	}
 	enter2, leave2, prune2 := u.enter2, u.leave2, u.prune2
 	if u.v.crowded {
 		prune2 = -1
 	}
-	stateCount, reviewCount := 0, 0
-	for i, e := range entries {
-		b := &bodies[e.slot]
-		d2 := b.at.DistanceSquared(focus)
-		key := uint32(e.flags) | uint32(b.flags&^concealed)<<shift
-		near := count(d2 <= leave2)
-		streams := count(key == streaming) & near & count(b.size != spilledSize)
-		rests := count(key == uint32(inView)) & near
-		outside := count(key&^(uint32(changed)<<shift) == 0) & count(d2 > enter2) & count(d2 < prune2)
-		states[stateCount], reviews[reviewCount] = e.slot, uint32(i)
-		stateCount += streams
-		reviewCount += 1 - (streams | rests | outside)
+	u.warm(entries)
+	direct, after := u.unpaced() && u.link.MaxRecord >= alwaysFits, inView|dirty
+	if direct {
+		after = inView | unsettled
 	}
-	u.States, u.reviews = states[:stateCount], reviews[:reviewCount]
+	list := &u.moving
+	if u.States, u.moving = u.States[:0], u.moving[:0]; direct {
+		list = &u.States
+	}
+	moving, count := slices.Grow(*list, len(entries))[:len(entries)], 0
+	u.reviews = u.reviews[:0]
+	for i := range entries {
+		e := &entries[i]
+		b := &bodies[e.slot]
+		d2, news := b.at.DistanceSquared(focus), b.flags&^concealed
+		if e.flags&^(dirty|unsettled) != inView {
+			if e.flags == 0 && news <= changed && d2 > enter2 && d2 < prune2 {
+				continue
+			}
+		} else if d2 <= leave2 {
+			if news == changed {
+				e.flags, moving[count] = after, e.slot
+				if !direct {
+					moving[count] = wire.Slot(i)
+				}
+				count++
+				continue
+			}
+			if news == 0 && e.flags == inView {
+				continue
+			}
+		}
+		u.reviews = append(u.reviews, uint32(i))
+	}
+	*list = moving[:count]
+}
+
+// warm reads the bodies in a loop so short that the processor waits for many of them at once.
+func (u *Update) warm(entries []entry) {
+	const likelyCached = 512 // so many candidates are a crowd, whose last viewer has just read them
+	if len(entries) > likelyCached {
+		return
+	}
+	bodies, all := u.w.bodies, bodyFlags(0)
+	for _, e := range entries {
+		all |= bodies[e.slot].flags
+	}
+	u.warmed = all
 }
 
 func count(b bool) int {
@@ -247,18 +276,31 @@ func (u *Update) review(i uint32) {
 
 // keeps says whether an entry that is out of view must remain a candidate.
 func (u *Update) keeps(e *entry) bool {
+	b := &u.w.bodies[e.slot]
+	switch {
+	case u.v.crowded:
+		return false
+	case e.flags == 0 && b.flags&touched == 0 && b.at.DistanceSquared(u.v.focus) < u.prune2:
+		return true // near enough that it is not worth asking
+	}
 	o := u.w.objects[e.slot]
-	return o.deadSeq == 0 && o.room == u.v.room && !u.v.crowded && u.v.watcher.Reaches(o.item)
+	return o.deadSeq == 0 && o.room == u.v.room && u.v.watcher.Reaches(o.item)
 }
 
 // compact takes out the entries that pace found to be no longer needed.
 func (u *Update) compact() {
-	if u.dropped > 0 {
-		u.v.entries = slices.DeleteFunc(u.v.entries, func(e entry) bool { return e.flags == dropped })
+	if entries := u.v.entries; len(u.dropped) > 0 {
+		to := int(u.dropped[0])
+		for i, from := range u.dropped {
+			end := len(entries)
+			if i+1 < len(u.dropped) {
+				end = int(u.dropped[i+1])
+			}
+			to += copy(entries[to:], entries[from+1:end])
+		}
+		u.v.entries = entries[:to]
 	}
 	if entries := u.v.entries; cap(entries) > 4*len(entries)+256 {
 		u.v.entries = slices.Clone(entries)
 	}
 }
-
-const dropped entryFlags = math.MaxUint16

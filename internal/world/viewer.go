@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/throng-relay/throng/aoi"
+	"github.com/throng-relay/throng/internal/memory"
 	"github.com/throng-relay/throng/internal/wire"
 )
 
@@ -79,6 +80,11 @@ type notice struct {
 }
 
 func (v *Viewer) post(seq uint32, item Item) { v.inbox = append(v.inbox, notice{item, seq}) }
+
+// Prefetch starts to load what the viewer's next Update will read.
+func (v *Viewer) Prefetch() {
+	memory.PrefetchSlice(v.entries)
+}
 
 // Visible returns the number of objects in view.
 func (v *Viewer) Visible() int { return v.visible }

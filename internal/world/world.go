@@ -27,6 +27,7 @@ type World struct {
 	slots   map[wire.ObjectID]wire.Slot
 	free    []wire.Slot
 	retired []retiredSlot
+	lastSet *Object
 	bytes   int // what a newcomer could be sent at most
 
 	rooms    map[wire.RoomID]*room

@@ -2,6 +2,7 @@ package check
 
 import (
 	"github.com/throng-relay/throng/client"
+	"github.com/throng-relay/throng/internal/memory"
 	"github.com/throng-relay/throng/internal/samplewire"
 )
 
@@ -71,6 +72,9 @@ func (c *Checker) State(e *client.Event) {
 		c.changed[e.Index] = samplewire.StateTick(e.State)
 	}
 }
+
+// Prefetch starts to load what State will write.
+func (c *Checker) Prefetch() { memory.PrefetchSlice(c.changed) }
 
 // Handle takes any event.
 func (c *Checker) Handle(e *client.Event) {
