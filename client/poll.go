@@ -33,7 +33,8 @@ func (c *Client) poll(yield func(*Event) bool) {
 	if c.closed {
 		return
 	}
-	memory.PrefetchSlice(c.world.objects.entries) // for a process that runs many clients
+	memory.Prefetch(c.network)
+	c.session.prefetch()
 	now := time.Now()
 	c.session.inbox.compact()
 	if !c.drain(now, yield) {
@@ -55,7 +56,9 @@ func (c *Client) read(now time.Time, yield func(*Event) bool) bool {
 	batch := readBuffers.Get().(*polled.Batch)
 	defer readBuffers.Put(batch)
 	for n, rounds := polled.BatchSize, 0; n == polled.BatchSize && rounds < maxBatches && !c.closed; rounds++ {
-		n = c.network.read(batch)
+		if n = c.network.read(batch); n > 0 && rounds == 0 {
+			c.world.objects.warm()
+		}
 		for i := range n {
 			datagram, from := batch.Datagram(i)
 			if !c.session.receive(datagram, from, now) && c.portal != nil {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/throng-relay/throng/internal/enet"
+	"github.com/throng-relay/throng/internal/memory"
 	"github.com/throng-relay/throng/internal/wire"
 )
 
@@ -48,6 +49,15 @@ type session struct {
 	fault          error // found while ENet was delivering
 	leaving, ended bool
 	why            ending
+}
+
+// prefetch matters to a process with many clients, whose data has left the cache between polls.
+func (s *session) prefetch() {
+	memory.Prefetch(s)
+	if s.live != nil {
+		memory.Prefetch(s.live.peer)
+		memory.Prefetch(s.live.to)
+	}
 }
 
 func newSession(n *network, home *destination, hello wire.Hello, now time.Time) *session {

@@ -24,7 +24,22 @@ type table struct {
 	entries []entry // a power of two, at most half used
 	stride  uint32
 	count   int
+	warmed  uint32   // keeps warm from being optimised away
 	free    []uint32 // indexes
+}
+
+// warm reads a small table in order, which in a process with many clients is far quicker than
+// to miss the cache for each state.
+func (t *table) warm() {
+	const entriesPerLine, small = 4, 1024
+	if len(t.entries) > small {
+		return
+	}
+	var sum uint32
+	for i := 0; i < len(t.entries); i += entriesPerLine {
+		sum += t.entries[i].key
+	}
+	t.warmed = sum
 }
 
 // seek returns where a slot's entry is, or else where it would go.

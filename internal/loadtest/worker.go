@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/throng-relay/throng/internal/loadtest/check"
+	"github.com/throng-relay/throng/internal/memory"
 )
 
 const (
@@ -30,6 +31,7 @@ type worker struct {
 	disconnects map[string]int
 	skew        skew
 	newestTick  uint32
+	hurrying    bool // some bot is hurried
 }
 
 func (w *worker) run(ctx context.Context) {
@@ -105,11 +107,17 @@ func (w *worker) serve(group int, due time.Time, late bool) {
 	if late {
 		w.totals.lateTurns++
 	}
+	hurrying := false
 	for i, b := range w.bots {
-		if i%groups == group || b.hurried {
+		if i%groups == group || w.hurrying && b.hurried {
+			if next := i + groups; next < len(w.bots) {
+				memory.PrefetchInterface(w.bots[next].session)
+			}
 			b.turn(due)
+			hurrying = hurrying || b.hurried
 		}
 	}
+	w.hurrying = hurrying
 }
 
 // leave says goodbye for all bots at once, so that the relay need not time them out.

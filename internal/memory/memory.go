@@ -5,7 +5,7 @@ package memory
 import "unsafe"
 
 // most keeps one prefetch from pushing much else out of the first-level cache.
-const most = 8192
+const most = 2048
 
 // Prefetch starts to load a value into the cache, and does not wait. It takes nil too.
 func Prefetch[T any](value *T) { prefetch(uintptr(unsafe.Pointer(value)), unsafe.Sizeof(*value)) }
