@@ -28,7 +28,8 @@ lint: ## Run the linters of every language (.ci/run installs them)
 	.ci/lint
 
 outside: ## Run the tests against libenet, Mono, Godot, Chromium and network namespaces
-	PATH="$(CURDIR)/build/tools:$$PATH" go test -count=1 -tags outside ./test/...
+	PATH="$(CURDIR)/build/tools:$$PATH" go test -count=1 -tags outside \
+		$$(grep -rl --include='*_test.go' '^//go:build.*outside' test | xargs -n 1 dirname | sort -u | sed 's|^|./|')
 
 bench: ## Compare the relay with its baselines
 	go run ./bench/compare

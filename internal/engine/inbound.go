@@ -43,6 +43,7 @@ type inbound struct {
 
 	early     []wire.Event // a plain player's packets from before its Join
 	earlySize int
+	scratch   []byte // for a plain player's packets
 }
 
 type inputName struct {
@@ -190,8 +191,11 @@ func (in *inbound) plainPacket(c *conn, channel uint8, mode enet.Mode, payload [
 func (in *inbound) forwardPlain(c *conn, event *wire.Event) {
 	urgent := c.e.fixed.Players.Urgent
 	event.Player = in.id
-	var small [256]byte
-	in.forward(c, wire.AppendEvent(small[:0], event), event.Flags == 0, len(urgent) > 0 && slices.Contains(urgent, strconv.Itoa(int(event.Channel))))
+	in.scratch = wire.AppendEvent(in.scratch[:0], event)
+	in.forward(c, in.scratch, event.Flags == 0, len(urgent) > 0 && slices.Contains(urgent, strconv.Itoa(int(event.Channel))))
+	if cap(in.scratch) > 1024 {
+		in.scratch = nil
+	}
 }
 
 // open lets the player's packets through to a cell that has been told of it.

@@ -122,13 +122,13 @@ func (p *player) endPacket(l *lane) {
 func (p *player) packStates(l *lane) {
 	w, peer, slots := p.e.world, p.conn.peer, l.update.States
 	l.tally.states += len(slots)
-	for len(slots) > 0 {
-		room := peer.BeginUnsequenced(&l.batch, 0, headerSize+w.RecordSize(slots[0]))
+	for next := 0; next < len(slots); {
+		room := peer.BeginUnsequenced(&l.batch, 0, headerSize+w.RecordSize(slots[next]))
 		header := len(wire.AppendHeader(room[:0], wire.PacketStates+p.epoch, w.Tick()))
-		used, packed := w.Pack(room[header:], slots)
+		used, packed := l.update.Pack(room[header:], next)
 		peer.EndUnsequenced(&l.batch, header+used)
 		l.tally.stateBytes += used
-		slots = slots[packed:]
+		next += packed
 	}
 }
 

@@ -96,25 +96,6 @@ func (w *World) State(slot wire.Slot) []byte {
 	return record
 }
 
-// Pack copies records into room until one does not fit, and returns the bytes and slots that it used.
-func (w *World) Pack(room []byte, slots []wire.Slot) (used, packed int) {
-	bodies := w.bodies
-	for i, slot := range slots {
-		b := &bodies[slot]
-		if b.size != spilledSize && used+inlineSize <= len(room) {
-			*(*[inlineSize]byte)(room[used:]) = b.record // a copy of fixed size needs no call
-			used += int(b.size)
-			continue
-		}
-		record := w.record(slot)
-		if used+len(record) > len(room) {
-			return used, i
-		}
-		used += copy(room[used:], record)
-	}
-	return used, len(slots)
-}
-
 // RecordSize returns the room that Pack needs for one object.
 func (w *World) RecordSize(slot wire.Slot) int { return len(w.record(slot)) }
 

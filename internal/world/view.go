@@ -64,6 +64,7 @@ type Update struct {
 	warmed                 bodyFlags   // keeps warm from being optimised away
 	steps                  []step
 	keys                   []uint64
+	packing                packing
 	marks, skips           bitset
 }
 
@@ -91,6 +92,7 @@ func (u *Update) Update(w *World, v *Viewer, link Link) {
 	u.narrate()
 	u.pace()
 	u.compact()
+	u.packing.offer(w, u.States)
 	v.offers, v.past, v.rethink, v.movedSeq = shrunk(v.offers), nil, false, 0
 }
 
