@@ -150,10 +150,5 @@ func (l *loop) endBatch(any) error {
 	// Unlike a sleep in the kernel, this frees the processor at once, and the loop then wakes ahead
 	// of the goroutines that are queued.
 	time.Sleep(l.pacer.pause(l.now, time.Now(), l.reads, l.behind))
-	if l.pacer.polling() {
-		// With a task waiting, gnet does not block in the kernel, which would make Go hand the
-		// processor to another thread.
-		l.beginBatch()
-	}
 	return nil
 }
