@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"math"
 	"time"
 
 	"github.com/throng-relay/throng/internal/config"
@@ -20,15 +21,17 @@ const (
 	// If an overrun does follow a release, the next release waits twice as long.
 	minHold, maxHold = 2 * time.Second, 2 * time.Minute
 	relapseWithin    = 10 * time.Second
+	// maxStride bounds the steps of one window, so that a single stall cannot reach the floors.
+	maxStride = 4
 )
 
-// A governor restrains views, a step at a time, while fan-out overruns its share of the tick.
+// A governor restrains views, in steps, while fan-out overruns its share of the tick.
 type governor struct {
 	steps   []world.Restraint // the last one is in force
 	visible int               // the sum of all views
 
 	windowStart time.Time
-	busy        time.Duration
+	window      workload
 	calmSince   time.Time
 	releasedAt  time.Time
 	releasedBy  float64 // the load then
@@ -43,14 +46,28 @@ func (g *governor) restraint() world.Restraint {
 	return g.steps[len(g.steps)-1]
 }
 
-// observe adds one fan-out, and returns the share of the time that a whole window was busy.
-func (g *governor) observe(now time.Time, busy time.Duration) (load float64, ok bool) {
+// A workload is what the fan-outs of some time have taken.
+type workload struct {
+	busy          time.Duration
+	rounds, ticks int
+}
+
+// observe adds one fan-out. After a whole window it returns the share of the time that was busy,
+// and the share that it would have been had no ticks been merged, which can pass 1.
+func (g *governor) observe(now time.Time, busy time.Duration, ticks int) (load, demand float64, ok bool) {
+	w := &g.window
 	if elapsed := now.Sub(g.windowStart); elapsed >= governorWindow {
-		load, ok = float64(g.busy)/float64(elapsed), !g.windowStart.IsZero()
-		g.windowStart, g.busy = now, 0
+		load, ok = float64(w.busy)/float64(elapsed), !g.windowStart.IsZero()
+		demand = load * float64(w.ticks) / float64(max(w.rounds, 1))
+		g.windowStart, *w = now, workload{}
 	}
-	g.busy += busy
-	return load, ok
+	*w = workload{w.busy + busy, w.rounds + 1, w.ticks + ticks}
+	return load, demand, ok
+}
+
+// stride is how many steps an overrun needs at the least.
+func stride(demand, share float64) int {
+	return min(max(int(math.Ceil(math.Log(share/demand)/math.Log(capStep))), 1), maxStride)
 }
 
 // judge takes or undoes a step, and says whether it did. The view is the mean size of one.
@@ -97,13 +114,20 @@ func tighter(r world.Restraint, cfg config.Governor, limits world.Limits, view i
 	return r
 }
 
-func (e *Engine) govern(busy time.Duration) {
-	g := &e.governor
-	if !e.config.Governor.Enabled || !e.fixed.AOI.Enabled {
+func (e *Engine) govern(busy time.Duration, ticks int) {
+	g, cfg := &e.governor, e.config.Governor
+	if !cfg.Enabled || !e.fixed.AOI.Enabled {
 		return
 	}
-	load, ok := g.observe(e.now, busy)
-	if ok && g.judge(e.now, load, e.config.Governor, e.world.Limits(), g.visible/max(e.roster.seated, 1)) {
+	load, demand, ok := g.observe(e.now, busy, ticks)
+	if !ok {
+		return
+	}
+	steps := 1
+	if load > cfg.Share {
+		steps = stride(demand, cfg.Share)
+	}
+	for ; steps > 0 && g.judge(e.now, load, cfg, e.world.Limits(), g.visible/max(e.roster.seated, 1)); steps-- {
 		e.announceGovernor(load)
 	}
 }

@@ -93,14 +93,24 @@ func TestGovernorBacksOffAfterRelapses(t *testing.T) {
 }
 
 func TestGovernorMeasuresWholeWindows(t *testing.T) {
-	var g governor
-	var loads []float64
-	for i := range 31 {
-		if load, ok := g.observe(time.Unix(1e9, 0).Add(time.Duration(i)*testTick), testTick/2); ok {
-			loads = append(loads, load)
+	for merged := 1; merged <= 2; merged++ {
+		var g governor
+		var got [][2]float64
+		for i := 0; i <= 30; i += merged {
+			if load, demand, ok := g.observe(time.Unix(1e9, 0).Add(time.Duration(i)*testTick), time.Duration(merged)*testTick/2, merged); ok {
+				got = append(got, [2]float64{load, demand})
+			}
+		}
+		if want := [2]float64{0.5, 0.5 * float64(merged)}; !slices.Equal(got, [][2]float64{want, want, want}) {
+			t.Errorf("%d ticks a round: load and demand are %v, want %v three times", merged, got, want)
 		}
 	}
-	if !slices.Equal(loads, []float64{0.5, 0.5, 0.5}) {
-		t.Errorf("loads %v, want three halves", loads)
+}
+
+func TestGovernorStridesByTheOverrun(t *testing.T) {
+	for demand, want := range map[float64]int{0.71: 1, 0.99: 1, 1.2: 2, 2: 3, 2.5: 4, 100: 4} {
+		if got := stride(demand, 0.7); got != want {
+			t.Errorf("demand %v: %d steps, want %d", demand, got, want)
+		}
 	}
 }

@@ -155,7 +155,7 @@ func (e *Engine) round(ticks *tickBatch) error {
 		busy := time.Since(e.now)
 		s.tickAt = e.now
 		e.count.FanOut.Observe(busy.Seconds())
-		e.govern(busy)
+		e.govern(busy, len(ticks.ticks))
 	}
 	e.reportDensity()
 	if s.drainWanted {

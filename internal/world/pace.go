@@ -25,8 +25,6 @@ const (
 	budgetBurst, budgetDebt = 0.1, 1
 	// starvation is how long reliable messages may take a whole budget before one state goes anyway.
 	starvation = 2 * time.Second
-	// farShare is the share of the radius beyond which the governor lowers the rate.
-	farShare = 0.5
 )
 
 // newPacer starts viewers out of step, so that a sendrate below the tick rate spreads the load.
@@ -66,9 +64,7 @@ func (v *Viewer) Spend(bytes int) {
 // unpaced says whether every new state can go at once.
 func (u *Update) unpaced() bool { return u.sending && u.v.limits.Budget == 0 && !u.ringed() }
 
-func (u *Update) ringed() bool {
-	return u.w.spatial && (len(u.w.settings.Rings) > 0 || u.w.restraint.FarRate > 0)
-}
+func (u *Update) ringed() bool { return u.w.spatial && len(u.w.rings) > 0 }
 
 // pace decides, for each entry that was reviewed, whether its state goes now, and how.
 func (u *Update) pace() {
@@ -91,12 +87,7 @@ func (u *Update) pace() {
 	v.pending = v.pending || len(u.moving) > 0
 	if u.sending {
 		turnTaken = turnTaken || len(u.moving) > 0
-		ringed := u.ringed()
-		for _, i := range u.moving {
-			if e := &v.entries[i]; !ringed || e.waited > 0 || u.isRingTurn(e) {
-				u.waiting = append(u.waiting, uint32(i))
-			}
-		}
+		u.paceMoving()
 	}
 	if v.limits.Budget > 0 {
 		u.sendWithinBudget()
@@ -110,6 +101,30 @@ func (u *Update) pace() {
 		v.pacer.turn++
 		v.pending = true
 	}
+}
+
+// paceMoving is the hot loop under rings. With no budget, a small state that is new needs none of send's checks.
+func (u *Update) paceMoving() {
+	entries, bodies, rings, focus, turn := u.v.entries, u.w.bodies, u.w.rings, u.v.focus, u.v.pacer.turn
+	if !u.ringed() {
+		rings = nil
+	}
+	if u.v.limits.Budget > 0 || u.link.MaxRecord < alwaysFits {
+		for _, i := range u.moving {
+			if e := &entries[i]; rings == nil || e.waited > 0 || u.isRingTurn(e) {
+				u.waiting = append(u.waiting, uint32(i))
+			}
+		}
+		return
+	}
+	states, sent := slices.Grow(u.States, len(u.moving))[:len(u.States)+len(u.moving)], len(u.States)
+	for _, i := range u.moving {
+		e := &entries[i]
+		due := count(rings.isTurn(bodies[e.slot].at.DistanceSquared(focus), u.enter2, turn+uint32(e.slot))) | count(e.waited > 0)
+		states[sent], sent = e.slot, sent+due
+		e.flags, e.waited = [...]entryFlags{e.flags, inView | unsettled}[due&1], 0
+	}
+	u.States = states[:sent]
 }
 
 func (u *Update) sendOwnerState(e *entry) {
@@ -136,20 +151,9 @@ func (u *Update) isStill(e *entry) bool {
 	return u.w.millis()-u.w.bodies[e.slot].changedAt >= u.w.settle
 }
 
-// isRingTurn gives an object its ring's share of the turns, evenly spaced, and staggered by its slot.
+// isRingTurn staggers objects by their slots.
 func (u *Update) isRingTurn(e *entry) bool {
-	d2, rate := u.w.bodies[e.slot].at.DistanceSquared(u.v.focus), float32(1)
-	for _, ring := range u.w.settings.Rings {
-		if d2 > ring.Beyond*ring.Beyond*u.enter2 {
-			rate = ring.Rate
-		}
-	}
-	if d2 > farShare*farShare*u.enter2 {
-		rate = lower(rate, u.w.restraint.FarRate)
-	}
-	const whole = 1 << 16
-	share := max(uint32(rate*whole), 1)
-	return (u.v.pacer.turn+uint32(e.slot))*share%whole < share
+	return u.w.rings.isTurn(u.w.bodies[e.slot].at.DistanceSquared(u.v.focus), u.enter2, u.v.pacer.turn+uint32(e.slot))
 }
 
 func (u *Update) send(e *entry) {

@@ -107,6 +107,19 @@ func TestRestraintThinsFarObjects(t *testing.T) {
 	wantNear(t, "far states", p.states[2], 20, 1)
 }
 
+func TestTheLowerOfRingAndRestraintHolds(t *testing.T) {
+	settings := defaults()
+	settings.Rings = []world.Ring{{Beyond: 0.2, Rate: 0.5}, {Beyond: 0.7, Rate: 0.125}, {Beyond: 0.9, Rate: 1}}
+	s, p, change := busy(t, settings, 10, 30, 60, 80, 95)
+	s.w.Restrain(world.Restraint{FarRate: 0.25})
+	for range 96 {
+		s.round(change)
+	}
+	for i, want := range []int{96, 48, 24, 12, 24} {
+		wantNear(t, fmt.Sprint("states of object ", i+1), p.states[wire.ObjectID(i+1)], want, 0)
+	}
+}
+
 func TestBudgetIsKeptAndNothingStarves(t *testing.T) {
 	for seed := range uint64(4) {
 		random := rand.New(rand.NewPCG(seed, 4))

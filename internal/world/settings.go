@@ -71,13 +71,13 @@ func (w *World) Settings() Settings { return w.settings }
 
 // Configure replaces the settings for all.
 func (w *World) Configure(settings Settings) {
-	w.settings = settings
+	w.settings, w.rings = settings, mergeRings(settings.Rings, w.restraint.FarRate)
 	w.version++
 }
 
 // Restrain replaces the governor's ceilings.
 func (w *World) Restrain(restraint Restraint) {
-	w.restraint = restraint
+	w.restraint, w.rings = restraint, mergeRings(w.settings.Rings, restraint.FarRate)
 	w.version++
 }
 

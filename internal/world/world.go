@@ -40,7 +40,8 @@ type World struct {
 
 	settings  Settings
 	restraint Restraint
-	version   uint32 // of the two above
+	rings     rings  // of the two above
+	version   uint32 // likewise
 
 	// Of the current round.
 	round    uint64
@@ -88,7 +89,7 @@ type retiredSlot struct {
 // kept as plain players get them.
 func New(settings Settings, spatial, bare bool) *World {
 	return &World{
-		spatial: spatial, bare: bare, settings: settings, version: 1, round: 1,
+		spatial: spatial, bare: bare, settings: settings, rings: mergeRings(settings.Rings, 0), version: 1, round: 1,
 		slots:   map[wire.ObjectID]wire.Slot{},
 		rooms:   map[wire.RoomID]*room{},
 		groups:  map[wire.GroupID]*group{},
