@@ -2,6 +2,7 @@ package aoi
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/throng-relay/throng/internal/pick"
 )
@@ -21,7 +22,7 @@ type member struct {
 
 type bounds struct{ low, high Point }
 
-const leafSize = 16
+const leafSize = 32
 
 // Build replaces the crowd with the given ids, each where position says that it is.
 func (c *Crowd) Build(ids []uint32, position func(id uint32) Point) {
@@ -145,11 +146,18 @@ func (s *search) visit(node int, members []member, skip func(id uint32) bool) {
 	}
 }
 
+// collect has no branch on a distance, which the processor would guess wrongly.
 func (s *search) collect(members []member, skip func(id uint32) bool) {
+	var near [leafSize + 1]uint64
+	count, to, limit := 0, s.to, pick.Key(s.limit, 0)
 	for i := range members {
-		m := &members[i]
-		if d := m.at.DistanceSquared(s.to); d < s.limit && !skip(m.id) {
-			s.found = append(s.found, pick.Key(d, m.id))
+		key := pick.Key(members[i].at.DistanceSquared(to), members[i].id)
+		_, below := bits.Sub64(key, limit, 0)
+		near[count], count = key, count+int(below)
+	}
+	for _, key := range near[:count] {
+		if !skip(uint32(key)) {
+			s.found = append(s.found, key)
 		}
 	}
 	if len(s.found) >= 2*s.k {

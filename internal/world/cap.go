@@ -2,6 +2,7 @@ package world
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/throng-relay/throng/aoi"
@@ -15,6 +16,9 @@ const (
 	// keepFactor is the hysteresis: under a cap of N, the nearest N/2 always enter, and an object in
 	// view may stay while it is among the nearest keepFactor × N.
 	keepFactor = 2
+	// A search is first tried out to where the last one suggests that aimFactor × N lie. It stands if
+	// it finds keepFactor × N, and needs no selection unless it finds mostFactor × N.
+	aimFactor, mostFactor = 2.3, 2.6
 	// jumpShare is the share of its radius by which a focus may move before it is ranked out of turn.
 	jumpShare = 0.25
 )
@@ -44,6 +48,7 @@ func (w *World) scheduleRank(v *Viewer) {
 // to be ranked. It is work that they share.
 func (w *World) Seal() {
 	const reach = 1 + math.Sqrt2/2 + 0.05 // from the middle to a corner, and on by one width
+	clear(w.ruled)
 	for _, r := range w.crowded {
 		slots := w.nearby[:0]
 		for a := range r.areas {
@@ -58,7 +63,9 @@ func (w *World) Seal() {
 			}
 		}
 		for _, slot := range slots {
-			w.seen.remove(slot)
+			if w.seen.remove(slot); w.bodies[slot].flags&(touched|concealed) != 0 {
+				w.ruled.add(slot)
+			}
 		}
 		r.crowd.Build(slots, func(slot uint32) aoi.Point { return w.bodies[slot].at })
 		clear(r.areas)
@@ -74,8 +81,8 @@ func (u *Update) applyCap() {
 	switch {
 	case v.crowded && v.rankDue:
 		u.markView()
-		u.keys = v.room.crowd.Nearest(u.keys, v.focus, v.limits.Radius*leaveFactor, keepFactor*most, u.isOutsideCap)
-		u.choose(len(u.keys) == keepFactor*most)
+		u.findNearest()
+		u.choose(len(u.keys) >= keepFactor*most)
 	case v.crowded:
 		v.pending = v.rankStale
 	case most > 0 && len(v.entries) > most && u.contenders() > most:
@@ -84,6 +91,20 @@ func (u *Update) applyCap() {
 		u.keys = u.keys[:min(len(u.keys), keepFactor*most)]
 		u.choose(true)
 		v.rankedAt -= time.Duration(v.ID%4) * rankEvery / 4 // takes turns with those who came with it
+	}
+}
+
+// findNearest puts in keys the nearest objects that the cap applies to.
+func (u *Update) findNearest() {
+	v, most, radius := u.v, u.v.limits.MaxVisible, u.v.limits.Radius*leaveFactor
+	for reach := lower(v.rankReach, radius); ; reach = radius {
+		u.keys = v.room.crowd.Nearest(u.keys, v.focus, reach, int(mostFactor*float64(most)), u.isOutsideCap)
+		if len(u.keys) >= keepFactor*most || reach == radius {
+			break
+		}
+	}
+	if v.rankReach = 0; len(u.keys) >= keepFactor*most {
+		v.rankReach = float32(math.Sqrt(float64(pick.Rank(slices.Max(u.keys))) * aimFactor * float64(most) / float64(len(u.keys))))
 	}
 }
 
@@ -117,7 +138,7 @@ func (u *Update) markView() {
 }
 
 func (u *Update) isOutsideCap(slot uint32) bool {
-	if u.w.bodies[slot].flags&(touched|concealed) != 0 {
+	if u.w.ruled.has(slot) {
 		o := u.w.objects[slot]
 		return o.deadSeq != 0 || o.rule(u.v) != ByDistance
 	}
@@ -148,12 +169,12 @@ const newcomer = 1 << 31
 
 // eligible turns keys into those that may enter, and all in view that are no further than the last.
 func (u *Update) eligible() []uint64 {
-	keys, last := u.keys[:0], uint64(0)
-	for _, key := range u.keys {
-		if last = max(last, key); pick.Rank(key) <= u.enter2 && !u.marks.has(uint32(key)) {
-			keys = append(keys, key|newcomer)
-		}
+	keys, kept, last := u.keys, 0, uint64(0)
+	for _, key := range keys {
+		keys[kept], last = key|newcomer, max(last, key)
+		kept += count(pick.Rank(key) <= u.enter2) &^ count(u.marks.has(uint32(key)))
 	}
+	keys = keys[:kept]
 	for _, e := range u.v.entries {
 		if e.flags&(inView|pinned|barred) != inView || u.isDead(e.slot) {
 			continue

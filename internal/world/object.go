@@ -46,10 +46,10 @@ type Object struct {
 // A body is the part of an object that every scan reads: one cache line.
 type body struct {
 	at        aoi.Point
-	changedAt uint32 // milliseconds
-	flags     bodyFlags
-	size      uint8 // of record, or spilledSize
+	flags     bodyFlags // sift reads it together with at
+	size      uint8     // of record, or spilledSize
 	record    [inlineSize]byte
+	changedAt uint32 // milliseconds
 }
 
 type bodyFlags uint8

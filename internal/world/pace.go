@@ -112,7 +112,7 @@ func (u *Update) paceMoving() {
 	if u.v.limits.Budget > 0 || u.link.MaxRecord < alwaysFits {
 		for _, i := range u.moving {
 			if e := &entries[i]; rings == nil || e.waited > 0 || u.isRingTurn(e) {
-				u.waiting = append(u.waiting, uint32(i))
+				u.waiting = append(u.waiting, i)
 			}
 		}
 		return

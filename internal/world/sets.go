@@ -64,7 +64,11 @@ func overlap(a, b []wire.GroupID) bool {
 type bitset []uint64
 
 func (b bitset) has(i uint32) bool {
-	return int(i/64) < len(b) && b[i/64]&(1<<(i%64)) != 0
+	var word uint64
+	if int(i/64) < len(b) {
+		word = b[i/64]
+	}
+	return word>>(i%64)&1 != 0
 }
 
 func (b *bitset) add(i uint32) {

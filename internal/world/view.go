@@ -58,10 +58,9 @@ type Update struct {
 	sending                bool     // the sendrate allows states in this round
 	dropped                []uint32 // indexes of entries to take out, in order
 	arrivals               []uint32
-	reviews                []uint32    // indexes of entries
-	waiting                []uint32    // indexes of entries with a state to send
-	moving                 []wire.Slot // indexes of entries in view with a new state that must be paced
-	warmed                 bodyFlags   // keeps warm from being optimised away
+	reviews                []uint32 // indexes of entries
+	waiting                []uint32 // indexes of entries with a state to send
+	moving                 []uint32 // indexes of entries in view with a new state that must be paced
 	steps                  []step
 	keys                   []uint64
 	packing                packing
@@ -162,71 +161,6 @@ func (v *Viewer) entry(slot wire.Slot) *entry {
 		return nil
 	}
 	return &v.entries[at]
-}
-
-// scan is the hot loop. It settles the entries to which nothing happens but a new state, and lists
-// the others for review.
-func (u *Update) scan() {
-	entries, bodies, focus := u.v.entries, u.w.bodies, u.v.focus
-	enter2, leave2, prune2 := u.enter2, u.leave2, u.prune2
-	if u.v.crowded {
-		prune2 = -1
-	}
-	u.warm(entries)
-	direct, after := u.unpaced() && u.link.MaxRecord >= alwaysFits, inView|dirty
-	if direct {
-		after = inView | unsettled
-	}
-	list := &u.moving
-	if u.States, u.moving = u.States[:0], u.moving[:0]; direct {
-		list = &u.States
-	}
-	moving, count := slices.Grow(*list, len(entries))[:len(entries)], 0
-	u.reviews = u.reviews[:0]
-	for i := range entries {
-		e := &entries[i]
-		b := &bodies[e.slot]
-		d2, news := b.at.DistanceSquared(focus), b.flags&^concealed
-		if e.flags&^(dirty|unsettled) != inView {
-			if e.flags == 0 && news <= changed && d2 > enter2 && d2 < prune2 {
-				continue
-			}
-		} else if d2 <= leave2 {
-			if news == changed {
-				e.flags, moving[count] = after, e.slot
-				if !direct {
-					moving[count] = wire.Slot(i)
-				}
-				count++
-				continue
-			}
-			if news == 0 && e.flags == inView {
-				continue
-			}
-		}
-		u.reviews = append(u.reviews, uint32(i))
-	}
-	*list = moving[:count]
-}
-
-// warm reads the bodies in a loop so short that the processor waits for many of them at once.
-func (u *Update) warm(entries []entry) {
-	const likelyCached = 512 // so many candidates are a crowd, whose last viewer has just read them
-	if len(entries) > likelyCached {
-		return
-	}
-	bodies, all := u.w.bodies, bodyFlags(0)
-	for _, e := range entries {
-		all |= bodies[e.slot].flags
-	}
-	u.warmed = all
-}
-
-func count(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
 }
 
 // rule brings an entry's pinned and barred up to date. It leaves unruled for review to clear: scan

@@ -46,6 +46,7 @@ type Viewer struct {
 	heldBytes int
 	rankedAt  time.Duration
 	rankedOn  aoi.Point
+	rankReach float32 // how far its next search should go; 0 if not known
 	rankStale bool
 }
 

@@ -56,6 +56,7 @@ type World struct {
 	dead     []*Object
 	crowded  []*room
 	seen     bitset
+	ruled    bitset // of the crowds: the slots to which a rule other than distance may apply
 	nearby   []uint32
 }
 
