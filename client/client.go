@@ -101,9 +101,10 @@ type Stats struct {
 // Client is one player. It is not safe for concurrent use.
 type Client struct {
 	options Options
-	network *network
+	network network
 	session *session
 	portal  *session // the next one, whose packets are held until it takes over
+	first   session  // is here so that a process with many clients fetches each in one piece
 
 	event   Event   // the one that Poll lends
 	notices []Event // due before any more packets
@@ -139,7 +140,8 @@ func Dial(address string, options Options) (*Client, error) {
 	}
 	c, now := &Client{options: options, network: newNetwork(socket, options.MTU)}, time.Now()
 	hello := wire.Hello{Purpose: wire.PurposeJoin, Token: []byte(options.Token), Data: bytes.Clone(options.Data)}
-	c.session = newSession(c.network, &destination{address: relay}, hello, now)
+	c.first = *newSession(&c.network, &destination{address: relay}, hello, now)
+	c.session = &c.first
 	c.session.step(now)
 	c.flush(now)
 	return c, nil

@@ -74,7 +74,7 @@ func (c *Client) openPortal(r *wire.Record, now time.Time) {
 		return
 	}
 	hello := wire.Hello{Purpose: wire.PurposePortal, Ticket: bytes.Clone(r.Ticket[:])}
-	c.portal = newSession(c.network, locate(string(r.Text), r.Port, c.session.home.address.Addr()), hello, now)
+	c.portal = newSession(&c.network, locate(string(r.Text), r.Port, c.session.home.address.Addr()), hello, now)
 	c.portal.held = true
 	c.portal.step(now)
 }

@@ -30,14 +30,17 @@ func (c *Client) input(packet uint8, name string, payload []byte) error {
 	if packet == wire.PacketStream && s.outbox.size()+len(payload) > maxBacklog {
 		return ErrBacklog
 	}
-	id, named := s.names[name]
-	if !named {
-		id = uint32(len(s.names))
-		if err := s.addName(id, name); err != nil {
-			return err
+	if name != s.lastName || name == "" {
+		id, named := s.names[name]
+		if !named {
+			id = uint32(len(s.names))
+			if err := s.addName(id, name); err != nil {
+				return err
+			}
 		}
+		s.lastName, s.lastID = name, id
 	}
-	s.request(packet, &wire.Request{Kind: wire.RequestInput, Name: id, Tick: c.Tick(), Payload: payload})
+	s.request(packet, &wire.Request{Kind: wire.RequestInput, Name: s.lastID, Tick: c.Tick(), Payload: payload})
 	return nil
 }
 

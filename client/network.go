@@ -32,8 +32,8 @@ type network struct {
 	fault  error // the socket's latest, which may explain a time-out
 }
 
-func newNetwork(socket polled.Conn, mtu int) *network {
-	return &network{
+func newNetwork(socket polled.Conn, mtu int) network {
+	return network{
 		socket: socket,
 		config: enet.Config{MTU: cmp.Or(mtu, enet.MaxDatagram), MaxPacket: 2 * wire.MaxMessage},
 		lastID: rand.N[uint16](enet.NoPeer),

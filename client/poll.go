@@ -33,7 +33,7 @@ func (c *Client) poll(yield func(*Event) bool) {
 	if c.closed {
 		return
 	}
-	memory.Prefetch(c.network)
+	memory.PrefetchSlice(c.world.objects.entries)
 	c.session.prefetch()
 	now := time.Now()
 	c.session.inbox.compact()
@@ -56,9 +56,7 @@ func (c *Client) read(now time.Time, yield func(*Event) bool) bool {
 	batch := readBuffers.Get().(*polled.Batch)
 	defer readBuffers.Put(batch)
 	for n, rounds := polled.BatchSize, 0; n == polled.BatchSize && rounds < maxBatches && !c.closed; rounds++ {
-		if n = c.network.read(batch); n > 0 && rounds == 0 {
-			c.world.objects.warm()
-		}
+		n = c.network.read(batch)
 		for i := range n {
 			datagram, from := batch.Datagram(i)
 			if !c.session.receive(datagram, from, now) && c.portal != nil {
@@ -141,7 +139,7 @@ func (c *Client) finishSession() {
 	why := c.session.why
 	c.joined, c.owesReady = false, false
 	if c.portal != nil {
-		c.session, c.portal = c.portal, nil
+		c.session, c.portal, c.first = c.portal, nil, session{}
 		c.session.held = false
 		c.arriving, c.departure = true, why
 		c.world = world{}

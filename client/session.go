@@ -42,6 +42,8 @@ type session struct {
 	received uint32 // Stream packets
 	outbox   outbox
 	names    map[string]uint32
+	lastName string // of the latest input, which is most often that of the next
+	lastID   uint32
 
 	held       bool      // it is beyond a portal, and nobody drains its inbox yet
 	welcomedAt time.Time // while held
@@ -53,7 +55,7 @@ type session struct {
 
 // prefetch matters to a process with many clients, whose data has left the cache between polls.
 func (s *session) prefetch() {
-	memory.Prefetch(s)
+	memory.PrefetchSlice(s.inbox.data[:cap(s.inbox.data)])
 	if s.live != nil {
 		memory.Prefetch(s.live.peer)
 		memory.Prefetch(s.live.to)

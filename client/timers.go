@@ -68,7 +68,7 @@ func (s *session) checkRejoin(now time.Time) {
 }
 
 func (s *session) checkSilence(now time.Time) {
-	if s.home.known() && s.home.err != nil {
+	if !s.attached && s.home.known() && s.home.err != nil {
 		s.end(ending{ReasonUnreachable, s.home.err.Error()})
 	}
 	// The relay acknowledges a DISCONNECT once, and that may be lost.

@@ -54,14 +54,17 @@ func (c *Client) yieldStates(in *inbox, yield func(*Event) bool) bool {
 			}
 			slot, start, end = long, len(b)-len(rest)-len(state), len(b)-len(rest)
 		}
-		o := objects.find(slot)
-		if o == nil || !current || !o.takes(tick) {
+		o := objects.guess(slot)
+		if o == nil {
+			o = objects.learn(slot)
+		}
+		if o == nil || !current || !tick.After(o.tick) {
 			c.network.stats.StaleStates++
 			b = b[end:]
 			continue
 		}
 		o.tick = tick
-		e.Object, e.Index, e.State = o.id, int(o.index), b[start:end:end]
+		e.Object, e.Index, e.State = o.id, int(objects.last), b[start:end:end]
 		if b = b[end:]; !yield(e) || c.closed {
 			in.unread = b
 			return false
@@ -106,7 +109,7 @@ func (c *Client) applyCall(r *wire.Record, in *inbox) error {
 }
 
 func (c *Client) applySpawn(r *wire.Record, tick Tick) error {
-	if c.world.objects.find(r.Slot) != nil {
+	if o, _ := c.world.objects.find(r.Slot); o != nil {
 		return fmt.Errorf("object %d spawned in slot %d, which is in use", r.Object, r.Slot)
 	}
 	c.world.clock.settled = true
@@ -118,7 +121,8 @@ func (c *Client) applySpawn(r *wire.Record, tick Tick) error {
 }
 
 func (c *Client) applyToObject(r *wire.Record, tick Tick) error {
-	o, e := c.world.objects.find(r.Slot), &c.event
+	o, index := c.world.objects.find(r.Slot)
+	e := &c.event
 	if r.Kind == wire.RecordState {
 		if tick -= Tick(r.Age); o == nil || !o.takes(tick) {
 			if o == nil || o.tick != tick { // it is normal for the last state to come both ways
@@ -130,7 +134,7 @@ func (c *Client) applyToObject(r *wire.Record, tick Tick) error {
 	if o == nil {
 		return fmt.Errorf("record %d is for slot %d, which is empty", r.Kind, r.Slot)
 	}
-	e.Object, e.Index, e.Tick, e.Owner, e.State = o.id, int(o.index), tick, r.Owner, r.State
+	e.Object, e.Index, e.Tick, e.Owner, e.State = o.id, index, tick, r.Owner, r.State
 	switch r.Kind {
 	case wire.RecordEnter:
 		e.Kind, o.tick = EventEnter, tick

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"testing"
@@ -50,13 +51,19 @@ func TestTableEqualsAMap(t *testing.T) {
 			}
 			var taken [100]bool
 			for slot, index := range indexes {
-				if e := objects.find(slot); e == nil || e.id != ObjectID(slot) || int(e.index) != index || taken[index] {
+				if e, at := objects.find(slot); e == nil || e.id != ObjectID(slot) || at != index || taken[index] {
 					t.Fatalf("slot %d with index %d is %+v", slot, index, e)
 				}
 				taken[index] = true
 			}
-			if _, ok := indexes[slot]; !ok && objects.find(slot) != nil {
+			_, present := indexes[slot]
+			if e, _ := objects.find(slot); !present && (e != nil || objects.guess(slot) != nil) {
 				t.Fatalf("slot %d outlived its removal", slot)
+			} else if present {
+				e.key |= inView
+				if cmp.Or(objects.guess(slot), objects.learn(slot)) != e || int(objects.last) != indexes[slot] {
+					t.Fatalf("a state of slot %d went to index %d", slot, objects.last)
+				}
 			}
 		}
 	})
@@ -82,8 +89,8 @@ func TestSightDoesNotFlickerOrPassTheRadius(t *testing.T) {
 func crowd() (c *Client, states []byte) {
 	c = &Client{network: newNetwork(polled.Wrap(nil), 0), session: &session{}}
 	for slot := range wire.Slot(1000) {
-		c.world.objects.add(slot, ObjectID(slot+1))
-		c.world.objects.find(slot).key |= inView
+		index := c.world.objects.add(slot, ObjectID(slot+1))
+		c.world.objects.entries[index].key |= inView
 		states = wire.AppendSlotState(states, slot, make([]byte, 20))
 	}
 	return c, states

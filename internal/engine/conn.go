@@ -37,11 +37,13 @@ type conn struct {
 	farewell bool // it is in the lobby to deliver a session's last messages
 }
 
+// Prefetch starts to load what Receive will read.
+func (c *conn) Prefetch() { memory.Prefetch(c.peer) }
+
 // Receive takes a datagram on a socket loop.
 func (c *conn) Receive(_ udp.Socket, _ netip.AddrPort, datagram []byte, now time.Time) {
 	c.mu.Lock()
 	defer c.unlockAfterReceive()
-	memory.Prefetch(c.peer)
 	memory.Prefetch(c.in)
 	c.heardAt = now
 	c.received.bytes += len(datagram)

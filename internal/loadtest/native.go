@@ -65,8 +65,14 @@ func (n *nativeSession) wait(timeout time.Duration) {
 	n.client.Wait(timeout)
 }
 
-func (n *nativeSession) turn(due time.Time) {
+func (n *nativeSession) prefetch() {
 	memory.Prefetch(n.client)
+	memory.Prefetch(n.checker)
+	memory.PrefetchSlice(n.script.schedules)
+	memory.PrefetchSlice(n.buffer)
+}
+
+func (n *nativeSession) turn(due time.Time) {
 	if n.checker != nil {
 		n.checker.Prefetch()
 	}
@@ -74,11 +80,13 @@ func (n *nativeSession) turn(due time.Time) {
 		n.act(due)
 	}
 	var states int64
-	lean := n.game == nil && n.timer == nil
+	counter := n.checker
+	if n.timer != nil {
+		counter = nil
+	}
 	for e := range n.client.Poll() {
-		if e.Kind == client.EventState && lean && n.checker != nil {
+		if e.Kind == client.EventState && counter != nil && counter.Count(e) {
 			states++
-			n.checker.State(e)
 		} else {
 			n.handle(e)
 		}

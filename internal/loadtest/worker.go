@@ -110,14 +110,26 @@ func (w *worker) serve(group int, due time.Time, late bool) {
 	hurrying := false
 	for i, b := range w.bots {
 		if i%groups == group || w.hurrying && b.hurried {
-			if next := i + groups; next < len(w.bots) {
-				memory.PrefetchInterface(w.bots[next].session)
-			}
+			w.prefetchAfter(i)
 			b.turn(due)
 			hurrying = hurrying || b.hurried
 		}
 	}
 	w.hurrying = hurrying
+}
+
+// prefetchAfter follows the pointers of the group's next bots a step at a time.
+func (w *worker) prefetchAfter(i int) {
+	if i+3*groups >= len(w.bots) {
+		return
+	}
+	memory.Prefetch(w.bots[i+3*groups])
+	if n, ok := w.bots[i+2*groups].session.(*nativeSession); ok {
+		memory.Prefetch(n)
+	}
+	if n, ok := w.bots[i+groups].session.(*nativeSession); ok {
+		n.prefetch()
+	}
 }
 
 // leave says goodbye for all bots at once, so that the relay need not time them out.

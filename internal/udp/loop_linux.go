@@ -3,6 +3,7 @@ package udp
 import (
 	"errors"
 	"net/netip"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -32,6 +33,7 @@ type loop struct {
 	pacer    pacer
 	finish   queue.Func // endBatch, bound once
 	batch    uint64     // counts batches
+	queued   [3]*socket // ready and not yet read, newest first
 	underWay bool
 	now      time.Time
 	reads    int
@@ -90,20 +92,48 @@ func (l *loop) ready(fd int, _ netpoll.IOEvent, _ netpoll.IOFlags) error {
 	if !l.underWay {
 		l.beginBatch()
 	}
-	// A player's port nearly always holds one datagram. If it holds more, it is reported again
-	// before the batch ends.
-	if s.shared == nil && s.lastBatch != l.batch {
-		s.lastBatch = l.batch
-		if route := s.route.Load(); route != nil {
-			memory.PrefetchInterface(route.handler) // it arrives during the system call
-		}
-		if from, datagram, ok := l.reader.readOne(s); ok {
-			l.deliver(s, s, from, datagram)
-		}
+	if slices.Contains(l.queued[:], s) {
 		return nil
 	}
-	l.drain(s)
+	due := l.queued[2]
+	l.queued = [...]*socket{s, l.queued[0], l.queued[1]}
+	l.prefetch()
+	if due != nil {
+		l.read(due)
+	}
 	return nil
+}
+
+// prefetch follows the pointers of the queued sockets a step at a time. What it asks for arrives
+// during the next system call.
+func (l *loop) prefetch() {
+	memory.Prefetch(l.queued[0])
+	if s := l.queued[1]; s != nil {
+		memory.Prefetch(s.route.Load())
+	}
+	if s := l.queued[2]; s != nil {
+		if route := s.route.Load(); route != nil {
+			memory.PrefetchInterface(route.handler)
+		}
+	}
+}
+
+// A player's port nearly always holds one datagram. If it holds more, it is reported again before
+// the batch ends.
+func (l *loop) read(s *socket) {
+	if s.shared != nil || s.lastBatch == l.batch {
+		l.drain(s)
+		return
+	}
+	s.lastBatch = l.batch
+	if route := s.route.Load(); route != nil {
+		if handler, ok := route.handler.(Prefetcher); ok {
+			handler.Prefetch()
+		}
+	}
+	if from, datagram, ok := l.reader.readOne(s); ok {
+		l.deliver(s, s, from, datagram)
+	}
 }
 
 func (l *loop) beginBatch() {
@@ -145,6 +175,11 @@ func (l *loop) deliver(s *socket, via Socket, from netip.AddrPort, datagram []by
 }
 
 func (l *loop) endBatch(any) error {
+	for i, s := range slices.Backward(l.queued[:]) {
+		if l.queued[i] = nil; s != nil {
+			l.drain(s)
+		}
+	}
 	l.underWay = false
 	l.network.options.AfterReads()
 	// Unlike a sleep in the kernel, this frees the processor at once, and the loop then wakes ahead

@@ -31,6 +31,9 @@ type Handler interface {
 	Receive(via Socket, from netip.AddrPort, datagram []byte, now time.Time)
 }
 
+// A Prefetcher is a Handler that would like notice of a datagram, one system call ahead.
+type Prefetcher interface{ Prefetch() }
+
 // HandlerFunc makes a Handler of a function.
 type HandlerFunc func(via Socket, from netip.AddrPort, datagram []byte, now time.Time)
 

@@ -44,6 +44,10 @@ type step struct {
 	call  *Call
 }
 
+func (s *step) order() uint64 {
+	return uint64(s.seq)<<32 | uint64(s.kind)*wire.MaxSlots | uint64(s.entry.slot)
+}
+
 // Steps with one seq go in this order, so that an id is free before it is used again.
 type stepKind uint8
 
@@ -108,7 +112,7 @@ func (u *Update) narrate() {
 		}
 	}
 	slices.SortFunc(u.steps, func(a, b step) int {
-		return cmp.Or(cmp.Compare(a.seq, b.seq), cmp.Compare(a.kind, b.kind), cmp.Compare(a.entry.slot, b.entry.slot))
+		return cmp.Compare(a.order(), b.order())
 	})
 	steps := u.steps
 	for _, n := range v.inbox {

@@ -29,6 +29,9 @@ type Checker struct {
 	inView  int
 	tick    uint32 // the newest heard
 
+	countTick client.Tick // of the latest state that was only counted
+	countRow  *row
+
 	radius float32
 	share  float64 // of the ticks that the sendrate lets through
 	self   samplewire.State
@@ -64,13 +67,24 @@ func (c *Checker) InView() int { return c.inView }
 // State takes an EventState.
 func (c *Checker) State(e *client.Event) {
 	tick := uint32(e.Tick)
-	c.book.row(tick).decoded++
+	row := c.book.row(tick)
+	row.decoded++
 	c.tick = max(c.tick, tick)
 	if c.rules.Full {
 		c.checkState(e)
 	} else if e.Index < len(c.changed) {
-		c.changed[e.Index] = samplewire.StateTick(e.State)
+		c.changed[e.Index], c.countTick, c.countRow = samplewire.StateTick(e.State), e.Tick, row
 	}
+}
+
+// Count is State for the commonest case, small enough to be inlined. If it returns false it has done nothing.
+func (c *Checker) Count(e *client.Event) bool {
+	if c.countRow == nil || e.Tick != c.countTick || uint(e.Index) >= uint(len(c.changed)) {
+		return false
+	}
+	c.countRow.decoded++
+	c.changed[e.Index] = samplewire.StateTick(e.State)
+	return true
 }
 
 // Prefetch starts to load what State will write.
