@@ -206,17 +206,17 @@ func (n *nativeSession) measure(due time.Time) {
 
 // send numbers an input, and fills it up to size bytes.
 func (n *nativeSession) send(name string, reliable bool, body []byte, size int) bool {
-	last, input := &n.unreliable, n.client.InputUnreliable
+	last, input := &n.unreliable, (*client.Client).InputUnreliable
 	if reliable {
-		last, input = &n.reliable, n.client.Input
+		last, input = &n.reliable, (*client.Client).Input
 	}
 	n.buffer = samplewire.AppendNumbered(n.buffer[:0], *last+1, max(size, 4+len(body)))
 	copy(n.buffer[4:], body)
-	err := input(name, n.buffer)
+	err := input(n.client, name, n.buffer)
 	if err == nil {
 		*last++
 	} else if !errors.Is(err, client.ErrNotJoined) && !errors.Is(err, client.ErrClosed) {
-		n.w.swarm.inputError.Store(&err)
+		n.w.swarm.inputError.Store(new(err))
 	}
 	return err == nil
 }
