@@ -50,7 +50,7 @@ func (l *Link) Spawn(o Object) error {
 // SetState moves an object and replaces its state, of at most 16 KiB. Any state but the last may
 // be skipped on its way to a player, so each must stand alone: never send differences.
 func (l *Link) SetState(id ObjectID, at Position, state []byte) error {
-	o := l.world.objects[id]
+	o := l.findNext(id)
 	if o == nil {
 		return unknownObject(id)
 	}
@@ -66,6 +66,14 @@ func (l *Link) SetState(id ObjectID, at Position, state []byte) error {
 	return nil
 }
 
+// findNext saves a look-up for a game that sets its states in the same order as in the tick before.
+func (l *Link) findNext(id ObjectID) *object {
+	if before := l.dirty[len(l.dirty):cap(l.dirty)]; len(before) > 0 && before[0] != nil && before[0].id == id && id != 0 {
+		return before[0]
+	}
+	return l.world.objects[id]
+}
+
 // Destroy ends an object, and clears its buffered calls.
 func (l *Link) Destroy(id ObjectID) error {
 	op := wire.Op{Kind: wire.OpDestroy, Object: id}
@@ -76,6 +84,7 @@ func (l *Link) Destroy(id ObjectID) error {
 	l.writeState(o) // a "+" call or a focus in this tick needs its last position
 	l.add(&op)
 	delete(l.world.objects, id)
+	*o = object{} // findNext may still come across it
 	return nil
 }
 

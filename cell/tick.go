@@ -35,7 +35,6 @@ func (l *Link) flush() {
 	for _, o := range l.dirty {
 		l.writeState(o)
 	}
-	clear(l.dirty)
 	l.dirty = l.dirty[:0]
 	l.held = false
 	l.write(&wire.Op{Kind: wire.OpEndTick, Tick: l.tick - 1})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/throng-relay/throng/internal/enet"
 	"github.com/throng-relay/throng/internal/memory"
+	"github.com/throng-relay/throng/internal/udp"
 	"github.com/throng-relay/throng/internal/wire"
 	"github.com/throng-relay/throng/internal/world"
 )
@@ -66,6 +67,10 @@ func (e *Engine) serve(players []*player) {
 	for i, l := range f.active {
 		l.taken.Store(int64(i * len(players) / count))
 		l.end = (i + 1) * len(players) / count
+	}
+	if network, ok := e.network.(udp.Contender); ok && len(players) > laneShare*runtime.GOMAXPROCS(0) {
+		network.SetContended(true)
+		defer network.SetContended(false)
 	}
 	f.done.Add(count)
 	for _, l := range f.active {

@@ -3,6 +3,7 @@ package udp
 import (
 	"errors"
 	"net/netip"
+	"runtime"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -45,6 +46,9 @@ func newLoop(n *tuned) (*loop, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := poller.AddRead(&netpoll.PollAttachment{FD: n.contention.fd}, false); err != nil {
+		return nil, errors.Join(err, poller.Close())
+	}
 	l := &loop{network: n, poller: poller, reader: newReader(), pacer: pacer{longest: n.options.ReadPause}}
 	l.finish = l.endBatch
 	l.sockets.Store(new([]atomic.Pointer[socket]))
@@ -85,14 +89,14 @@ func (l *loop) stop() error {
 }
 
 func (l *loop) ready(fd int, _ netpoll.IOEvent, _ netpoll.IOFlags) error {
-	s := (*l.sockets.Load())[fd].Load()
-	if s == nil {
-		return nil
-	}
 	if !l.underWay {
 		l.beginBatch()
 	}
-	if slices.Contains(l.queued[:], s) {
+	if fd == l.network.contention.fd {
+		return nil
+	}
+	s := (*l.sockets.Load())[fd].Load()
+	if s == nil || slices.Contains(l.queued[:], s) {
 		return nil
 	}
 	due := l.queued[2]
@@ -184,6 +188,11 @@ func (l *loop) endBatch(any) error {
 	l.network.options.AfterReads()
 	// Unlike a sleep in the kernel, this frees the processor at once, and the loop then wakes ahead
 	// of the goroutines that are queued.
-	time.Sleep(l.pacer.pause(l.now, time.Now(), l.reads, l.behind))
+	contended := l.network.contention.on.Load()
+	if pause := l.pacer.pause(l.now, time.Now(), l.reads, l.behind, contended); pause > 0 {
+		time.Sleep(pause)
+	} else if contended {
+		runtime.Gosched()
+	}
 	return nil
 }

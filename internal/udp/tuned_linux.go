@@ -27,6 +27,8 @@ type tuned struct {
 	running sync.WaitGroup
 	close   func() error
 
+	contention contention
+
 	fallbacks, oversized atomic.Uint64
 
 	mu      sync.Mutex
@@ -38,6 +40,9 @@ type tuned struct {
 func newTuned(options Options) (Network, error) {
 	logging.SetDefaultLoggerAndFlusher(gnetLogger{options.Log}, nil)
 	n := &tuned{options: options, gso: !options.NoGSO && detectGSO(), sockets: map[*socket]uint32{}}
+	if err := n.contention.open(); err != nil {
+		return nil, fmt.Errorf("cannot start the event loops: %w", err)
+	}
 	n.close = sync.OnceValue(n.shutDown)
 	for range max(1, runtime.GOMAXPROCS(0)/2) {
 		l, err := newLoop(n)
@@ -139,6 +144,8 @@ func (n *tuned) Stats() Stats {
 	return Stats{GSO: n.gso, GSOFallbacks: n.fallbacks.Load(), KernelDrops: drops, Oversized: n.oversized.Load()}
 }
 
+func (n *tuned) SetContended(on bool) { n.contention.set(on) }
+
 func (n *tuned) Close() error { return n.close() }
 
 func (n *tuned) shutDown() (err error) {
@@ -156,7 +163,7 @@ func (n *tuned) shutDown() (err error) {
 	for _, l := range n.loops {
 		err = errors.Join(err, l.poller.Close())
 	}
-	return err
+	return errors.Join(err, n.contention.close())
 }
 
 // A listener has a socket for each address, or for a wildcard, one for each family.

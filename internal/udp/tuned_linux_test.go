@@ -233,8 +233,32 @@ func TestOnlyABusyLoopThatKeepsUpPauses(t *testing.T) {
 	} {
 		p := pacer{longest: c.longest, lastEnd: time.Unix(1, 0)}
 		begin := p.lastEnd.Add(c.gap)
-		if got := p.pause(begin, begin.Add(c.took), c.reads, c.behind); got != c.want {
+		if got := p.pause(begin, begin.Add(c.took), c.reads, c.behind, false); got != c.want {
 			t.Errorf("%s: pause of %v, want %v", name, got, c.want)
+		}
+	}
+}
+
+func TestContendedLoopsPollAndThenRest(t *testing.T) {
+	for _, pause := range []time.Duration{0, time.Millisecond} {
+		batches := make(chan struct{}, 1)
+		n := start(t, Options{ReadPause: pause, AfterReads: func() {
+			select {
+			case batches <- struct{}{}:
+			default:
+			}
+		}})
+		in := newInbox()
+		port := openPort(t, n, loopback, in)
+		n.(Contender).SetContended(true)
+		for range 10 {
+			await(t, batches) // with nothing to read
+		}
+		newPeer(t, loopback).send(port.LocalAddr(), "input")
+		in.expect(t, "input")
+		n.(Contender).SetContended(false)
+		if ready, err := unix.Poll([]unix.PollFd{{Fd: int32(n.(*tuned).contention.fd), Events: unix.POLLIN}}, 0); ready > 0 {
+			t.Errorf("the loops are still kept awake (%v)", err)
 		}
 	}
 }

@@ -91,6 +91,13 @@ type Network interface {
 	Close() error
 }
 
+// A Contender is a Network whose loops can hold up a core while they wait.
+type Contender interface {
+	// SetContended says whether other goroutines want every core. Meanwhile the loops poll, once in
+	// each ReadPause. It is for one goroutine, which must not call it after Close.
+	SetContended(on bool)
+}
+
 // Stats describes a Network since it was made.
 type Stats struct {
 	GSO          bool   // segmentation offload is in use
