@@ -25,7 +25,7 @@ func (l lab) cellCost(w load) runner {
 		}
 		return l.withRig(ctx, command, func(r *rig) (result, error) {
 			// The bots warm up for longer than the cell, so that they outlast its window.
-			bots, err := l.bench(ctx, w.with(pair("warmup", 1500*time.Millisecond)), "--target", r.addresses.Welcome[0])
+			bots, err := l.bench(ctx, w.with(pair("warmup", 3*time.Second)), "--target", r.addresses.Welcome[0])
 			if err != nil {
 				return bots, err
 			}

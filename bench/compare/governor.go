@@ -12,11 +12,10 @@ import (
 )
 
 const (
-	starvedPlayers = 700 // few enough that the bots never lack CPU
-	starvedSmall   = 200 // enough for fan-out to be most of the relay's work
-	allowedShare   = 0.5 // of the CPU that the crowd needs
-	quotaEvery     = 2 * time.Millisecond
-	quotaBurst     = 10 * time.Millisecond // the longest idleness that is credited
+	starvedSmall = 200 // enough for fan-out to be most of the relay's work
+	allowedShare = 0.5 // of the CPU that the crowd needs
+	quotaEvery   = 2 * time.Millisecond
+	quotaBurst   = 10 * time.Millisecond // the longest idleness that is credited
 
 	// Before the bots' window, the relay runs free to show its need, and then the governor has time to act.
 	needWindow   = time.Second
@@ -25,7 +24,7 @@ const (
 
 // starved plays a crowd on a relay that is allowed half of the CPU that it needs.
 func (l lab) starved(governor bool) runner {
-	w := l.load("crowd", starvedPlayers, 0).short().with(pair("warmup", settleTime+needWindow+governorTime))
+	w := l.load("crowd", 1000, 0).short().with(pair("warmup", settleTime+needWindow+governorTime))
 	w.players = max(w.players, starvedSmall)
 	w = w.with(pair("governor.enabled", governor)) // so that the bots allow for its cap
 	return func(ctx context.Context, _ round) (result, error) {

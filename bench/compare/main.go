@@ -5,7 +5,7 @@
 //
 //	go run ./bench/compare [--rounds 3] [--seconds 5] [--only zone,crowd] [--small] [--json FILE]
 //
-// It exits with 3 if a target is missed or a run was faulty, and with 1 if it could not run.
+// It exits with 3 if a target is missed or a run was faulty or fell behind, and with 1 if it could not run.
 package main
 
 import (
@@ -28,7 +28,6 @@ var errMissed = errors.New("not every target was met")
 type options struct {
 	rounds  int
 	seconds float64
-	crowd   int
 	only    string
 	small   bool
 	json    string
@@ -38,7 +37,6 @@ func main() {
 	var o options
 	flag.IntVar(&o.rounds, "rounds", 3, "times to repeat each run")
 	flag.Float64Var(&o.seconds, "seconds", 5, "length of a measured window, 1 to 50")
-	flag.IntVar(&o.crowd, "crowd", 1000, "players in crowd and broadcast")
 	flag.StringVar(&o.only, "only", "", "groups to run, with commas between: "+strings.Join(groups(allRows()), ", "))
 	flag.BoolVar(&o.small, "small", false, "about a twentieth of the players, to try the benchmark itself")
 	flag.StringVar(&o.json, "json", "", "also write every run and row to this `file`")
@@ -57,8 +55,8 @@ func main() {
 }
 
 func compare(ctx context.Context, o options) error {
-	if flag.NArg() > 0 || o.rounds < 1 || !(o.seconds >= 1 && o.seconds <= 50) || o.crowd < 20 || o.crowd > 4095 {
-		return errors.New("give flags only: --rounds is at least 1, --seconds 1 to 50, and --crowd 20 to 4095")
+	if flag.NArg() > 0 || o.rounds < 1 || !(o.seconds >= 1 && o.seconds <= 50) {
+		return errors.New("give flags only: --rounds is at least 1, and --seconds 1 to 50")
 	}
 	rows, err := pick(allRows(), o.only)
 	if err != nil {
@@ -88,7 +86,7 @@ func compare(ctx context.Context, o options) error {
 	if o.small {
 		fmt.Println("\nThe targets are for full size; with --small only faulty runs count.")
 	}
-	if slices.ContainsFunc(verdicts, func(v verdict) bool { return v.Outcome == faulty || v.Outcome == missed && !o.small }) {
+	if slices.ContainsFunc(verdicts, func(v verdict) bool { return v.fails(o.small) }) {
 		return errors.Join(errMissed, ctx.Err())
 	}
 	return ctx.Err()
@@ -123,7 +121,7 @@ func (l lab) play(ctx context.Context, rows []row) (rounds []round) {
 
 func writeJSON(o options, rounds []round, verdicts []verdict) error {
 	text, err := json.MarshalIndent(map[string]any{
-		"cores": runtime.NumCPU(), "seconds": o.seconds, "small": o.small, "crowd": o.crowd, "rounds": rounds, "rows": verdicts,
+		"cores": runtime.NumCPU(), "seconds": o.seconds, "small": o.small, "rounds": rounds, "rows": verdicts,
 	}, "", "  ")
 	if err != nil {
 		return err

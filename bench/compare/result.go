@@ -10,13 +10,15 @@ import (
 
 const (
 	minDelivered = 0.99
-	minTickHz    = 19.5
+	minTickShare = 0.975
+	minTickHz    = 20 * minTickShare
 )
 
 // A result is what one run measured. A figure that could not be measured is absent.
 type result struct {
 	Figures  map[string]float64 `json:"figures"`
 	Faults   []string           `json:"faults,omitempty"` // why the figures must not be trusted
+	Behind   []string           `json:"behind,omitempty"` // the relay or the bots could not keep up
 	Warnings []string           `json:"warnings,omitempty"`
 }
 
@@ -62,6 +64,15 @@ func (r *result) requireUnbroken(players int) {
 func (r *result) requireFullService() {
 	r.require("delivered_ratio", atLeast(minDelivered))
 	r.require("tick_hz", atLeast(minTickHz))
+}
+
+// requireKeepingUp is requireFullService for a relay, whose figures still count what was delivered.
+func (r *result) requireKeepingUp(tickRate float64) {
+	r.require("tick_hz", atLeast(minTickShare*tickRate))
+	r.require("delivered_ratio", atLeast(0))
+	if delivered, ok := r.Figures["delivered_ratio"]; ok && delivered < minDelivered {
+		r.Behind = append(r.Behind, fmt.Sprintf("delivered_ratio is %.3f", delivered))
+	}
 }
 
 func (r result) String() string {

@@ -40,11 +40,13 @@ func allRows() []row {
 		{"zone", "zone: KB of RSS a player, above an empty relay", figure{"zone", "rss_kb_per_player"}, none, atMost(32)},
 
 		delivery("crowd", "crowd"),
+		delivery("crowd", "crowd-700"),
 		{"crowd", "crowd: ns per update, against C direct", cpu("crowd"), bare("crowd-c"), atMost(0.4)},
 		{"crowd", "crowd: the same, to the loosest target", cpu("crowd"), bare("crowd-c"), atMost(0.6)},
 		{"crowd", "crowd: ns per update, against the kernel floor", cpu("crowd"), bare("crowd-floor"), atMost(1.7)},
 
 		delivery("broadcast", "broadcast"),
+		delivery("broadcast", "broadcast-700"),
 		{"broadcast", "broadcast: ns per update, against C broadcast", cpu("broadcast"), bare("broadcast-c"), atMost(0.45)},
 		{"broadcast", "broadcast: ns per update, against the kernel floor", cpu("broadcast"), bare("broadcast-floor"), atMost(1.4)},
 

@@ -28,10 +28,10 @@ type runner func(context.Context, round) (result, error)
 
 // A load is a built-in scenario at some size.
 type load struct {
-	scenario      string
-	players, npcs int
-	seconds       float64
-	set           []string
+	scenario          string
+	players, npcs     int
+	tickRate, seconds float64
+	set               []string
 }
 
 func (l lab) scaled(count int) int {
@@ -42,7 +42,7 @@ func (l lab) scaled(count int) int {
 }
 
 func (l lab) load(scenario string, players, npcs int) load {
-	return load{scenario: scenario, players: l.scaled(players), npcs: l.scaled(npcs), seconds: l.seconds}
+	return load{scenario: scenario, players: l.scaled(players), npcs: l.scaled(npcs), tickRate: 20, seconds: l.seconds}
 }
 
 func (l lab) zone(players int) load { return l.load("zone", players, npcsPerPlayer*players) }
@@ -58,13 +58,16 @@ func (w load) short() load {
 }
 
 func (w load) pairs() []string {
-	return append([]string{pair("players", w.players), pair("npcs", w.npcs), pair("duration", seconds(w.seconds))}, w.set...)
+	return append([]string{pair("players", w.players), pair("npcs", w.npcs), pair("tick_rate", w.tickRate), pair("duration", seconds(w.seconds))}, w.set...)
 }
 
 // trials lists the runs of a round. Those that are compared stand close together, since the machine's speed drifts.
 func (l lab) trials() []trial {
-	zone, crowd, broadcast := l.zone(2000), l.load("crowd", l.crowd, 0), l.load("broadcast", l.crowd, 0)
+	zone, crowd, broadcast := l.zone(2000), l.load("crowd", 1000, 0), l.load("broadcast", 1000, 0)
 	town := l.load("town", 300, 3000).short()
+	// At 20 Hz the bots cannot read a crowd in the gaps, and the relay would slow down for them.
+	spacedCrowd := crowd
+	spacedCrowd.tickRate /= 2
 	onCores := func(w load, cores int) runner {
 		return l.relay(w.short().with("read_between_fanouts=true", pair("relay_cores", cores)))
 	}
@@ -83,10 +86,12 @@ func (l lab) trials() []trial {
 		{"broadcast-c", l.baseline(broadcast, "broadcast", 0)},
 		{"broadcast", l.relay(broadcast)},
 		{"broadcast-floor", l.floor("broadcast")},
+		{"crowd-700", l.relay(l.load("crowd", 700, 0).short())},
+		{"broadcast-700", l.relay(l.load("broadcast", 700, 0).short())},
 		{"zone-1-core", onCores(zone, 1)},
 		{"zone-2-cores", onCores(zone, 2)},
-		{"crowd-1-core", onCores(crowd, 1)},
-		{"crowd-2-cores", onCores(crowd, 2)},
+		{"crowd-1-core", onCores(spacedCrowd, 1)},
+		{"crowd-2-cores", onCores(spacedCrowd, 2)},
 		{"zone-100", l.relay(l.zone(100).short())},
 		{"zone-500", l.relay(l.zone(500).short())},
 		{"town-tcp", l.relay(town.with("link=tcp"))},
@@ -112,7 +117,7 @@ func (l lab) relay(w load) runner {
 		if err != nil {
 			return r, err
 		}
-		r.requireFullService()
+		r.requireKeepingUp(w.tickRate)
 		f, players := r.Figures, float64(w.players)
 		if slices.Contains(w.set, "redirect.enabled=false") {
 			r.require("players_on_own_port", atMost(0))

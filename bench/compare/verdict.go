@@ -41,6 +41,8 @@ const (
 	missed   = "MISSED"
 	faulty   = "FAULTY"
 	reported = "reported"
+	// behind follows the outcome of a row if one of its runs delivered too little. It fails the benchmark too.
+	behind = ", BEHIND"
 )
 
 // A verdict is a row's medians over the rounds. Value is the median of each round's own ratio.
@@ -55,6 +57,7 @@ type verdict struct {
 	Target  string        `json:"target"`
 	Outcome string        `json:"outcome"`
 	Faults  []string      `json:"faults,omitempty"`
+	Behind  []string      `json:"behind,omitempty"`
 }
 
 // judge never calls a row met if any of its runs was faulty, in any round.
@@ -65,6 +68,9 @@ func (r row) judge(rounds []round) verdict {
 		for _, run := range r.runs() {
 			for _, fault := range results[run].Faults {
 				v.Faults = append(v.Faults, fmt.Sprintf("round %d, %s: %s", i+1, run, fault))
+			}
+			for _, shortfall := range results[run].Behind {
+				v.Behind = append(v.Behind, fmt.Sprintf("round %d, %s: %s", i+1, run, shortfall))
 			}
 		}
 		value, ok := results[r.of.run].Figures[r.of.name]
@@ -90,7 +96,15 @@ func (r row) judge(rounds []round) verdict {
 	default:
 		v.Outcome = missed
 	}
+	if len(v.Behind) > 0 {
+		v.Outcome += behind
+	}
 	return v
+}
+
+// fails leaves targets out of a small run, since they are for full size.
+func (v verdict) fails(small bool) bool {
+	return len(v.Faults)+len(v.Behind) > 0 || v.Outcome == missed && !small
 }
 
 func quantile(values []float64, q float64) report.Figure {
@@ -119,11 +133,16 @@ func printTable(out io.Writer, verdicts []verdict) {
 	for _, v := range verdicts {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s to %s\t%s\t%s\n", v.Label, number(float64(v.Of)), number(float64(v.Against)),
 			number(float64(v.Value)), number(float64(v.Least)), number(float64(v.Most)), v.Target, v.Outcome)
-		faults = append(faults, v.Faults...)
+		for _, fault := range v.Faults {
+			faults = append(faults, "FAULT: "+fault)
+		}
+		for _, shortfall := range v.Behind {
+			faults = append(faults, "BEHIND: "+shortfall)
+		}
 	}
 	table.Flush()
 	slices.Sort(faults)
 	for _, fault := range slices.Compact(faults) {
-		fmt.Fprintln(out, "FAULT:", fault)
+		fmt.Fprintln(out, fault)
 	}
 }

@@ -45,6 +45,15 @@ func TestBrokenRunsAreFaulty(t *testing.T) {
 	}
 }
 
+func TestARunThatFellBehindFailsItsRows(t *testing.T) {
+	run := result{Figures: map[string]float64{"ns": 1, "tick_hz": 20, "delivered_ratio": 0.98}}
+	run.requireKeepingUp(20)
+	v := row{of: figure{"relay", "ns"}, target: atMost(1)}.judge([]round{{"relay": run}})
+	if v.Outcome != met+behind || !v.fails(false) || !v.fails(true) {
+		t.Errorf("got %+v", v)
+	}
+}
+
 func TestEveryRowHasItsRuns(t *testing.T) {
 	for _, r := range allRows() {
 		for _, name := range r.runs() {

@@ -86,8 +86,9 @@ func (w *worker) pollBetweenFanouts(ctx context.Context) {
 		case <-time.After(2 * tick):
 			ended = time.Now()
 		}
+		start := time.Now()
 		for served := range groups {
-			if served > 0 && time.Since(ended) > tick {
+			if served > 0 && time.Since(ended)+time.Since(start)/time.Duration(served) > tick { // it would run into the next
 				w.mu.Lock()
 				w.totals.turns += int64(groups - served)
 				w.totals.lateTurns += int64(groups - served)

@@ -111,7 +111,7 @@ func (u *Update) paceMoving() {
 	}
 	if u.v.limits.Budget > 0 || u.link.MaxRecord < alwaysFits {
 		for _, i := range u.moving {
-			if e := &entries[i]; rings == nil || e.waited > 0 || u.isRingTurn(e) {
+			if e := &entries[i]; rings == nil || u.isRingTurn(e) {
 				u.waiting = append(u.waiting, i)
 			}
 		}
@@ -120,9 +120,9 @@ func (u *Update) paceMoving() {
 	states, sent := slices.Grow(u.States, len(u.moving))[:len(u.States)+len(u.moving)], len(u.States)
 	for _, i := range u.moving {
 		e := &entries[i]
-		due := count(rings.isTurn(bodies[e.slot].at.DistanceSquared(focus), u.enter2, turn+uint32(e.slot))) | count(e.waited > 0)
+		due := count(rings.isTurn(bodies[e.slot].at.DistanceSquared(focus), u.enter2, turn+uint32(e.slot))) | count(e.skipsRings())
 		states[sent], sent = e.slot, sent+due
-		e.flags, e.waited = [...]entryFlags{e.flags, inView | unsettled}[due&1], 0
+		e.flags, e.waited = [...]entryFlags{e.flags, e.flags.afterSending()}[due&1], 0
 	}
 	u.States = states[:sent]
 }
@@ -144,16 +144,19 @@ func (u *Update) isDue(e *entry) bool {
 	if !u.sending || u.link.Congested && u.w.RecordSize(e.slot) > u.link.MaxRecord {
 		return false
 	}
-	return !u.ringed() || e.flags&pinned != 0 || e.waited > 0 || u.isRingTurn(e)
+	return !u.ringed() || u.isRingTurn(e)
 }
 
 func (u *Update) isStill(e *entry) bool {
 	return u.w.millis()-u.w.bodies[e.slot].changedAt >= u.w.settle
 }
 
+// skipsRings is true of what is in view at any distance, and of a state that has missed its turn.
+func (e *entry) skipsRings() bool { return uint16(e.flags&pinned)|e.waited != 0 }
+
 // isRingTurn staggers objects by their slots.
 func (u *Update) isRingTurn(e *entry) bool {
-	return u.w.rings.isTurn(u.w.bodies[e.slot].at.DistanceSquared(u.v.focus), u.enter2, u.v.pacer.turn+uint32(e.slot))
+	return e.skipsRings() || u.w.rings.isTurn(u.w.bodies[e.slot].at.DistanceSquared(u.v.focus), u.enter2, u.v.pacer.turn+uint32(e.slot))
 }
 
 func (u *Update) send(e *entry) {

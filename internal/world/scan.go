@@ -28,7 +28,7 @@ func (u *Update) scan() {
 		} else {
 			for left := moving; left != 0; left &= left - 1 {
 				i := bits.TrailingZeros64(left)
-				some[i].flags, u.moving = inView|dirty, append(u.moving, uint32(start+i))
+				some[i].flags, u.moving = some[i].flags&^unsettled|dirty, append(u.moving, uint32(start+i))
 			}
 		}
 		for rest := ^(moving | distant) & (1<<len(some) - 1); rest != 0; rest &= rest - 1 {
@@ -50,7 +50,7 @@ func (s *sieve) siftEach(entries []entry, bodies []body) (moving, distant uint64
 	for i, e := range entries {
 		b := &bodies[e.slot]
 		switch d2, news := b.at.DistanceSquared(s.focus), b.flags&^concealed; {
-		case e.flags&^(dirty|unsettled) == inView && news == changed && d2 <= s.leave2:
+		case e.flags&^(dirty|unsettled|pinned) == inView && news == changed && d2 <= s.leave2:
 			moving |= 1 << (i % block)
 		case e.flags == 0 && news <= changed && d2 > s.enter2 && d2 < s.prune2:
 			distant |= 1 << (i % block)
@@ -66,20 +66,22 @@ func takeMoving(states []wire.Slot, entries []entry, mask uint64) []wire.Slot {
 	taken := states[from:]
 	if len(taken) == len(entries) {
 		for i := range taken {
-			taken[i], entries[i].flags = entries[i].slot, inView|unsettled
+			taken[i], entries[i].flags = entries[i].slot, entries[i].flags.afterSending()
 		}
 		return states
 	}
 	for i := range taken {
 		e := &entries[bits.TrailingZeros64(mask)]
-		taken[i], e.flags, mask = e.slot, inView|unsettled, mask&(mask-1)
+		taken[i], e.flags, mask = e.slot, e.flags.afterSending(), mask&(mask-1)
 	}
 	return states
 }
 
+func (f entryFlags) afterSending() entryFlags { return f&^dirty | unsettled }
+
 func (u *Update) isAtRest(e *entry) bool {
 	b := &u.w.bodies[e.slot]
-	return e.flags == inView && b.flags&^concealed == 0 && b.at.DistanceSquared(u.v.focus) <= u.leave2
+	return e.flags&^pinned == inView && b.flags&^concealed == 0 && b.at.DistanceSquared(u.v.focus) <= u.leave2
 }
 
 func count(b bool) int {

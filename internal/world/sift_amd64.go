@@ -3,7 +3,7 @@ package world
 // The assembly joins an entry's flags and its body's in one word.
 const (
 	newsShift   = 16
-	movingBits  = uint32(^(dirty | unsettled)) | uint32(^concealed)<<newsShift
+	movingBits  = uint32(^(dirty | unsettled | pinned)) | uint32(^concealed)<<newsShift
 	movingValue = uint32(inView) | uint32(changed)<<newsShift
 	distantBits = uint32(^entryFlags(0)) | uint32(^(concealed|changed))<<newsShift
 )
