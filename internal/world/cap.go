@@ -13,6 +13,8 @@ import (
 const (
 	// rankEvery leaves room for a late tick within the promised 250 ms.
 	rankEvery = 225 * time.Millisecond
+	// Each viewer is also ranked at its own point of a cycle, or one late round would bunch them up for good.
+	rankCycle = 200 * time.Millisecond
 	// keepFactor is the hysteresis: under a cap of N, the nearest N/2 always enter, and an object in
 	// view may stay while it is among the nearest keepFactor × N.
 	keepFactor = 2
@@ -31,7 +33,8 @@ type area struct {
 
 func (w *World) scheduleRank(v *Viewer) {
 	jump := v.limits.Radius * jumpShare
-	inTurn := v.rankStale && w.now+w.interval-v.rankedAt >= rankEvery
+	phase := rankCycle * time.Duration(uint16(v.ID*40503)) >> 16
+	inTurn := v.rankStale && (w.now+w.interval-v.rankedAt >= rankEvery || (w.now+phase)/rankCycle != (v.rankedAt+phase)/rankCycle)
 	if v.rankDue = inTurn || v.rethink || v.focus.DistanceSquared(v.rankedOn) > jump*jump; !v.rankDue {
 		return
 	}
@@ -90,7 +93,6 @@ func (u *Update) applyCap() {
 		pick.Smallest(u.keys, keepFactor*most)
 		u.keys = u.keys[:min(len(u.keys), keepFactor*most)]
 		u.choose(true)
-		v.rankedAt -= time.Duration(v.ID%4) * rankEvery / 4 // takes turns with those who came with it
 	}
 }
 
