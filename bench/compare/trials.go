@@ -66,7 +66,7 @@ func (l lab) trials() []trial {
 	zone, crowd, broadcast := l.zone(2000), l.load("crowd", 1000, 0), l.load("broadcast", 1000, 0)
 	town := l.load("town", 300, 3000).short()
 	// At 20 Hz the bots cannot read a crowd in the gaps, and the relay would slow down for them.
-	spacedCrowd := crowd
+	spacedCrowd := crowd.with("warmup=4s")
 	spacedCrowd.tickRate /= 2
 	onCores := func(w load, cores int) runner {
 		return l.relay(w.short().with("read_between_fanouts=true", pair("relay_cores", cores)))

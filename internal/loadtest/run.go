@@ -255,14 +255,15 @@ func (r *run) record() snapshot {
 	return now
 }
 
-// timeFanouts tells bots that read between fan-outs how long one has taken of late, with a margin.
+// timeFanouts tells bots that read between fan-outs how long one has taken of late, with a margin. Those of
+// the joins are left out: they would leave the bots so little time that the relay took them for overloaded.
 func (r *run) timeFanouts() {
 	if !r.Scenario.ReadBetweenFanouts || r.stack == nil {
 		return
 	}
 	lately := span{from: snapshot{metrics: r.scraped}, to: snapshot{metrics: r.stack.metrics()}}
 	r.scraped = lately.to.metrics
-	if mean := lately.fanoutSeconds(); mean.Known() {
+	if mean := lately.fanoutSeconds(); mean.Known() && r.phase != report.PhaseJoining {
 		r.swarm.fanout.Store(int64(1.3*float64(mean)*float64(time.Second)) + int64(4*time.Millisecond))
 	}
 }

@@ -43,7 +43,7 @@ func (p *packing) offer(w *World, slots []wire.Slot) {
 	if p.shared = false; len(slots) < worthSharing {
 		return
 	}
-	if p.world != w || p.round != w.round || !slices.Equal(p.slots, slots) {
+	if p.world != w || p.round != w.round || !sameSlots(p.slots, slots) {
 		p.world, p.round, p.slots, p.bytes, p.ends = w, w.round, append(p.slots[:0], slots...), p.bytes[:0], p.ends[:0]
 		return
 	}
@@ -52,6 +52,14 @@ func (p *packing) offer(w *World, slots []wire.Slot) {
 		p.ends = append(p.ends, len(p.bytes))
 	}
 	p.shared = true
+}
+
+// sameSlots compares arrays, which the compiler does many bytes at a time.
+func sameSlots(a, b []wire.Slot) bool {
+	for len(a) == len(b) && len(a) >= block && *(*[block]wire.Slot)(a) == *(*[block]wire.Slot)(b) {
+		a, b = a[block:], b[block:]
+	}
+	return slices.Equal(a, b)
 }
 
 // Pack is World.Pack for the Update's States, from the given one on.

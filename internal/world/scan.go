@@ -64,9 +64,11 @@ func takeMoving(states []wire.Slot, entries []entry, mask uint64) []wire.Slot {
 	from := len(states)
 	states = slices.Grow(states, block)[:from+bits.OnesCount64(mask)]
 	taken := states[from:]
-	if len(taken) == len(entries) {
-		for i := range taken {
-			taken[i], entries[i].flags = entries[i].slot, entries[i].flags.afterSending()
+	if len(taken) == block {
+		to, all := (*[block]wire.Slot)(taken), (*[block]entry)(entries)
+		for i := 0; i < block; i += 2 {
+			to[i], all[i].flags = all[i].slot, all[i].flags.afterSending()
+			to[i+1], all[i+1].flags = all[i+1].slot, all[i+1].flags.afterSending()
 		}
 		return states
 	}
