@@ -33,7 +33,7 @@ type area struct {
 
 func (w *World) scheduleRank(v *Viewer) {
 	jump := v.limits.Radius * jumpShare
-	phase := rankCycle * time.Duration(uint16(v.ID*40503)) >> 16
+	phase := time.Duration(float32(rankCycle) * scatter(uint32(v.ID)))
 	inTurn := v.rankStale && (w.now+w.interval-v.rankedAt >= rankEvery || (w.now+phase)/rankCycle != (v.rankedAt+phase)/rankCycle)
 	if v.rankDue = inTurn || v.rethink || v.focus.DistanceSquared(v.rankedOn) > jump*jump; !v.rankDue {
 		return

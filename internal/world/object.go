@@ -132,6 +132,12 @@ func (w *World) mark(slot wire.Slot, flag bodyFlags) {
 
 func (w *World) slack() float32 { return w.settings.Radius * objectSlack }
 
+// slackOf varies by a third either way, or objects that spawn together at one speed would all be indexed anew in the same ticks.
+func (w *World) slackOf(slot wire.Slot) float32 { return w.slack() * (2 + 2*scatter(uint32(slot))) / 3 }
+
+// scatter spreads consecutive numbers evenly from 0 up to 1.
+func scatter(n uint32) float32 { return float32(uint16(n*40503)) / (1 << 16) }
+
 func (w *World) find(id wire.ObjectID) (*Object, error) {
 	slot, ok := w.slots[id]
 	if !ok {
@@ -163,7 +169,7 @@ func (w *World) SetState(id wire.ObjectID, at wire.Position, state []byte) error
 	}
 	if b := &w.bodies[o.Slot]; b.at != aoi.Point(at) {
 		b.at, w.stirred = aoi.Point(at), true
-		o.room.index.Move(&o.item, b.at, w.slack())
+		o.room.index.Move(&o.item, b.at, w.slackOf(o.Slot))
 	}
 	if !bytes.Equal(w.State(o.Slot), state) {
 		w.encode(o, state)
@@ -203,7 +209,7 @@ func (w *World) takeSlot() wire.Slot {
 func (w *World) arrive(o *Object, r *room) {
 	o.room, o.arrivedSeq = r, w.seq
 	r.objects++
-	o.item = r.index.Insert(uint32(o.Slot), w.bodies[o.Slot].at, w.slack())
+	o.item = r.index.Insert(uint32(o.Slot), w.bodies[o.Slot].at, w.slackOf(o.Slot))
 	if o.Scope == wire.Known {
 		o.listed = r.known.PushBack(o)
 	}

@@ -29,7 +29,7 @@ const (
 
 // newPacer starts viewers out of step, so that a sendrate below the tick rate spreads the load.
 func newPacer(id wire.PlayerID) pacer {
-	return pacer{at: -1, credit: float32(uint16(id*40503)) / (1 << 16)}
+	return pacer{at: -1, credit: scatter(uint32(id))}
 }
 
 // advance adds the allowances for the time that has passed, and says whether states may go now.
