@@ -11,7 +11,11 @@
 // of goroutines may read it, each for watchers of its own.
 package aoi
 
-import "github.com/tidwall/rtree"
+import (
+	"math"
+
+	"github.com/tidwall/rtree"
+)
 
 // An Index holds the items and watchers of one world. The zero Index is empty and ready for use.
 type Index struct {
@@ -103,11 +107,16 @@ func (ix *Index) Watch(w *Watcher, at Point, radius float32) {
 		return
 	}
 	w.Stop()
-	w.loose = w.loose.following(at, radius*watcherSlack)
+	w.loose = w.loose.following(at, radius*watcherSlack*jitter(at))
 	w.reach = disc{w.loose.x, w.loose.y, (w.loose.radius + radius) * (1 + roundingRoom)}
 	w.index, w.radius, w.search = ix, radius, true
 	low, high := w.reach.box()
 	ix.watchers.Insert(low, high, watch{w.reach, w})
+}
+
+// jitter is from 0.75 to 1.25, so that watchers who set out together do not all search in the same ticks.
+func jitter(at Point) float32 {
+	return 0.75 + float32(uint8(math.Float32bits(at.X)^math.Float32bits(at.Y)))/512
 }
 
 // Stop takes the watcher out of its index.
