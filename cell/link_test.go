@@ -130,6 +130,24 @@ func TestAttachingInMidTickSendsAWholeTick(t *testing.T) {
 	})
 }
 
+func TestStatesFindTheirObjectAfterAnIDIsReused(t *testing.T) {
+	withRelay(t, "", func(r *relay, l *Link) {
+		r.attach()
+		r.ok(l.Spawn(Object{ID: 1}), l.SetState(1, Position{}, []byte{1}))
+		l.EndTick()
+		r.readTick()
+		r.ok(l.Destroy(1))
+		for id := range ObjectID(2) {
+			if err := l.SetState(id, Position{}, nil); !errors.Is(err, ErrUnknownObject) {
+				t.Errorf("object %d: %v", id, err)
+			}
+		}
+		r.ok(l.Spawn(Object{ID: 1}), l.SetState(1, Position{}, []byte{2}))
+		l.EndTick()
+		r.expectTick(2, wire.Op{Kind: wire.OpDestroy, Object: 1}, wire.Op{Kind: wire.OpSpawn, Object: 1}, wire.Op{Kind: wire.OpState, Object: 1, State: []byte{2}})
+	})
+}
+
 func TestTicksMergeWhileBackedUp(t *testing.T) {
 	withRelay(t, "", func(r *relay, l *Link) {
 		r.attach()
