@@ -16,7 +16,7 @@ const block = 64
 func (u *Update) scan() {
 	entries, direct := u.v.entries, u.unpaced() && u.link.MaxRecord >= alwaysFits
 	u.States, u.moving, u.reviews = u.States[:0], u.moving[:0], u.reviews[:0]
-	s := sieve{u.v.focus, u.enter2, u.leave2, u.prune2}
+	s := sieve{u.v.focus, u.enter2, u.leave2, u.prune2, !u.w.spatial}
 	if u.v.crowded {
 		s.prune2 = -1
 	}
@@ -43,6 +43,7 @@ func (u *Update) scan() {
 type sieve struct {
 	focus                  aoi.Point
 	enter2, leave2, prune2 float32
+	anywhere               bool // no object is beyond them
 }
 
 // siftEach finds the entries that stay in view with a new state, and those that stay out of it.

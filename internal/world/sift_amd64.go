@@ -1,6 +1,8 @@
 package world
 
 // The assembly joins an entry's flags and its body's in one word.
+//
+//nolint:unused // the assembly uses them
 const (
 	newsShift   = 16
 	movingBits  = uint32(^(dirty | unsettled | pinned)) | uint32(^concealed)<<newsShift
@@ -9,8 +11,11 @@ const (
 )
 
 func (s *sieve) sift(entries []entry, bodies []body) (moving, distant uint64) {
-	if len(entries) < 4 {
+	switch {
+	case len(entries) < 4:
 		return s.siftEach(entries, bodies)
+	case len(entries) == block && s.anywhere:
+		return siftAnywhere(entries, &bodies[0]), 0
 	}
 	return siftInFours(s, entries, &bodies[0])
 }
@@ -20,3 +25,8 @@ func (s *sieve) sift(entries []entry, bodies []body) (moving, distant uint64) {
 //
 //go:noescape
 func siftInFours(s *sieve, entries []entry, bodies *body) (moving, distant uint64)
+
+// siftAnywhere is siftInFours for a whole block with interest off.
+//
+//go:noescape
+func siftAnywhere(entries []entry, bodies *body) (moving uint64)
