@@ -66,6 +66,7 @@ func (g *game) destroy(e *entity) {
 	if g.Town { // a + call in the tick of the death still reaches those who saw the object
 		g.must(g.link.Call(samplewire.CallDie, e.id, g.numbered(e.calls+1, 4)))
 	}
+	g.sendIfChanged(e) // it can still enter a view in this tick, and its state must then name its owner
 	g.must(g.link.Destroy(e.id))
 	last := g.entities[len(g.entities)-1]
 	g.entities[e.index], last.index = last, e.index
@@ -75,10 +76,14 @@ func (g *game) destroy(e *entity) {
 // replicate sends the state of whatever changed, once, however many players see it.
 func (g *game) replicate() {
 	for _, e := range g.entities {
-		if e.dirty {
-			e.dirty = false
-			g.must(g.link.SetState(e.id, e.at.position(), g.stateOf(e)))
-		}
+		g.sendIfChanged(e)
+	}
+}
+
+func (g *game) sendIfChanged(e *entity) {
+	if e.dirty {
+		e.dirty = false
+		g.must(g.link.SetState(e.id, e.at.position(), g.stateOf(e)))
 	}
 }
 
