@@ -133,7 +133,8 @@ func (l *lane) prefetchDetails() {
 		return
 	}
 	next := l.queue[0]
-	next.stack.Prefetch()
+	memory.PrefetchReceiver(next.wake)
+	next.runsOn.Prefetch()
 	memory.Prefetch(next.conn.peer)
 	memory.PrefetchInterface(next.conn.socket)
 	if next.inRound {

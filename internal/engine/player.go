@@ -27,7 +27,7 @@ type player struct {
 	told     toldSettings
 	sent     uint32 // Stream packets
 	reviewAt time.Time
-	stack    memory.Stack
+	runsOn   memory.Goroutine
 
 	id          wire.PlayerID
 	in          *inbound
@@ -71,7 +71,7 @@ const congestion = 64 << 10
 func (p *player) run() {
 	for l := range p.wake {
 		l.prefetchPlayers()
-		p.stack = memory.CurrentStack()
+		p.runsOn = memory.CurrentGoroutine()
 		p.takeTurn(l)
 		l.release()
 	}

@@ -16,27 +16,38 @@ func PrefetchSlice[T any](values []T) {
 	prefetch(uintptr(unsafe.Pointer(unsafe.SliceData(values))), min(uintptr(len(values))*unsafe.Sizeof(element), most))
 }
 
-// A Stack is where a goroutine's next calls will put their frames. It is only ever a hint, so it
-// does no harm if the stack has moved.
-type Stack uintptr
+// A Goroutine is the memory that a goroutine needs in order to run again: the scheduler's record of
+// it, and the frames of its next calls. It is only ever a hint, so it does no harm if they have moved.
+type Goroutine struct{ record, stack uintptr }
 
-// stackDepth covers the frames of a usual turn.
-const stackDepth = 1024
+const (
+	recordSize   = 320 // the parts of the scheduler's records that waking touches
+	receiverSize = 96
+	stackDepth   = 1024 // covers the frames of a usual turn
+)
 
-// CurrentStack returns the caller's Stack.
-func CurrentStack() Stack {
+// CurrentGoroutine returns the caller's Goroutine.
+func CurrentGoroutine() Goroutine {
 	var local byte
-	return Stack(uintptr(unsafe.Pointer(&local)))
+	return Goroutine{schedulerRecord(), uintptr(unsafe.Pointer(&local))}
 }
 
-// Prefetch starts to load the frames.
-func (s Stack) Prefetch() { prefetch(uintptr(s)-stackDepth, stackDepth+64) }
+// Prefetch starts to load it.
+func (g Goroutine) Prefetch() {
+	prefetch(g.record, recordSize)
+	prefetch(g.stack-stackDepth, stackDepth+64)
+}
 
 // unknownSize is how much is loaded of a value whose type is not known here.
 const unknownSize = 128
 
 // PrefetchChannel is Prefetch for a channel's own state.
-func PrefetchChannel[T any](c chan T) { prefetch(*(*uintptr)(unsafe.Pointer(&c)), unknownSize) }
+func PrefetchChannel[T any](c chan T) { prefetch(uintptr(stateOf(c)), unknownSize) }
+
+// PrefetchReceiver is Prefetch for the scheduler's note of who waits on a channel, which must not be nil.
+func PrefetchReceiver[T any](c chan T) { prefetch(firstReceiver(stateOf(c)), receiverSize) }
+
+func stateOf[T any](c chan T) unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.Pointer(&c)) }
 
 // PrefetchInterface is Prefetch for the start of what an interface value points to.
 func PrefetchInterface(value any) { prefetch((*[2]uintptr)(unsafe.Pointer(&value))[1], unknownSize) }

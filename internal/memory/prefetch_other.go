@@ -2,4 +2,10 @@
 
 package memory
 
+import "unsafe"
+
 func prefetch(_, _ uintptr) {}
+
+func schedulerRecord() uintptr { return 0 }
+
+func firstReceiver(unsafe.Pointer) uintptr { return 0 }
