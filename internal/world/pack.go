@@ -33,6 +33,7 @@ type packing struct {
 	slots  []wire.Slot
 	bytes  []byte
 	ends   []int // of each record; empty until a second viewer wants them
+	fitted int   // into the last datagram that was filled
 	shared bool  // the current viewer is one of those
 }
 
@@ -72,8 +73,23 @@ func (u *Update) Pack(room []byte, from int) (used, packed int) {
 	if from > 0 {
 		start = p.ends[from-1]
 	}
-	if packed, _ = slices.BinarySearch(p.ends[from:], start+len(room)+1); packed > 0 {
+	if packed = p.fitting(p.ends[from:], start+len(room)); packed > 0 {
 		used = copy(room, p.bytes[start:p.ends[from+packed-1]])
 	}
 	return used, packed
+}
+
+// fitting counts the ends up to a limit. It starts from its last answer, which is nearly always close.
+func (p *packing) fitting(ends []int, limit int) int {
+	count := min(p.fitted, len(ends))
+	for count > 0 && ends[count-1] > limit {
+		count--
+	}
+	for count < len(ends) && ends[count] <= limit {
+		count++
+	}
+	if count < len(ends) {
+		p.fitted = count
+	}
+	return count
 }

@@ -28,6 +28,7 @@ type gameKind struct {
 	rooms        int
 	maxVisible   int
 	off, paced   bool
+	packed       bool // many players, and nearly everything changes a little in each tick
 }
 
 func TestViewsAndCallsEqualBruteForce(t *testing.T) {
@@ -39,6 +40,8 @@ func TestViewsAndCallsEqualBruteForce(t *testing.T) {
 		{name: "cap", ids: 60, size: 220, ruleOps: 3, rooms: 1, maxVisible: 6},
 		{name: "cap far out", ids: 50, origin: 9_990_000, size: 12, ruleOps: 2, rooms: 1, maxVisible: 3},
 		{name: "cap and rules", ids: 20, size: 120, ruleOps: 12, rooms: 2, maxVisible: 2},
+		{name: "packed", ids: 140, size: 80, ruleOps: 2, rooms: 1, packed: true},
+		{name: "packed with interest off", ids: 140, size: 1e6, ruleOps: 2, rooms: 1, packed: true, off: true},
 		{name: "paced", ids: 25, size: 250, ruleOps: 4, rooms: 1, maxVisible: 10, paced: true},
 	} {
 		for seed := range *seeds {
@@ -54,7 +57,7 @@ func play(t *testing.T, kind gameKind, seed uint64) {
 	}
 	g := game{newSim(t, settings, !kind.off), rand.New(rand.NewPCG(seed, 1)), kind}
 	g.lanes = make([]world.Update, 1+seed%2)
-	for range 4 {
+	for len(g.players) < 4 || kind.packed && len(g.players) < 12 {
 		g.join()
 	}
 	g.round(func() {
@@ -106,7 +109,9 @@ func (g *game) betweenRounds() {
 
 func (g *game) step() {
 	for id := range wire.ObjectID(g.ids) {
-		if o := g.objects[id+1]; o != nil && !g.oneIn(3) {
+		if o := g.objects[id+1]; o != nil && g.packed && !g.oneIn(20) {
+			g.shuffle(o)
+		} else if o != nil && !g.oneIn(3) {
 			g.wander(o)
 		}
 	}
@@ -125,6 +130,12 @@ func (g *game) step() {
 	}
 }
 
+func (g *game) shuffle(o *object) {
+	at := wire.Position(o.at)
+	at.X += 2*g.Float32() - 1
+	g.move(o.id, at)
+}
+
 func (g *game) wander(o *object) {
 	op := wire.Op{Kind: wire.OpState, Object: o.id, At: wire.Position(o.at), State: g.state()}
 	speed := []float32{0, 2, 8, 45}[o.id%4]
@@ -136,7 +147,7 @@ func (g *game) wander(o *object) {
 	case 2, 3:
 		op.State = []byte(o.state)
 	case 4, 5:
-		op.State = append(op.State, bytes.Repeat([]byte{'.'}, []int{25, 26, 27, 300}[g.IntN(4)])...)
+		op.State = append(op.State, bytes.Repeat([]byte{'.'}, []int{25, 26, 27, 300, 600, 1100}[g.IntN(6)])...)
 	case 6:
 		op.State = nil
 	}

@@ -16,16 +16,17 @@ const block = 64
 func (u *Update) scan() {
 	entries, direct := u.v.entries, u.unpaced() && u.link.MaxRecord >= alwaysFits
 	u.States, u.moving, u.reviews = u.States[:0], u.moving[:0], u.reviews[:0]
-	s := sieve{u.v.focus, u.enter2, u.leave2, u.prune2, !u.w.spatial}
+	s := sieve{u.v.focus, u.enter2, u.leave2, u.prune2}
 	if u.v.crowded {
 		s.prune2 = -1
 	}
 	for start := 0; start < len(entries); start += block {
 		some := entries[start:min(start+block, len(entries))]
-		moving, distant := s.sift(some, u.w.bodies)
+		var moving, distant uint64
 		if direct {
-			u.States = takeMoving(u.States, some, moving)
+			moving, distant = u.sendMoving(&s, some, start/block)
 		} else {
+			moving, distant = s.sift(some, u.w.bodies)
 			for left := moving; left != 0; left &= left - 1 {
 				i := bits.TrailingZeros64(left)
 				some[i].flags, u.moving = some[i].flags&^unsettled|dirty, append(u.moving, uint32(start+i))
@@ -39,11 +40,24 @@ func (u *Update) scan() {
 	}
 }
 
+// sendMoving sifts the nth block, and adds its moving entries to the States.
+func (u *Update) sendMoving(s *sieve, entries []entry, nth int) (moving, distant uint64) {
+	if p := u.precedents.find(u.w, nth, entries, s); p != nil {
+		u.States = append(u.States, p.slots...)
+		return p.moving, 0
+	}
+	moving, distant = s.sift(entries, u.w.bodies)
+	u.States = takeMoving(u.States, entries, moving)
+	if distant == 0 && bits.OnesCount64(moving) >= worthRemembering {
+		u.precedents.offer(u.w, nth, entries, moving)
+	}
+	return moving, distant
+}
+
 // A sieve is one viewer's focus and squared distances.
 type sieve struct {
 	focus                  aoi.Point
 	enter2, leave2, prune2 float32
-	anywhere               bool // no object is beyond them
 }
 
 // siftEach finds the entries that stay in view with a new state, and those that stay out of it.
@@ -65,14 +79,6 @@ func takeMoving(states []wire.Slot, entries []entry, mask uint64) []wire.Slot {
 	from := len(states)
 	states = slices.Grow(states, block)[:from+bits.OnesCount64(mask)]
 	taken := states[from:]
-	if len(taken) == block {
-		to, all := (*[block]wire.Slot)(taken), (*[block]entry)(entries)
-		for i := 0; i < block; i += 2 {
-			to[i], all[i].flags = all[i].slot, all[i].flags.afterSending()
-			to[i+1], all[i+1].flags = all[i+1].slot, all[i+1].flags.afterSending()
-		}
-		return states
-	}
 	for i := range taken {
 		e := &entries[bits.TrailingZeros64(mask)]
 		taken[i], e.flags, mask = e.slot, e.flags.afterSending(), mask&(mask-1)

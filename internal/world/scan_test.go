@@ -23,10 +23,7 @@ func TestSiftAgreesWithSiftEach(t *testing.T) {
 	}
 	var everMoving, everDistant uint64
 	for range 20_000 {
-		s := sieve{point(), oneOf(random, limits), oneOf(random, limits), oneOf(random, limits), false}
-		if infinity := float32(math.Inf(1)); random.IntN(4) == 0 {
-			s = sieve{point(), infinity, infinity, infinity, true}
-		}
+		s := sieve{point(), oneOf(random, limits), oneOf(random, limits), oneOf(random, limits)}
 		entries := make([]entry, min(1+random.IntN(block+8), block))
 		for i := range entries {
 			entries[i] = entry{slot: wire.Slot(random.IntN(len(bodies))), flags: oneOf(random, flags), waited: uint16(random.Uint32())}

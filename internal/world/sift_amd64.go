@@ -11,11 +11,8 @@ const (
 )
 
 func (s *sieve) sift(entries []entry, bodies []body) (moving, distant uint64) {
-	switch {
-	case len(entries) < 4:
+	if len(entries) < 4 {
 		return s.siftEach(entries, bodies)
-	case len(entries) == block && s.anywhere:
-		return siftAnywhere(entries, &bodies[0]), 0
 	}
 	return siftInFours(s, entries, &bodies[0])
 }
@@ -25,8 +22,3 @@ func (s *sieve) sift(entries []entry, bodies []body) (moving, distant uint64) {
 //
 //go:noescape
 func siftInFours(s *sieve, entries []entry, bodies *body) (moving, distant uint64)
-
-// siftAnywhere is siftInFours for a whole block with interest off.
-//
-//go:noescape
-func siftAnywhere(entries []entry, bodies *body) (moving uint64)

@@ -104,39 +104,3 @@ done:
 	MOVQ R8, moving+40(FP)
 	MOVQ R9, distant+48(FP)
 	RET
-
-// JOIN puts the flags of the body of entry CX+i in place of that entry's waited.
-#define JOIN(i) \
-	MOVL   (i*entry__size+entry_slot)(SI)(CX*entry__size), DX; \
-	IMULQ  $body__size, DX; \
-	PINSRW $(2*i+1), body_flags(DI)(DX*1), X1
-
-// func siftAnywhere(entries []entry, bodies *body) (moving uint64)
-TEXT ·siftAnywhere(SB), NOSPLIT, $0-40
-	MOVQ entries_base+0(FP), SI
-	MOVQ entries_len+8(FP), BX
-	MOVQ bodies+24(FP), DI
-	SPREAD($const_movingBits, X12)
-	SPREAD($const_movingValue, X13)
-	XORL R8, R8
-	XORL CX, CX
-
-next:
-	MOVUPS (SI)(CX*entry__size), X1
-	MOVUPS 16(SI)(CX*entry__size), X2
-	SHUFPS $0xdd, X2, X1
-	JOIN(0)
-	JOIN(1)
-	JOIN(2)
-	JOIN(3)
-	PAND     X12, X1
-	PCMPEQL  X13, X1
-	MOVMSKPS X1, DX
-	SHLQ     CX, DX
-	ORQ      DX, R8
-	ADDQ     $4, CX
-	CMPQ     CX, BX
-	JLT      next
-
-	MOVQ R8, moving+32(FP)
-	RET

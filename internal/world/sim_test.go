@@ -66,6 +66,9 @@ func (s *sim) add() *player {
 		id: s.lastPlayer, viewer: s.w.Add(s.lastPlayer), link: world.Link{MaxRecord: 200, Pace: 1},
 		groups: set[wire.GroupID]{}, tuned: map[wire.Setting]float32{}, client: newClient(),
 	}
+	if p.id%4 != 1 {
+		p.link.MaxRecord = 1000 // only with room for any usual state does the scan send at once
+	}
 	s.players = append(s.players, p)
 	return p
 }

@@ -64,6 +64,7 @@ type Update struct {
 	steps                  []step
 	keys                   []uint64
 	packing                packing
+	precedents             precedents
 	marks, skips           bitset
 }
 

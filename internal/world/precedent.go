@@ -1,0 +1,86 @@
+package world
+
+import (
+	"math/bits"
+	"unsafe"
+
+	"github.com/throng-relay/throng/aoi"
+	"github.com/throng-relay/throng/internal/wire"
+)
+
+// A precedent is what a scan made of one block. In a crowd, and with interest off, viewer after viewer
+// has the same block. If it is also in range of them all, the result holds, and no body need be read.
+type precedent struct {
+	world     *World
+	round     uint64
+	entries   []entry // as the scan left them, which a second scan would not change
+	moving    uint64
+	slots     []wire.Slot // of the moving
+	low, high aoi.Point   // bound the moving
+	misses    int         // since it last applied
+}
+
+// precedents has one for each place of a block in a view.
+type precedents []precedent
+
+const (
+	// worthRemembering is how many entries of a block must be moving. Views that are spread out have fewer.
+	worthRemembering = 32
+	// staleMisses lets a precedent outlast the odd viewer whose block differs, such as by an object of its own.
+	staleMisses = 8
+)
+
+func (p *precedent) isOf(w *World) bool { return p.round == w.round && p.world == w }
+
+func (all precedents) find(w *World, nth int, entries []entry, s *sieve) *precedent {
+	if nth >= len(all) || !all[nth].isOf(w) {
+		return nil
+	}
+	p := &all[nth]
+	if memoryOf(p.entries) != memoryOf(entries) || !(p.farthestFrom(s.focus).DistanceSquared(s.focus) <= s.leave2) {
+		p.misses++
+		return nil
+	}
+	p.misses = 0
+	return p
+}
+
+// offer takes a block whose moving entries have been sent.
+func (all *precedents) offer(w *World, nth int, entries []entry, moving uint64) {
+	if missing := nth + 1 - len(*all); missing > 0 {
+		*all = append(*all, make([]precedent, missing)...)
+	}
+	p := &(*all)[nth]
+	if p.isOf(w) && p.misses < staleMisses {
+		return
+	}
+	first := w.bodies[entries[bits.TrailingZeros64(moving)].slot].at
+	*p = precedent{world: w, round: w.round, entries: append(p.entries[:0], entries...), moving: moving, slots: p.slots[:0], low: first, high: first}
+	for ; moving != 0; moving &= moving - 1 {
+		slot := entries[bits.TrailingZeros64(moving)].slot
+		at := w.bodies[slot].at
+		p.slots = append(p.slots, slot)
+		p.low = aoi.Point{X: min(p.low.X, at.X), Y: min(p.low.Y, at.Y), Height: min(p.low.Height, at.Height)}
+		p.high = aoi.Point{X: max(p.high.X, at.X), Y: max(p.high.Y, at.Y), Height: max(p.high.Height, at.Height)}
+	}
+}
+
+// farthestFrom returns a corner of the bounds. Rounding keeps order, so no moving entry measures as farther.
+func (p *precedent) farthestFrom(focus aoi.Point) aoi.Point {
+	farther := func(low, high, from float32) float32 {
+		if from-low > high-from {
+			return low
+		}
+		return high
+	}
+	return aoi.Point{
+		X:      farther(p.low.X, p.high.X, focus.X),
+		Y:      farther(p.low.Y, p.high.Y, focus.Y),
+		Height: farther(p.low.Height, p.high.Height, focus.Height),
+	}
+}
+
+// memoryOf lets entries be compared many bytes at a time. They have no padding.
+func memoryOf(entries []entry) string {
+	return unsafe.String((*byte)(unsafe.Pointer(unsafe.SliceData(entries))), len(entries)*int(unsafe.Sizeof(entry{})))
+}
