@@ -13,10 +13,10 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/throng-relay/throng/bench/internal/loadtest"
+	"github.com/throng-relay/throng/bench/internal/loadtest/report"
+	"github.com/throng-relay/throng/bench/internal/scenario"
 	"github.com/throng-relay/throng/client"
-	"github.com/throng-relay/throng/internal/loadtest"
-	"github.com/throng-relay/throng/internal/loadtest/report"
-	"github.com/throng-relay/throng/internal/scenario"
 )
 
 // Options describe a load test.

@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"github.com/throng-relay/throng/bench"
+	"github.com/throng-relay/throng/bench/internal/loadtest/report"
 	"github.com/throng-relay/throng/bench/samplecell"
 	"github.com/throng-relay/throng/cell"
-	"github.com/throng-relay/throng/internal/loadtest/report"
 	"github.com/throng-relay/throng/relay"
 )
 

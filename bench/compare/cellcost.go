@@ -6,7 +6,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/throng-relay/throng/internal/scenario"
+	"github.com/throng-relay/throng/bench/internal/scenario"
 )
 
 // minInputs is the share of the players' inputs that must reach the cell, or its cost would be understated.

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/throng-relay/throng/internal/loadtest/process"
+	"github.com/throng-relay/throng/internal/process"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"text/tabwriter"
 
-	"github.com/throng-relay/throng/internal/loadtest/report"
+	"github.com/throng-relay/throng/bench/internal/loadtest/report"
 )
 
 // A target is a closed range. The zero target is none: the figure is only reported.

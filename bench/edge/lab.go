@@ -14,9 +14,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/throng-relay/throng/bench/internal/scenario"
 	"github.com/throng-relay/throng/internal/config"
-	"github.com/throng-relay/throng/internal/loadtest/process"
-	"github.com/throng-relay/throng/internal/scenario"
+	"github.com/throng-relay/throng/internal/process"
 )
 
 const patience = time.Minute

@@ -18,7 +18,7 @@ import (
 	"syscall"
 	"text/tabwriter"
 
-	"github.com/throng-relay/throng/internal/scenario"
+	"github.com/throng-relay/throng/bench/internal/scenario"
 )
 
 // target is the most CPU per update that an edge may take, as a multiple of a lone relay's.

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/throng-relay/throng/internal/loadtest"
-	"github.com/throng-relay/throng/internal/loadtest/process"
-	"github.com/throng-relay/throng/internal/loadtest/report"
+	"github.com/throng-relay/throng/bench/internal/loadtest"
+	"github.com/throng-relay/throng/bench/internal/loadtest/report"
+	"github.com/throng-relay/throng/internal/process"
 )
 
 // figures are one run's.

@@ -1,8 +1,8 @@
 package samplecell
 
 import (
+	"github.com/throng-relay/throng/bench/internal/samplewire"
 	"github.com/throng-relay/throng/cell"
-	"github.com/throng-relay/throng/internal/samplewire"
 )
 
 const reach = 30

@@ -4,8 +4,8 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/throng-relay/throng/bench/internal/samplewire"
 	"github.com/throng-relay/throng/cell"
-	"github.com/throng-relay/throng/internal/samplewire"
 )
 
 type game struct {

@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/throng-relay/throng/bench/internal/samplewire"
 	"github.com/throng-relay/throng/cell"
-	"github.com/throng-relay/throng/internal/samplewire"
 )
 
 const teams = 4

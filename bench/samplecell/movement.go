@@ -3,7 +3,7 @@ package samplecell
 import (
 	"math"
 
-	"github.com/throng-relay/throng/internal/samplewire"
+	"github.com/throng-relay/throng/bench/internal/samplewire"
 )
 
 const (

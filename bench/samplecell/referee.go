@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/throng-relay/throng/bench/internal/samplewire"
 	"github.com/throng-relay/throng/cell"
-	"github.com/throng-relay/throng/internal/samplewire"
 )
 
 // maxRuns bounds the log of changes, at about an hour of a town of 100,000 NPCs.

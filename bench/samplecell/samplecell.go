@@ -10,6 +10,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/throng-relay/throng/bench/internal/samplewire"
 	"github.com/throng-relay/throng/cell"
 )
 
@@ -77,4 +78,10 @@ func (g *game) step() {
 	g.replicate()
 	g.tellTime()
 	g.link.EndTick()
+}
+
+// IsStateOf reports whether state is one that the sample cell wrote for object, undamaged.
+func IsStateOf(object uint32, state []byte) bool {
+	_, whole := samplewire.ParseState(state, object)
+	return whole
 }

@@ -3,8 +3,8 @@ package samplecell
 import (
 	"math"
 
+	"github.com/throng-relay/throng/bench/internal/samplewire"
 	"github.com/throng-relay/throng/cell"
-	"github.com/throng-relay/throng/internal/samplewire"
 )
 
 const (

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/throng-relay/throng/internal/command"
 	"github.com/throng-relay/throng/internal/config"
 	"github.com/throng-relay/throng/internal/settings"
 )
@@ -28,7 +28,7 @@ It prints every setting as TOML, or names each fault and where it is. Secrets ar
 			source.Env = os.Environ()
 			cfg, err := check(source)
 			if err != nil {
-				return usageError(err)
+				return command.UsageError(err)
 			}
 			return printSettings(cmd.OutOrStdout(), cfg, asJSON)
 		},
@@ -65,7 +65,7 @@ func addConfigFlags(cmd *cobra.Command, source *config.Source) {
 	cmd.Flags().StringArrayVar(&source.Set, "set", nil, "override one setting with `KEY=VALUE`; may be repeated")
 	// Both fail only for a flag that does not exist.
 	cobra.CheckErr(cmd.MarkFlagFilename("config", "toml"))
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("set", completeSetting))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("set", command.CompleteSetting))
 }
 
 // onlyConfigFlags refuses arguments, which are most likely a file or a setting that lacks its flag.
@@ -74,15 +74,4 @@ func onlyConfigFlags(_ *cobra.Command, args []string) error {
 		return fmt.Errorf("unexpected argument %s; name a file with --config and a setting with --set", settings.Quote(args[0]))
 	}
 	return nil
-}
-
-// completeSetting offers KEY= for each setting that starts with what was typed.
-func completeSetting(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	var completions []cobra.Completion
-	for _, key := range config.Keys() {
-		if strings.HasPrefix(key.Name, typed) {
-			completions = append(completions, cobra.CompletionWithDesc(key.Name+"=", key.Doc))
-		}
-	}
-	return completions, cobra.ShellCompDirectiveNoSpace | cobra.ShellCompDirectiveNoFileComp
 }

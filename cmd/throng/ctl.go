@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/throng-relay/throng/internal/admin"
+	"github.com/throng-relay/throng/internal/command"
 	"github.com/throng-relay/throng/internal/config"
 	"github.com/throng-relay/throng/internal/logging"
 )
@@ -75,15 +76,15 @@ func askRelay[T any](c *ctl, cmd *cobra.Command, request apiRequest, show func(t
 
 func (c *ctl) call(ctx context.Context, request apiRequest) (json.RawMessage, error) {
 	if c.timeout <= 0 {
-		return nil, usageError(errors.New("--timeout must be above 0"))
+		return nil, command.UsageError(errors.New("--timeout must be above 0"))
 	}
 	token, err := config.ReadSecret(os.Environ(), config.EnvAdminToken, "--token-file", c.tokenFile)
 	if err != nil {
-		return nil, usageError(err)
+		return nil, command.UsageError(err)
 	}
 	client, err := admin.NewClient(cmp.Or(c.address, os.Getenv(envAdminListen), config.Default().Admin.Listen), token)
 	if err != nil {
-		return nil, usageError(err)
+		return nil, command.UsageError(err)
 	}
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
@@ -100,9 +101,9 @@ func explainRefusal(err error) error {
 	message := logging.Escape(strings.ReplaceAll(refusal.Message, "\n", "; "))
 	switch refusal.Status {
 	case http.StatusBadRequest, http.StatusRequestEntityTooLarge:
-		return usageError(errors.New(message))
+		return command.UsageError(errors.New(message))
 	case http.StatusUnauthorized:
-		return usageError(fmt.Errorf("%s; give it in %s or with --token-file", message, config.EnvAdminToken))
+		return command.UsageError(fmt.Errorf("%s; give it in %s or with --token-file", message, config.EnvAdminToken))
 	}
 	return errors.New(message)
 }

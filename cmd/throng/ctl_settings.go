@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/throng-relay/throng/internal/admin"
+	"github.com/throng-relay/throng/internal/command"
 	"github.com/throng-relay/throng/internal/config"
 	"github.com/throng-relay/throng/internal/settings"
 )
@@ -46,7 +47,7 @@ needs no quotes. The file is not written, so the change lasts until a reload or 
 			for _, pair := range args {
 				key, value, ok := strings.Cut(pair, "=")
 				if !ok {
-					return usageError(fmt.Errorf("%s has no value; write KEY=VALUE", settings.Quote(pair)))
+					return command.UsageError(fmt.Errorf("%s has no value; write KEY=VALUE", settings.Quote(pair)))
 				}
 				values[strings.TrimSpace(key)] = value
 			}

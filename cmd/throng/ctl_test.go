@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/throng-relay/throng/internal/admin"
+	"github.com/throng-relay/throng/internal/command"
 	"github.com/throng-relay/throng/internal/config"
 	"github.com/throng-relay/throng/relay"
 )
@@ -31,7 +32,7 @@ func TestCtlSteersARelay(t *testing.T) {
 	defer r.Close()
 	address := r.Addrs().Admin
 	t.Setenv(config.EnvAdminToken, "")
-	if code, out := runCtl(address, "status"); code != exitUsage || !strings.Contains(out, config.EnvAdminToken) {
+	if code, out := runCtl(address, "status"); code != command.ExitUsage || !strings.Contains(out, config.EnvAdminToken) {
 		t.Errorf("without the token: got %d %s", code, out)
 	}
 	t.Setenv(config.EnvAdminToken, token)
@@ -40,19 +41,19 @@ func TestCtlSteersARelay(t *testing.T) {
 		code int
 		want string
 	}{
-		{"set aoi.radius=25 sync.budget=8KiB", exitOK, "aoi.radius = 25"},
-		{"set aoi.radius=10 players.mtu=1300", exitUsage, "players.mtu needs a restart"},
-		{"set aoi.radios=10", exitUsage, "aoi.radius"},
-		{"set aoi.radius", exitUsage, "KEY=VALUE"},
-		{"get aoi", exitOK, "aoi.radius = 25"},
-		{"status", exitOK, "8192 bytes/s"},
-		{"status --json", exitOK, `"radius":25,`},
-		{"players", exitOK, "ADDRESS"},
-		{"players --sort age", exitUsage, "allowed"},
-		{"zones", exitOK, r.Addrs().Welcome[0]},
-		{"kick 7 Idle", exitFailure, "no player 7"},
-		{"kick ann", exitUsage, "PLAYER must be an id"},
-		{"why 7 8", exitFailure, "player 7"},
+		{"set aoi.radius=25 sync.budget=8KiB", command.ExitOK, "aoi.radius = 25"},
+		{"set aoi.radius=10 players.mtu=1300", command.ExitUsage, "players.mtu needs a restart"},
+		{"set aoi.radios=10", command.ExitUsage, "aoi.radius"},
+		{"set aoi.radius", command.ExitUsage, "KEY=VALUE"},
+		{"get aoi", command.ExitOK, "aoi.radius = 25"},
+		{"status", command.ExitOK, "8192 bytes/s"},
+		{"status --json", command.ExitOK, `"radius":25,`},
+		{"players", command.ExitOK, "ADDRESS"},
+		{"players --sort age", command.ExitUsage, "allowed"},
+		{"zones", command.ExitOK, r.Addrs().Welcome[0]},
+		{"kick 7 Idle", command.ExitFailure, "no player 7"},
+		{"kick ann", command.ExitUsage, "PLAYER must be an id"},
+		{"why 7 8", command.ExitFailure, "player 7"},
 	} {
 		code, out := runCtl(address, c.line)
 		if code != c.code || !strings.Contains(out, c.want) || strings.Contains(c.line, "--json") && !json.Valid([]byte(out)) {

@@ -4,6 +4,9 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
+
+	"github.com/throng-relay/throng/bench/cli"
+	"github.com/throng-relay/throng/internal/command"
 )
 
 func newRootCommand() *cobra.Command {
@@ -13,7 +16,7 @@ func newRootCommand() *cobra.Command {
 		Long: `Throng stands in front of a single-threaded game server, the cell. The cell sends each
 object's state once. Throng works out who should see it, and sends it to thousands of players.
 
-` + exitCodeHelp,
+` + command.ExitCodeHelp,
 		Example: `  throng demo
   throng run --config throng.toml`,
 		Version:       buildVersion(),
@@ -23,15 +26,12 @@ object's state once. Throng works out who should see it, and sends it to thousan
 	root.SetVersionTemplate(versionLine() + "\n")
 	root.AddCommand(
 		newRunCommand(),
-		newBenchCommand(),
 		newCheckCommand(),
-		newDemoCommand(),
-		newEstimateCommand(),
-		newSampleCellCommand(),
 		newCtlCommand(),
 		newTokenCommand(),
 		newVersionCommand(),
 	)
+	root.AddCommand(cli.Commands(buildVersion())...)
 	addCompletionCommand(root)
 	return root
 }
@@ -67,14 +67,14 @@ func execute(root *cobra.Command, args []string) int {
 	root.SetArgs(args)
 	cmd, err := root.ExecuteC()
 	if err == nil {
-		return exitOK
+		return command.ExitOK
 	}
 	fmt.Fprintf(root.ErrOrStderr(), "throng: %v\n", err)
 	if !started { // cobra refused a command, a flag or an argument
 		fmt.Fprintf(root.ErrOrStderr(), "Run '%s --help' for usage.\n", cmd.CommandPath())
-		return exitUsage
+		return command.ExitUsage
 	}
-	return exitCode(err)
+	return command.ExitCode(err)
 }
 
 // refuseUnknownSubcommands keeps a misspelled subcommand from printing help and exiting with success.

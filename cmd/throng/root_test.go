@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/spf13/cobra"
+
+	"github.com/throng-relay/throng/internal/command"
 )
 
 func TestEveryCommandHasHelpWithAnExample(t *testing.T) {
@@ -22,8 +24,8 @@ func TestCommandsChooseTheExitCode(t *testing.T) {
 	for want, err := range []error{
 		nil,
 		cause,
-		usageError(cause),
-		fmt.Errorf("wrapped: %w", withExitCode(exitThresholds, cause)),
+		command.UsageError(cause),
+		fmt.Errorf("wrapped: %w", command.WithExitCode(command.ExitThresholds, cause)),
 	} {
 		root := newRootCommand()
 		root.SetErr(io.Discard)

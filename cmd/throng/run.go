@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/throng-relay/throng/internal/command"
 	"github.com/throng-relay/throng/internal/config"
 	"github.com/throng-relay/throng/relay"
 )
@@ -50,7 +51,7 @@ func runRelay(options relay.Options) error {
 
 	r, err := relay.Start(options)
 	if errors.Is(err, relay.ErrConfig) {
-		return usageError(err)
+		return command.UsageError(err)
 	} else if err != nil {
 		return err
 	}

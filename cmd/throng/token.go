@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/throng-relay/throng/internal/command"
 	"github.com/throng-relay/throng/internal/config"
 	"github.com/throng-relay/throng/internal/settings"
 	"github.com/throng-relay/throng/internal/token"
@@ -41,7 +42,7 @@ those of token.key_files, then THRONG_TOKEN_SECRET.`,
 			options.source.Env = os.Environ()
 			text, err := options.mint()
 			if err != nil {
-				return usageError(err)
+				return command.UsageError(err)
 			}
 			_, err = fmt.Fprintln(cmd.OutOrStdout(), text)
 			return err

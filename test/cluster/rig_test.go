@@ -17,7 +17,7 @@ import (
 	"testing"
 
 	"github.com/throng-relay/throng/internal/admin"
-	"github.com/throng-relay/throng/internal/loadtest/process"
+	"github.com/throng-relay/throng/internal/process"
 	"github.com/throng-relay/throng/test/internal/stage"
 )
 

@@ -13,10 +13,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/throng-relay/throng/bench"
 	"github.com/throng-relay/throng/cell"
 	"github.com/throng-relay/throng/client"
-	"github.com/throng-relay/throng/internal/loadtest"
-	"github.com/throng-relay/throng/internal/scenario"
 	"github.com/throng-relay/throng/test/internal/stage"
 )
 
@@ -101,12 +100,13 @@ func TestPlainPlayersOnAnEdge(t *testing.T) {
 		}
 	})
 	native := startRelay(t, z.settings[0], "cluster.role=edge")
-	s, err := scenario.Load("zone", []string{plain, "players=2", "warmup=0", fmt.Sprint("duration=", stage.Patience)})
-	must(t, err)
 	var pongs atomic.Int64
-	options := loadtest.Options{Scenario: s, Target: z.startEdge(t).Welcome[0], Plain: func(int, loadtest.Meter) loadtest.PlainBot { return pinger{&pongs} }}
+	options := bench.Options{
+		Scenario: "zone", Set: []string{plain, "players=2", "warmup=0", fmt.Sprint("duration=", stage.Patience)},
+		Target: z.startEdge(t).Welcome[0], Plain: func(int, bench.Meter) bench.PlainBot { return pinger{&pongs} },
+	}
 	var running sync.WaitGroup
-	running.Go(func() { _, _ = loadtest.Run(t.Context(), options) }) // its answers are what counts
+	running.Go(func() { _, _ = bench.Run(t.Context(), options) }) // its answers are what counts
 	t.Cleanup(running.Wait)
 	stage.Await(t, "answers", func() bool { return pongs.Load() > 10 })
 	stage.Await(t, "the native edge to be refused", func() bool { return strings.Contains(native.Output(), "and so must its edges") })

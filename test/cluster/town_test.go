@@ -10,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/throng-relay/throng/internal/loadtest/report"
 	"github.com/throng-relay/throng/test/internal/stage"
 )
 
@@ -63,7 +62,7 @@ func playTown(t *testing.T, edges int, room int) (bytesPerTick float64) {
 	})
 
 	err := <-done
-	var result report.Result
+	var result stage.BenchResult
 	must(t, json.Unmarshal(out, &result))
 	t.Logf("the slowest join took %.0f ms", result.JoinMsMax)
 	if err != nil || result.Violations > 0 || result.Disconnects > 0 || result.PlayersConnected != players || result.ViewsCompared != players {

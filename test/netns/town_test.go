@@ -16,7 +16,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/throng-relay/throng/internal/loadtest/report"
 	"github.com/throng-relay/throng/test/internal/stage"
 )
 
@@ -128,7 +127,7 @@ func (o ordeal) play(t *testing.T, players int) {
 }
 
 // startBots returns a function that waits for their result.
-func startBots(t *testing.T, argv []string) func() report.Result {
+func startBots(t *testing.T, argv []string) func() stage.BenchResult {
 	ctx, cancel := context.WithTimeout(t.Context(), window+stage.Patience)
 	var out, complaints bytes.Buffer
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
@@ -137,7 +136,7 @@ func startBots(t *testing.T, argv []string) func() report.Result {
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
-	return func() (result report.Result) {
+	return func() (result stage.BenchResult) {
 		ended := cmd.Wait() // the scenario's thresholds are for a perfect network, so the status says little
 		if err := json.Unmarshal(out.Bytes(), &result); err != nil {
 			t.Fatalf("the bots ended with %v and no result:\n%s", ended, &complaints)
@@ -146,7 +145,7 @@ func startBots(t *testing.T, argv []string) func() report.Result {
 	}
 }
 
-func (o ordeal) check(t *testing.T, r report.Result, players int) {
+func (o ordeal) check(t *testing.T, r stage.BenchResult, players int) {
 	t.Logf("delivered %.3f, %d on their own port, %d views compared", r.DeliveredRatio, r.PlayersOnOwnPort, r.ViewsCompared)
 	if r.Violations > 0 {
 		t.Errorf("violations: %v\n%s", r.ViolationsByKind, strings.Join(r.ViolationSamples, "\n"))

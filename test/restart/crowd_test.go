@@ -4,14 +4,16 @@
 package restart
 
 import (
+	"bytes"
+	"encoding/binary"
 	"fmt"
 	"slices"
 	"syscall"
 	"testing"
 
+	"github.com/throng-relay/throng/bench/samplecell"
 	"github.com/throng-relay/throng/client"
-	"github.com/throng-relay/throng/internal/loadtest/process"
-	"github.com/throng-relay/throng/internal/samplewire"
+	"github.com/throng-relay/throng/internal/process"
 	"github.com/throng-relay/throng/test/internal/stage"
 )
 
@@ -54,7 +56,7 @@ type player struct {
 
 func (p *player) poll(t *testing.T) {
 	p.inputs++
-	_ = p.InputUnreliable(samplewire.InputMove, samplewire.AppendNumbered(nil, p.inputs, 4)) // refused while no cell has the player
+	_ = p.InputUnreliable("Move", binary.LittleEndian.AppendUint32(nil, p.inputs)) // refused while no cell has the player
 	for event := range p.Poll() {
 		switch event.Kind {
 		case client.EventJoined:
@@ -67,7 +69,7 @@ func (p *player) poll(t *testing.T) {
 		case client.EventRemove:
 			delete(p.objects, event.Object)
 		case client.EventState:
-			if _, whole := samplewire.ParseState(event.State, uint32(event.Object)); !whole || !p.objects[event.Object] {
+			if !samplecell.IsStateOf(uint32(event.Object), event.State) || !p.objects[event.Object] {
 				t.Errorf("object %d got a state that is not its own, or before its spawn", event.Object)
 			}
 			p.states++
@@ -85,14 +87,13 @@ func (p *player) poll(t *testing.T) {
 }
 
 func (p *player) hear(t *testing.T, call *client.Event) {
-	if call.Name != samplewire.CallNews {
+	if call.Name != newsCall {
 		return
 	}
-	number, whole := samplewire.ParseNumbered(call.Payload)
-	if !whole || number != p.news+1 {
-		t.Errorf("news %d (whole: %t) came after %d", number, whole, p.news)
+	p.news++
+	if !bytes.Equal(call.Payload, news(p.news)) {
+		t.Errorf("news %d is damaged or out of order: %d bytes, starting with %.8x", p.news, len(call.Payload), call.Payload)
 	}
-	p.news = number
 }
 
 type crowd []*player

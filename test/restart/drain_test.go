@@ -3,18 +3,26 @@
 package restart
 
 import (
+	"bytes"
+	"encoding/binary"
 	"strings"
 	"syscall"
 	"testing"
 
 	"github.com/throng-relay/throng/cell"
 	"github.com/throng-relay/throng/client"
-	"github.com/throng-relay/throng/internal/samplewire"
 	"github.com/throng-relay/throng/test/internal/stage"
 )
 
 // Together these are many times ENet's window, so most wait in the relay while a player does not poll.
 const newsCount, newsSize = 100, 5000
+
+const newsCall = "News"
+
+// news returns the payload of the call with that number.
+func news(number uint32) []byte {
+	return bytes.Repeat(binary.LittleEndian.AppendUint32(nil, number), newsSize/4)
+}
 
 // A newsroom is a cell that accepts everyone.
 type newsroom struct {
@@ -53,7 +61,7 @@ func drainWithBacklog(t *testing.T, count int) (*stage.Relay, *newsroom, crowd) 
 		return n.ready == count && p.OnOwnPort()
 	})
 	for number := range uint32(newsCount) {
-		if err := link.Call(samplewire.CallNews, 0, samplewire.AppendNumbered(nil, number+1, newsSize)); err != nil {
+		if err := link.Call(newsCall, 0, news(number+1)); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -9,41 +9,39 @@ package soak
 
 import (
 	"cmp"
+	"encoding/json"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"testing"
 
-	"github.com/throng-relay/throng/internal/loadtest"
-	"github.com/throng-relay/throng/internal/loadtest/report"
-	"github.com/throng-relay/throng/internal/scenario"
+	"github.com/throng-relay/throng/test/internal/stage"
 )
+
+func TestMain(m *testing.M) { stage.Main(m) }
 
 // allowedGrowth leaves room for the garbage collector's swings.
 const allowedGrowth = 1.15
 
 func TestTownWithChurnAndLossKeepsItsGuaranteesAndItsMemory(t *testing.T) {
-	binary := filepath.Join(t.TempDir(), "throng.exe")
-	if out, err := exec.Command("go", "build", "-o", binary, "../../cmd/throng").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
-	s, err := scenario.Load("town", []string{
-		"duration=" + cmp.Or(os.Getenv("SOAK_DURATION"), "10m"), "churn=5",
+	argv := stage.Throng([]string{"bench", "town", "--json", "--quiet"},
+		"duration="+cmp.Or(os.Getenv("SOAK_DURATION"), "10m"), "churn=5",
 		"network.loss=0.03", "network.delay=20ms", "network.jitter=20ms",
 		"thresholds.min_tick_hz=0", "thresholds.min_delivered_ratio=0",
-	})
-	if err != nil {
-		t.Fatal(err)
+	)
+	bench := exec.CommandContext(t.Context(), argv[0], argv[1:]...)
+	bench.Stderr = t.Output()
+	out, ended := bench.Output()
+	var r stage.BenchResult
+	if err := json.Unmarshal(out, &r); err != nil {
+		t.Fatalf("the bots ended with %v and no result: %v", ended, err)
 	}
-	r, err := loadtest.Run(t.Context(), loadtest.Options{Scenario: s, Executable: binary})
-	t.Log(r.Table())
-	if err != nil || !r.Passed || r.ViewsCompared != s.Players || r.Joins <= s.Players {
-		t.Fatalf("want a pass, with churn and every view compared; error: %v", err)
+	if ended != nil || !r.Passed || r.ViewsCompared != r.Players || r.Joins <= r.Players {
+		t.Fatalf("want a pass, with churn and every view compared; got %v: %.3000s", ended, out)
 	}
-	var rss []report.Figure
+	var rss []float64
 	for _, m := range r.Timeline {
-		if m.Phase == report.PhaseMeasuring {
+		if m.Phase == "measuring" {
 			rss = append(rss, m.RelayRSSBytes)
 		}
 	}
@@ -52,11 +50,11 @@ func TestTownWithChurnAndLossKeepsItsGuaranteesAndItsMemory(t *testing.T) {
 		t.Fatal("too short to judge memory")
 	}
 	early, late := median(rss[quarter:2*quarter]), median(rss[len(rss)-quarter:])
-	if !(late <= early*allowedGrowth) {
+	if early == 0 || late > early*allowedGrowth {
 		t.Errorf("the relay's memory went from %.0f bytes in the second quarter to %.0f in the last", early, late)
 	}
 }
 
-func median(figures []report.Figure) report.Figure {
+func median(figures []float64) float64 {
 	return slices.Sorted(slices.Values(figures))[len(figures)/2]
 }

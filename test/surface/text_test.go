@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/throng-relay/throng/bench/cli"
 	"github.com/throng-relay/throng/internal/config"
 	"github.com/throng-relay/throng/internal/metrics"
-	"github.com/throng-relay/throng/internal/scenario"
 	"github.com/throng-relay/throng/internal/udp"
 )
 
@@ -90,8 +90,8 @@ func settingKeys(*testing.T) (lines []string) {
 	for _, key := range config.Keys() {
 		lines = append(lines, "relay "+key.Name+" "+key.Type)
 	}
-	for _, key := range scenario.Keys() {
-		lines = append(lines, "scenario "+key.Key+" "+key.Type())
+	for key, kind := range cli.ScenarioKeys() {
+		lines = append(lines, "scenario "+key+" "+kind)
 	}
 	return lines
 }

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/throng-relay/throng/internal/loadtest/process"
+	"github.com/throng-relay/throng/internal/process"
 )
 
 const (

@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"encoding/json"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/throng-relay/throng/bench/internal/loadtest/report"
+	"github.com/throng-relay/throng/bench/internal/scenario"
+	"github.com/throng-relay/throng/internal/command"
+)
+
+func newEstimateCommand() *cobra.Command {
+	var set []string
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "estimate SCENARIO",
+		Short: "Work out a scenario's bandwidth without running it",
+		Long: `Estimate applies the load formula: visible objects × players × updates a second × state size.
+It warns if objects can get from the edge of the area of interest into the line of sight between two updates.
+
+` + scenarioHelp(),
+		Example: `  throng estimate zone
+  throng estimate crowd --set players=400 --set sync.sendrate=10`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			s, err := scenario.Load(args[0], set)
+			if err != nil {
+				return command.UsageError(err)
+			}
+			if asJSON {
+				return json.NewEncoder(cmd.OutOrStdout()).Encode(s.Estimate())
+			}
+			_, err = io.WriteString(cmd.OutOrStdout(), report.EstimateTable(s.Estimate()))
+			return err
+		},
+	}
+	takeScenario(cmd, &set)
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
+	return cmd
+}

@@ -1,0 +1,250 @@
+package loadtest
+
+import (
+	"encoding/binary"
+	"errors"
+	"math"
+	"time"
+
+	"github.com/throng-relay/throng/bench/internal/loadtest/check"
+	"github.com/throng-relay/throng/bench/internal/samplewire"
+	"github.com/throng-relay/throng/client"
+	"github.com/throng-relay/throng/internal/memory"
+)
+
+const censusEvery = time.Second
+
+// A nativeSession plays through package client.
+type nativeSession struct {
+	*bot
+	client *client.Client
+	game   NativeBot // nil for the scenario's own inputs
+	script script
+	timer  *timer // probes only
+	stats  client.Stats
+
+	radius, sendrate     float32
+	reliable, unreliable uint32 // numbers of the latest inputs
+	auditAt              uint32
+	census               schedule
+	buffer               []byte
+}
+
+func dialNative(b *bot) (session, error) {
+	s := b.w.swarm
+	n := &nativeSession{bot: b}
+	var options client.Options
+	if b.probe {
+		n.timer = &timer{}
+		options.Data = s.probeData(b.index)
+	}
+	if s.Native != nil {
+		n.game, options = s.Native(b.index, Meter{b.w})
+	}
+	if !s.Scenario.Network.Perfect() && options.Socket == nil {
+		socket, err := openSocket(s.Scenario.Network, b.rand.Uint64())
+		if err != nil {
+			return nil, err
+		}
+		options.Socket = socket
+	}
+	var err error
+	if n.client, err = client.Dial(s.address, options); err != nil && options.Socket != nil {
+		options.Socket.Close()
+	}
+	return n, err
+}
+
+func (n *nativeSession) leave() { n.client.Leave() }
+func (n *nativeSession) close() { n.client.Close() }
+
+func (n *nativeSession) wait(timeout time.Duration) {
+	if untilPing := time.Until(n.timer.pings.at); untilPing > 0 {
+		timeout = min(timeout, untilPing)
+	}
+	n.client.Wait(timeout)
+}
+
+func (n *nativeSession) prefetch() {
+	memory.Prefetch(n.client)
+	memory.Prefetch(n.checker)
+	memory.PrefetchSlice(n.script.schedules)
+	memory.PrefetchSlice(n.buffer)
+}
+
+func (n *nativeSession) turn(due time.Time) {
+	if n.checker != nil {
+		n.checker.Prefetch()
+	}
+	if n.stage == playing {
+		n.act(due)
+	}
+	var states int64
+	counter := n.checker
+	if n.timer != nil {
+		counter = nil
+	}
+	for e := range n.client.Poll() {
+		if e.Kind == client.EventState && counter != nil && counter.Count(e) {
+			states++
+		} else {
+			n.handle(e)
+		}
+	}
+	if n.checker != nil {
+		n.checker.EndPoll()
+	}
+	if n.timer != nil {
+		n.timer.endPoll(&n.w.samples.ages)
+	}
+	stats, totals := n.client.Stats(), &n.w.totals
+	totals.updates += states
+	totals.bytes += int64(stats.BytesReceived - n.stats.BytesReceived)
+	totals.datagrams += int64(stats.DatagramsReceived - n.stats.DatagramsReceived)
+	n.stats, n.ownPort = stats, n.stage == playing && n.client.OnOwnPort()
+}
+
+func (n *nativeSession) handle(e *client.Event) {
+	if n.game != nil {
+		n.game.Handle(e)
+	}
+	if n.checker != nil {
+		n.checker.Handle(e)
+	}
+	switch e.Kind {
+	case client.EventState, client.EventEnter:
+		n.w.totals.updates++
+		n.w.newestTick = max(n.w.newestTick, uint32(e.Tick))
+		if n.timer != nil && n.checker != nil && e.Kind == client.EventState {
+			n.timer.state(uint32(e.Tick))
+		}
+	case client.EventCall:
+		n.w.totals.calls++
+		if n.checker != nil {
+			n.answered(e)
+		}
+	case client.EventJoined:
+		n.welcomed(e)
+	case client.EventSettings:
+		n.radius, n.sendrate = e.Radius, e.Sendrate
+	case client.EventCellLost, client.EventTransferred:
+		n.stopChecking()
+		n.w.totals.cellChanges++
+	case client.EventClosed:
+		n.ended(e.Reason.String())
+	}
+}
+
+func (n *nativeSession) welcomed(e *client.Event) {
+	if n.joined(); n.stage != playing {
+		return
+	}
+	s, now := n.w.swarm, time.Now()
+	n.reliable, n.unreliable = 0, 0
+	n.script = newScript(s.Scenario.Inputs, now, n.rand)
+	n.census = newSchedule(censusEvery, now, n.rand)
+	if n.timer != nil {
+		n.timer = &timer{pings: newSchedule(pingEvery, now, n.rand)}
+	}
+	welcome, _, ok := samplewire.Parse[samplewire.Welcome](e.Data)
+	if !ok || welcome.Magic != samplewire.Magic || welcome.TickRate == 0 || n.game != nil {
+		return
+	}
+	s.welcome.Store(&welcome)
+	n.checker = check.New(&n.w.book, s.rules(n.full), e.Player, welcome)
+	n.checker.Tune(n.radius, n.sendrate)
+	if n.index == director && !s.endless {
+		n.send(samplewire.InputMeasure, true, nil, 0)
+	}
+}
+
+func (n *nativeSession) act(due time.Time) {
+	if n.game != nil {
+		if n.script.step.next(due, n.w.swarm.Scenario.Tick()) {
+			n.game.Step(n.client)
+		}
+		return
+	}
+	for input := range n.script.due(due) {
+		var body []byte
+		if input.Name == samplewire.InputMove && input.Size >= 8 {
+			body = n.stick()
+		}
+		n.send(input.Name, input.Reliable, body, input.Size)
+	}
+	if n.checker != nil && n.checker.Begun() {
+		n.measure(due)
+	}
+}
+
+// stick turns a little in a town, and otherwise goes straight on.
+func (n *nativeSession) stick() []byte {
+	var turn float32
+	if n.w.swarm.Scenario.World.Town {
+		turn = (n.rand.Float32() - 0.5) / 4
+	}
+	return binary.LittleEndian.AppendUint32(n.script.stick[:0], math.Float32bits(turn))
+}
+
+func (n *nativeSession) measure(due time.Time) {
+	if n.full && n.census.next(due, censusEvery) {
+		n.send(samplewire.InputCensus, true, samplewire.Append(nil, samplewire.Census{Radius: n.radius}), 0)
+	}
+	if n.timer != nil {
+		// The ping bears the time at which it was due, so that a stall cannot hide.
+		for at := n.timer.pings.at; n.timer.pings.next(due, pingEvery); at = n.timer.pings.at {
+			n.send(samplewire.InputPing, true, samplewire.Append(nil, samplewire.Ping{Sent: at.UnixNano()}), 0)
+		}
+	}
+	for len(n.outbox) > 0 && n.send(n.outbox[0].name, true, n.outbox[0].body, 0) {
+		if n.outbox[0].name == samplewire.InputAudit {
+			n.auditAt = n.reliable
+		}
+		n.outbox = n.outbox[1:]
+	}
+}
+
+// send numbers an input, and fills it up to size bytes.
+func (n *nativeSession) send(name string, reliable bool, body []byte, size int) bool {
+	last, input := &n.unreliable, (*client.Client).InputUnreliable
+	if reliable {
+		last, input = &n.reliable, (*client.Client).Input
+	}
+	n.buffer = samplewire.AppendNumbered(n.buffer[:0], *last+1, max(size, 4+len(body)))
+	copy(n.buffer[4:], body)
+	err := input(n.client, name, n.buffer)
+	if err == nil {
+		*last++
+	} else if !errors.Is(err, client.ErrNotJoined) && !errors.Is(err, client.ErrClosed) {
+		n.w.swarm.inputError.Store(new(err))
+	}
+	return err == nil
+}
+
+func (n *nativeSession) answered(e *client.Event) {
+	switch e.Name {
+	case samplewire.CallClock:
+		if clock, _, ok := samplewire.Parse[samplewire.Clock](e.Payload); ok && n.timer != nil {
+			n.timer.clock(clock)
+			if n.index == director {
+				n.w.swarm.heardClock(clock, n.w.skew.estimate())
+			}
+		}
+	case samplewire.CallPong:
+		if ping, _, ok := samplewire.Parse[samplewire.Ping](e.Payload); ok {
+			now := time.Now().UnixNano()
+			n.w.samples.roundTrips.add(time.Duration(now-ping.Sent), 1)
+			n.w.skew.narrow(skew{time.Duration(ping.CellUnixNano - now), time.Duration(ping.CellUnixNano - ping.Sent), true})
+		}
+	case samplewire.CallAudit:
+		if audit, _, ok := samplewire.Parse[samplewire.Audit](e.Payload); ok {
+			n.checker.Audit(audit, n.auditAt)
+			n.audited = true
+		}
+	case samplewire.CallTruth:
+		select {
+		case n.w.swarm.pages <- append([]byte(nil), e.Payload...):
+		default: // nobody asked for it
+		}
+	}
+}

@@ -1,0 +1,269 @@
+// Package loadtest plays scenarios with bots and measures them.
+//
+// A run starts a relay and a cell unless it has a target, lets the bots join and warm up, and measures a window.
+// Then, with the sample cell, it stops the world and compares every view with the truth.
+package loadtest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/throng-relay/throng/bench/internal/loadtest/report"
+	"github.com/throng-relay/throng/bench/internal/scenario"
+	"github.com/throng-relay/throng/client"
+	"github.com/throng-relay/throng/internal/config"
+)
+
+// ErrOptions is wrapped by errors that only other options can mend.
+var ErrOptions = errors.New("cannot run")
+
+// Options describe a run.
+type Options struct {
+	Scenario scenario.Scenario
+	// Target is the HOST:PORT of a running relay. Without it, Executable is run as the relay and the sample cell.
+	Target, Executable string
+	// Native or Plain makes each session's bot. With neither, bots send the scenario's inputs.
+	Native func(player int, meter Meter) (NativeBot, client.Options)
+	Plain  func(player int, meter Meter) PlainBot
+	// Started is told of the relay that the run has started.
+	Started func(Addresses)
+	// Progress is called about once a second.
+	Progress func(report.Moment)
+}
+
+// Addresses are where a relay listens.
+type Addresses struct{ Welcome, Admin, Link string }
+
+const (
+	// joinPatience is how long the run waits for one more player. It outlasts a client's own time-out.
+	joinPatience = 15 * time.Second
+	lookEvery    = 20 * time.Millisecond
+)
+
+type run struct {
+	Options
+	stack *stack // nil with a target
+	swarm *swarm
+
+	result  report.Result
+	began   time.Time
+	phase   string
+	last    snapshot // at the latest moment
+	joins   durations
+	window  samples
+	skew    skew
+	scraped map[string]float64
+}
+
+func start(ctx context.Context, o Options, endless bool) (*run, error) {
+	r := &run{Options: o, result: report.New(o.Scenario.Name, o.Scenario.Players), phase: report.PhaseJoining}
+	target := o.Target
+	var err error
+	if target == "" {
+		if o.Scenario.Relay.Players.Protocol == config.ProtocolPlain && len(o.Scenario.CellCommand) == 0 {
+			return nil, fmt.Errorf("%w: the sample cell serves native players only; for plain ones give a target or a cell_command", ErrOptions)
+		}
+		if r.stack, err = startStack(ctx, o, endless); err != nil {
+			return nil, err
+		}
+		target = r.stack.welcome
+		if o.Started != nil {
+			o.Started(Addresses{target, r.stack.admin, r.stack.link})
+		}
+	}
+	if r.swarm, err = startSwarm(o, target, endless); err != nil {
+		r.stop()
+		return nil, err
+	}
+	r.began = time.Now()
+	r.last, _ = r.snapshot()
+	return r, nil
+}
+
+func (r *run) stop() {
+	if r.swarm != nil {
+		r.swarm.stop()
+	}
+	if r.stack != nil {
+		r.stack.stop()
+	}
+}
+
+// Run plays a scenario once. If ctx ends after the bots have started, it returns the results so far.
+func Run(ctx context.Context, o Options) (report.Result, error) {
+	r, err := start(ctx, o, false)
+	if err != nil {
+		return report.Result{}, err
+	}
+	defer r.stop()
+	window := span{from: r.last}
+
+	r.awaitJoins(ctx, r.began.Add(o.Scenario.ArrivalOf(o.Scenario.Players-1)))
+	stopChurn := r.startChurn(ctx)
+	r.phase = report.PhaseWarming
+	r.play(ctx, o.Scenario.Warmup)
+	measured := ctx.Err() == nil && r.alive()
+	if measured {
+		window.from = r.edge(report.PhaseMeasuring)
+		r.play(ctx, o.Scenario.Duration)
+	}
+	window.to = r.edge(report.PhaseComparing)
+	stopChurn()
+	if r.result.Interrupted = ctx.Err() != nil; r.result.Interrupted {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), lastChance)
+		defer cancel()
+	}
+	if measured {
+		r.awaitJoins(ctx, time.Now())
+		r.reckon(ctx, window)
+	}
+	r.conclude(window)
+	return r.result, r.failure()
+}
+
+// Demo plays a scenario until ctx ends, on the usual ports where they are free. Bots join again after any end.
+func Demo(ctx context.Context, o Options) error {
+	r, err := start(ctx, o, true)
+	if err != nil {
+		if ctx.Err() != nil {
+			return nil
+		}
+		return err
+	}
+	defer r.stop()
+	defer r.startChurn(ctx)()
+	r.until(ctx, func() bool { return false })
+	return r.failure()
+}
+
+func (r *run) startChurn(ctx context.Context) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var churning sync.WaitGroup
+	churning.Go(func() { r.swarm.churn(ctx) })
+	return func() {
+		cancel()
+		churning.Wait()
+	}
+}
+
+// failure says why a child process has ended. An endless run outlives its cell, so that another may be attached.
+func (r *run) failure() error {
+	switch {
+	case r.stack == nil:
+		return nil
+	case r.swarm.endless:
+		return r.stack.relay.Err()
+	default:
+		return errors.Join(r.stack.relay.Err(), r.stack.cell.Err())
+	}
+}
+
+func (r *run) alive() bool {
+	return r.failure() == nil && r.swarm.count(func(b *bot) bool { return b.stage != gone }) > 0
+}
+
+// until keeps the timeline while it waits for done, and reports whether that came.
+func (r *run) until(ctx context.Context, done func() bool) bool {
+	ticker := time.NewTicker(lookEvery)
+	defer ticker.Stop()
+	for !done() {
+		if time.Since(r.last.at) >= time.Second {
+			if r.record(); !r.alive() {
+				return false
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return false
+		case <-ticker.C:
+		}
+	}
+	return true
+}
+
+func (r *run) play(ctx context.Context, d time.Duration) {
+	end := time.Now().Add(d)
+	r.until(ctx, func() bool { return !time.Now().Before(end) })
+}
+
+// awaitJoins waits until every bot is in or out, or until none has got any further for a long time after lastArrival.
+func (r *run) awaitJoins(ctx context.Context, lastArrival time.Time) {
+	fewest, deadline := len(r.swarm.bots), lastArrival.Add(joinPatience)
+	r.until(ctx, func() bool {
+		pending := r.swarm.count(func(b *bot) bool { return b.stage != gone && (!b.settled() || b.hurried) })
+		if later := time.Now().Add(joinPatience); pending < fewest && later.After(deadline) {
+			deadline = later
+		}
+		fewest = min(fewest, pending)
+		return pending == 0 || time.Now().After(deadline)
+	})
+}
+
+// edge starts or ends the window. It does so just after a tick, so that the window holds whole fan-outs.
+func (r *run) edge(next string) snapshot {
+	var metrics map[string]float64
+	scrape := func() { // outside the window, since it costs the relay CPU
+		if r.stack != nil {
+			metrics = r.stack.metrics()
+		}
+	}
+	if next == report.PhaseMeasuring {
+		scrape()
+	}
+	if r.swarm.clock.Load() != nil {
+		select {
+		case <-r.swarm.ticked:
+		case <-time.After(time.Second):
+		}
+	}
+	s := r.record()
+	if next != report.PhaseMeasuring {
+		scrape()
+	}
+	r.phase, s.metrics = next, metrics
+	return s
+}
+
+// record takes a snapshot, and adds a moment to the timeline unless the last one was just now.
+func (r *run) record() snapshot {
+	now, fresh := r.snapshot()
+	if r.phase == report.PhaseMeasuring {
+		r.window.add(fresh)
+	}
+	since := span{r.last, now}
+	r.last = now
+	m := since.moment()
+	m.AtS, m.Phase = report.Figure(now.at.Sub(r.began).Seconds()), r.phase
+	m.StateAgeMsP50, m.StateAgeMsP99, _ = fresh.ages.spread(r.skew.estimate())
+	if !r.swarm.endless {
+		r.joins = append(r.joins, fresh.joins...)
+	}
+	if since.seconds() < 0.25 {
+		return now
+	}
+	if !r.swarm.endless && r.phase != report.PhaseComparing {
+		r.result.Timeline = append(r.result.Timeline, m)
+	}
+	if r.Progress != nil {
+		r.Progress(m)
+	}
+	r.timeFanouts()
+	return now
+}
+
+// timeFanouts tells bots that read between fan-outs how long one has taken of late, with a margin. Those of
+// the joins are left out: they would leave the bots so little time that the relay took them for overloaded.
+func (r *run) timeFanouts() {
+	if !r.Scenario.ReadBetweenFanouts || r.stack == nil {
+		return
+	}
+	lately := span{from: snapshot{metrics: r.scraped}, to: snapshot{metrics: r.stack.metrics()}}
+	r.scraped = lately.to.metrics
+	if mean := lately.fanoutSeconds(); mean.Known() && r.phase != report.PhaseJoining {
+		r.swarm.fanout.Store(int64(1.3*float64(mean)*float64(time.Second)) + int64(4*time.Millisecond))
+	}
+}
