@@ -50,6 +50,7 @@ type Cell struct {
 	Listen     []string      `range:"0..16" doc:"Where a cell may attach: udp://, tcp:// or unix:// addresses."`
 	SecretFile string        `doc:"File with the secret that a cell must prove."`
 	Grace      time.Duration `range:"0s..24h" live:"true" doc:"How long players are kept without a cell."`
+	StallLimit time.Duration `range:"0s,100ms..24h" live:"true" doc:"A cell that ends no tick for this long is detached, so that another can attach. 0 is no limit."`
 	Backlog    int           `unit:"bytes" range:"1MiB..64GiB" doc:"Most bytes of ticks received and not yet applied."`
 }
 
