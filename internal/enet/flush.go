@@ -61,6 +61,13 @@ func (p *Peer) Flush(b *Batch, now time.Time) {
 	}
 }
 
+// FlushAcks appends the acknowledgements that are owed, due or not, and nothing else. The last
+// datagram stays open until Seal.
+func (p *Peer) FlushAcks(b *Batch, now time.Time) {
+	p.advance(now)
+	p.sendAcks(b)
+}
+
 // advance never lets time run backwards: callers on several goroutines read the clock
 // before they take their lock.
 func (p *Peer) advance(now time.Time) { p.now = max(p.now, now.Sub(p.epoch)) }

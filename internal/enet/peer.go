@@ -201,9 +201,26 @@ func (p *Peer) trim() {
 	}
 }
 
-// SetPaused is back-pressure. While paused, packets are ignored and left unacknowledged,
-// so the sender holds on to the reliable ones, and gives up after its time-out.
+// SetPaused is back-pressure. While paused, new reliable packets are left unacknowledged, so the
+// sender holds on to them, and gives up after its time-out. Unsequenced packets still arrive, and
+// so do unreliable ones that follow no such reliable packet on their channel.
 func (p *Peer) SetPaused(paused bool) { p.paused = paused }
+
+// SetConfig changes the limits and times. The MTU and the checksum stay as they were agreed.
+func (p *Peer) SetConfig(cfg *Config) {
+	p.cfg = cfg
+	if p.pending != nil {
+		p.pending.limit = cfg.maxPending()
+	}
+}
+
+// Excuse keeps time that the caller itself has lost from counting as the peer's silence, or as
+// its lack of progress. It moves LastHeard on by as much, even past the present.
+func (p *Peer) Excuse(lost time.Duration) {
+	lost = max(lost, 0)
+	p.heardAt += lost
+	p.out.progressAt += lost
+}
 
 // State returns the stage that the connection has reached.
 func (p *Peer) State() State { return p.state }

@@ -110,9 +110,6 @@ func (p *Peer) receiveData(c command, h Handler) (taken bool, err error) {
 	if c.channel() >= p.channels {
 		return false, ErrMalformed
 	}
-	if p.paused {
-		return false, nil
-	}
 	k, size := c.kind(), uint64(len(c.payload()))
 	if k == kindFragment || k == kindUnreliableFragment {
 		f := c.fragment()
@@ -143,6 +140,8 @@ func (p *Peer) receiveReliable(ch *channel, c command, h Handler) (taken bool, e
 	switch ahead := c.seq() - ch.inSeq; {
 	case ahead == 0 || ahead > maxAhead:
 		return true, nil
+	case p.paused:
+		return false, nil
 	case ahead > 1:
 		if taken = p.needPending().holdReliable(c); taken {
 			p.ackAt = p.now // tells the sender of the gap

@@ -39,6 +39,7 @@ type sender struct {
 	payloads fifo[byte] // of queue's packets, whole and back to back
 	base     uint32     // the offset of payloads' first byte
 	retired  uint32     // commands that have left queue
+	progress uint32     // those of them that were reliable data
 
 	backlog, waiting int
 	control          channel
@@ -225,6 +226,9 @@ func (p *Peer) retire() {
 		if o.reliable() {
 			ch := p.channel(o.channel)
 			ch.commands--
+			if o.channel != controlChannel {
+				s.progress++
+			}
 			if o.endsPacket() {
 				ch.packets--
 			}
@@ -242,7 +246,7 @@ func (p *Peer) dropQueue() {
 		ch := p.channel(o.channel)
 		ch.commands, ch.unsent, ch.packets = 0, 0, 0
 	}
-	p.out = sender{window: maxWindow, resendAt: never, control: p.out.control}
+	p.out = sender{window: maxWindow, resendAt: never, control: p.out.control, progress: p.out.progress}
 }
 
 // Backlog returns the bytes that are queued or unconfirmed, with an overhead for each command.
@@ -250,6 +254,10 @@ func (p *Peer) Backlog() int { return p.out.backlog }
 
 // Waiting returns the part of Backlog that has not been sent once.
 func (p *Peer) Waiting() int { return p.out.waiting }
+
+// Progress returns a number that changes whenever the oldest unconfirmed data is confirmed, be it
+// one fragment. Pings do not change it.
+func (p *Peer) Progress() uint32 { return p.out.progress }
 
 // UnconfirmedCount returns how many reliable packets a channel has, from the oldest that
 // is not wholly acknowledged onwards. Later ones count even if they are acknowledged.
