@@ -32,6 +32,13 @@ type Net struct {
 	afterReads func()
 	oversized  uint64
 	closed     bool
+
+	// The relay's load, also guarded by mu.
+	cost                    Cost
+	busyUntil, stalledUntil time.Time
+	handling                bool // a handler is running
+	failing                 map[netip.AddrPort]bool
+	failed                  int
 }
 
 var _ udp.Network = (*Net)(nil)
@@ -46,6 +53,7 @@ func New(seed uint64) *Net {
 		sockets:   map[netip.AddrPort]*socket{},
 		endpoints: map[netip.AddrPort]*Endpoint{},
 		births:    map[netip.AddrPort]uint64{},
+		failing:   map[netip.AddrPort]bool{},
 	}
 	go n.run()
 	return n
@@ -143,6 +151,10 @@ func (n *Net) land(f *flight) {
 	n.mu.Lock()
 	endpoint, afterReads := n.endpoints[f.To], n.afterReads
 	via, handler := n.receiver(f.Datagram)
+	if handler != nil && time.Now().Before(n.stalledUntil) {
+		handler = nil
+		n.launch(flight{Datagram: f.Datagram, due: n.stalledUntil})
+	}
 	n.mu.Unlock()
 	switch {
 	case endpoint != nil && f.crossed:
@@ -150,6 +162,8 @@ func (n *Net) land(f *flight) {
 	case endpoint != nil:
 		endpoint.approach(f.Datagram)
 	case handler != nil:
+		n.setHandling(true)
+		defer n.setHandling(false)
 		handler.Receive(via, f.From, append([]byte{}, f.Data...), time.Now())
 		if afterReads != nil {
 			afterReads()

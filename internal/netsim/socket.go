@@ -124,9 +124,14 @@ func (s *socket) Connect(remote netip.AddrPort, h udp.Handler) {
 }
 
 func (s *socket) Send(to netip.AddrPort, data []byte, sizes []int) (dropped int) {
+	time.Sleep(s.net.charge(len(data)))
 	s.net.mu.Lock()
 	defer s.net.mu.Unlock()
 	if s.net.closed || s.net.sockets[s.local] != s {
+		return len(sizes)
+	}
+	if s.net.failing[to] {
+		s.net.failed += len(sizes)
 		return len(sizes)
 	}
 	for _, size := range sizes {

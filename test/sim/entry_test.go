@@ -150,6 +150,14 @@ func TestLimitPerAddress(t *testing.T) {
 		r.apply("players.limit_loopback=true")
 		r.awaitEnd(from("127.0.0.1"), client.ReasonAddressLimit)
 		equal(t, "refusals", r.refusals(wire.ReasonAddressLimit), 2)
+
+		const silent, allowed = 30, 2*2 + 16 // two for each session, and some to spare
+		for range silent {
+			r.connectFrom(netip.MustParseAddrPort("192.0.2.3:0"), welcome(), enet.Config{})
+		}
+		r.run(4 * frame)
+		equal(t, "connections without a session that were dropped", r.drops("lobby_full"), silent-allowed)
+		r.awaitReady(from("192.0.2.4"))
 	}, set("players.max_per_address=2"))
 }
 

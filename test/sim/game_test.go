@@ -2,7 +2,11 @@ package sim
 
 import (
 	"bytes"
+	"context"
+	"net"
 	"slices"
+	"sync/atomic"
+	"time"
 
 	"github.com/throng-relay/throng/cell"
 )
@@ -42,6 +46,48 @@ func (r *rig) attach(secret []byte) {
 	r.t.Helper()
 	r.cell = r.dialCell(secret)
 	r.until("the cell attaches", func() bool { return r.cell.attached })
+}
+
+// attachThrough replaces the cell with one whose connection is wrapped.
+func (r *rig) attachThrough(wrap func(net.Conn) net.Conn) {
+	r.t.Helper()
+	r.loseCell()
+	r.run(time.Second)
+	r.cell = r.dialCellWith(cell.Options{Dial: func(ctx context.Context) (net.Conn, error) {
+		conn, err := r.listener.Dial(ctx)
+		return wrap(conn), err
+	}})
+	r.until("the cell attaches", func() bool { return r.cell.attached })
+}
+
+// A valve is a cell's connection that reads nothing while it is shut.
+type valve struct {
+	net.Conn
+	isShut atomic.Bool
+}
+
+func (r *rig) attachThroughValve() *valve {
+	v := &valve{}
+	r.attachThrough(func(conn net.Conn) net.Conn {
+		v.Conn = conn
+		return v
+	})
+	return v
+}
+
+func (v *valve) shut() { v.isShut.Store(true) }
+func (v *valve) open() { v.isShut.Store(false) }
+
+func (v *valve) Read(b []byte) (int, error) {
+	for v.isShut.Load() {
+		time.Sleep(frame)
+	}
+	return v.Conn.Read(b)
+}
+
+func (v *valve) Close() error {
+	v.open()
+	return v.Conn.Close()
 }
 
 func (r *rig) loseCell() {

@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"context"
 	"math/rand/v2"
 	"net"
 	"testing"
@@ -35,7 +34,7 @@ func TestGuaranteeOnceAndInOrder(t *testing.T) {
 		r.ticks(n, func(i int) {
 			size := []int{8, 300, 8, 3000}[i%4]
 			r.must(r.cell.Call("Count", 0, numbered(i, size)))
-			r.must(r.cell.CallTo(cell.ToAll(0), "Loose", 0, numbered(i, 8), cell.Unreliable))
+			r.must(r.cell.CallTo(cell.ToAll(0), "Loose", 0, numbered(i, size), cell.Unreliable))
 			for _, p := range players {
 				r.must(p.Input("Count", numbered(i, size)))
 			}
@@ -49,8 +48,10 @@ func TestGuaranteeOnceAndInOrder(t *testing.T) {
 			counting(t, "inputs", r.cell.inputs(p.ID(), "Count"), n)
 			loose := p.calls["Loose"]
 			between(t, "unreliable calls", len(loose), 1, n-1)
-			for i := 1; i < len(loose); i++ {
-				between(t, "the next unreliable call", loose[i], loose[i-1]+1, n)
+			last := -1
+			for _, next := range loose {
+				between(t, "the next unreliable call", next, last+1, n)
+				last = next
 			}
 		}
 	})
@@ -175,15 +176,19 @@ func (c trickle) Write(b []byte) (n int, err error) {
 func TestGuaranteeWholeTicks(t *testing.T) {
 	simulateSeeds(t, func(t *testing.T, r *rig) {
 		const objects = 40
-		r.loseCell()
-		r.run(time.Second)
-		r.cell = r.dialCellWith(cell.Options{Dial: func(ctx context.Context) (net.Conn, error) {
-			conn, err := r.listener.Dial(ctx)
-			return trickle{conn}, err
-		}})
+		r.attachThrough(func(conn net.Conn) net.Conn { return trickle{conn} })
 		r.cell.spawnMany(objects)
-		players := r.joinMany(2, awful())
+		witness := r.join(clean()) // gets all of a round at one instant
+		players := append(r.joinMany(2, awful()), witness)
 		r.awaitWorld(players...)
+		r.awaitOwnPort(witness)
+		r.onFrame = func() {
+			ticks := len(witness.calls["First"])
+			equal(t, "the last calls of ticks, beside the first", len(witness.calls["Last"]), ticks)
+			for _, o := range witness.objects {
+				equal(t, "an object's state, beside the calls of its tick", o.state, ticks)
+			}
+		}
 		stateAt := map[cell.Tick]int{}
 		for _, p := range players {
 			p.onEvent = func(e *client.Event) {
@@ -192,8 +197,10 @@ func TestGuaranteeWholeTicks(t *testing.T) {
 				}
 			}
 		}
-		r.ticks(60, func(int) {
+		r.ticks(60, func(i int) {
+			r.must(r.cell.Call("First", 0, numbered(i, 0)))
 			r.cell.moveMany(objects)
+			r.must(r.cell.Call("Last", 0, numbered(i, 0)))
 			for later := range cell.Tick(1000) {
 				stateAt[r.cell.Tick()+later] = r.cell.states[1]
 			}
@@ -206,25 +213,59 @@ func TestGuaranteeNobodyWaits(t *testing.T) {
 	simulateSeeds(t, func(t *testing.T, r *rig) {
 		const n = 200
 		r.cell.spawnMany(10)
-		good, bad := r.join(clean()), r.joinMany(4, awful())
+		good, bad := r.join(clean()), r.joinMany(5, awful())
 		r.awaitWorld(good)
 		r.awaitOwnPort(good)
-		lossy, deaf, thin, loud := bad[0], bad[1], bad[2], bad[3]
+		lossy, deaf, thin, loud, blocked := bad[0], bad[1], bad[2], bad[3], bad[4]
 		deaf.frozen = true
 		thin.socket.SetLink(netsim.Link{BytesPerSecond: 1000})
 		r.ticks(n, func(i int) {
 			between(t, "calls on their way", i-len(good.calls["Count"]), 0, 2)
 			between(t, "inputs on their way", i-len(r.cell.inputs(good.ID(), "Count")), 0, 1)
 			between(t, "states on their way", i-good.objects[1].state, 0, 2)
+			r.net.FailSends(blocked.socket.LocalAddr(), i >= 20 && i < 30)
 			r.cell.moveMany(10)
 			r.must(r.cell.Call("Count", 0, numbered(i, 2000)))
+			r.must(r.cell.CallTo(cell.ToList(good.ID(), deaf.ID()), "Loose", 0, numbered(i, 0), cell.Unreliable))
 			r.must(good.Input("Count", numbered(i, 0)))
 			for range 50 {
 				r.must(loud.InputUnreliable("Noise", nil))
 			}
 		})
-		r.alive(good, lossy, loud)
+		r.alive(good, lossy, loud, blocked)
 		equal(t, "players dropped as too slow", value(r.count.Leave("too_slow")), 2)
 		between(t, "inputs dropped", r.drops("input_rate"), 1, n*50)
+		between(t, "unreliable calls dropped behind a backlog", r.drops("call_congested"), 10, n)
+		between(t, "failed sends", r.net.FailedSends(), 10, 1000)
+		equal(t, "failed sends counted", r.drops("send_failed"), r.net.FailedSends())
+		r.run(tick)
+		counting(t, "calls", good.calls["Count"], n)
+		counting(t, "unreliable calls", good.calls["Loose"], n)
 	}, set("players.backlog=256KiB", "players.input_rate=50"))
+}
+
+// The cell goes on ticking, and each packet that it sends to native players earns it a warning.
+func TestGuaranteeNobodyWaitsForACellThatDoesNotRead(t *testing.T) {
+	simulate(t, func(t *testing.T, r *rig) {
+		const n, perTick = 40, 1000
+		valve := r.attachThroughValve()
+		r.cell.allowWarnings = true
+		r.cell.spawnMany(1)
+		p := r.join(clean())
+		r.awaitWorld(p)
+		r.awaitOwnPort(p)
+		valve.shut()
+		r.ticks(n, func(i int) {
+			between(t, "states on their way", i-p.objects[1].state, 0, 2)
+			r.cell.moveMany(1)
+			for range perTick {
+				r.must(r.cell.Send(cell.ToAll(0), 0, 0, nil, 0))
+			}
+		})
+		valve.open()
+		r.run(time.Second)
+		between(t, "warnings dropped", r.drops("report_backlog"), n*perTick/2, n*perTick-1)
+		equal(t, "warnings told or counted", len(r.cell.told(cell.EventWarning, 0))+r.drops("report_backlog"), n*perTick)
+		equal(t, "the cell is attached", r.cell.attached, true)
+	})
 }

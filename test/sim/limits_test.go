@@ -39,7 +39,7 @@ func TestInputBytes(t *testing.T) {
 
 func TestLargestMessagesPass(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
-		p := r.dial(clean(), client.Options{Data: make([]byte, 16<<10)})
+		p := r.dial(clean(), client.Options{Data: numbered(7, 16<<10)})
 		r.awaitReady(p)
 		r.must(p.Input("Big", numbered(0, 1<<20)))
 		r.must(r.cell.Call("Big", 0, numbered(0, 1<<20)))
@@ -48,8 +48,9 @@ func TestLargestMessagesPass(t *testing.T) {
 		r.untilAll("all of it", []*player{p}, func(p *player) bool {
 			return len(p.calls["Big"]) == 1 && len(r.cell.inputs(p.ID(), "Big")) == 1 && p.sees(1) && p.objects[1].state == 5
 		})
-		equal(t, "the input's size", len(r.cell.told(cell.EventInput, 0)[0].Payload), 1<<20)
-		equal(t, "the welcome's size", len(p.welcome), 16<<10)
+		counting(t, "whole calls", p.calls["Big"], 1)
+		counting(t, "whole inputs", r.cell.inputs(p.ID(), "Big"), 1)
+		equal(t, "the welcome's number", number([]byte(p.welcome)), 7)
 	})
 }
 

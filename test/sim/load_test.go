@@ -129,6 +129,23 @@ func TestFloodLeavesMemoryFlat(t *testing.T) {
 	})
 }
 
+func TestFloodOfSilentConnectionsIsBounded(t *testing.T) {
+	simulate(t, func(t *testing.T, r *rig) {
+		const lobby, extra = 16384, 100
+		p := r.join(clean())
+		r.awaitOwnPort(p)
+		for range lobby + extra {
+			r.connect(welcome(), enet.Config{})
+		}
+		r.ticks(2, func(i int) { r.play(i, []*player{p}) })
+		equal(t, "connections dropped", r.drops("lobby_full"), extra)
+		r.peers = nil
+		r.checkPlayed(2, p)
+		r.run(2 * time.Second)
+		r.join(clean())
+	}, set("players.timeout=2s"))
+}
+
 func TestFiveHundredJoinVanishAndReturn(t *testing.T) {
 	simulateAlone(t, 1, func(t *testing.T, r *rig) {
 		const stayers, crowd = 50, 500

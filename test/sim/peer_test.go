@@ -29,7 +29,11 @@ type packet struct {
 const peerCode, peerChannels = 77, 3
 
 func (r *rig) connect(to netip.AddrPort, cfg enet.Config) *peer {
-	p := &peer{rig: r, socket: r.net.Endpoint(r.newAddress(), clean()), to: to}
+	return r.connectFrom(r.newAddress(), to, cfg)
+}
+
+func (r *rig) connectFrom(from, to netip.AddrPort, cfg enet.Config) *peer {
+	p := &peer{rig: r, socket: r.net.Endpoint(from, clean()), to: to}
 	p.Peer = enet.Dial(&cfg, time.Now(), 1, uint32(r.hosts), peerCode, peerChannels)
 	r.peers = append(r.peers, p)
 	return p

@@ -30,6 +30,7 @@ func TestNextCellGetsThePlayersAndTheyGetANewWorld(t *testing.T) {
 			r.awaitWorld(players...)
 			r.untilAll("the call", players, func(p *player) bool { return len(p.calls["Life"]) == life })
 			for _, p := range players {
+				counting(t, "buffered calls", p.calls["Life"], life)
 				equal(t, "losses told", p.seen[client.EventCellLost], life)
 				equal(t, "kept", r.cell.told(cell.EventJoin, p.ID())[0].Kept, true)
 			}

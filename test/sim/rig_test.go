@@ -4,7 +4,6 @@ package sim
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
 	"net"
 	"net/netip"
@@ -60,7 +59,9 @@ type rig struct {
 	frames  int
 
 	// onTick, if set, runs before each EndTick.
-	onTick      func()
+	onTick func()
+	// onFrame, if set, runs after everyone has polled.
+	onFrame     func()
 	allowPanics bool
 }
 
@@ -164,6 +165,9 @@ func (r *rig) step() {
 	for _, g := range r.games {
 		g.poll()
 	}
+	if r.onFrame != nil {
+		r.onFrame()
+	}
 	if r.frames%2 == 0 && r.cell != nil && !r.cell.stalled {
 		if r.onTick != nil {
 			r.onTick()
@@ -253,20 +257,6 @@ func counting(t *testing.T, what string, got []int, n int) {
 		}
 	}
 	equal(t, what+", in all", len(got), n)
-}
-
-// numbered returns a payload of at least size bytes that number reads back.
-func numbered(n, size int) []byte {
-	b := make([]byte, max(size, 4))
-	binary.LittleEndian.PutUint32(b, uint32(n))
-	return b
-}
-
-func number(b []byte) int {
-	if len(b) < 4 {
-		return -1
-	}
-	return int(binary.LittleEndian.Uint32(b))
 }
 
 func at(x float32) cell.Position { return cell.Position{X: x} }

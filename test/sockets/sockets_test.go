@@ -1,6 +1,8 @@
-package engine
+// Package sockets tests the relay on real sockets, all on loopback.
+package sockets
 
 import (
+	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"net"
@@ -13,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	dto "github.com/prometheus/client_model/go"
 	"github.com/rs/zerolog"
 	"go.uber.org/goleak"
 
@@ -20,12 +23,30 @@ import (
 	"github.com/throng-relay/throng/client"
 	"github.com/throng-relay/throng/internal/config"
 	"github.com/throng-relay/throng/internal/enet"
+	"github.com/throng-relay/throng/internal/engine"
+	"github.com/throng-relay/throng/internal/metrics"
 )
-
-// These tests use real sockets, all on loopback.
 
 // The packages that gnet imports keep goroutines of their own.
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m, goleak.IgnoreCurrent()) }
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func loopback(port int) netip.AddrPort {
+	return netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), uint16(port))
+}
+
+// payload fills several datagrams with noise that follows from n.
+func payload(n int) []byte {
+	b := make([]byte, 3000)
+	_, _ = rand.NewChaCha8([32]byte{byte(n), byte(n >> 8)}).Read(b) // it never fails
+	return b
+}
 
 func loopbackConfig(host string) config.Config {
 	cfg := config.Default()
@@ -36,7 +57,8 @@ func loopbackConfig(host string) config.Config {
 // A table is a relay with a cell that sends each input back to its player, and keeps one object.
 type table struct {
 	t       *testing.T
-	e       *Engine
+	e       *engine.Engine
+	count   *metrics.Set
 	link    *cell.Link
 	players []*guest
 }
@@ -47,12 +69,13 @@ type guest struct {
 }
 
 func openTable(t *testing.T, cfg config.Config) *table {
-	e, err := Start(Options{Config: cfg, Log: zerolog.Nop()})
+	count := metrics.New()
+	e, err := engine.Start(engine.Options{Config: cfg, Log: zerolog.Nop(), Metrics: count})
 	must(t, err)
 	link, err := cell.Dial(e.CellAddrs()[0], cell.Options{})
 	must(t, err)
 	must(t, link.Spawn(cell.Object{ID: 1, Scope: cell.Global}))
-	b := &table{t: t, e: e, link: link}
+	b := &table{t: t, e: e, count: count, link: link}
 	t.Cleanup(b.close)
 	return b
 }
@@ -91,7 +114,7 @@ func (b *table) step() {
 			switch {
 			case e.Kind == client.EventState:
 				p.states++
-			case e.Kind == client.EventCall && strings.TrimSpace(string(e.Payload)) == fmt.Sprint(p.echoed):
+			case e.Kind == client.EventCall && bytes.Equal(e.Payload, payload(p.echoed)):
 				p.echoed++
 			case e.Kind == client.EventCall, e.Kind == client.EventClosed:
 				b.t.Fatalf("player %d, with %d echoes, got %v %.20q %v", p.ID(), p.echoed, e.Kind, e.Payload, e.Reason)
@@ -114,7 +137,7 @@ func (b *table) until(what string, done func(*guest) bool) {
 func (b *table) play(inputs int, meanwhile func()) {
 	for range inputs {
 		for _, p := range b.players {
-			must(b.t, p.Input("Echo", fmt.Appendf(nil, "%-3000d", p.sent)))
+			must(b.t, p.Input("Echo", payload(p.sent)))
 			p.sent++
 		}
 		meanwhile()
@@ -185,7 +208,7 @@ func TestTakenPortNamesItself(t *testing.T) {
 		} else {
 			second.Welcome.Listen = address
 		}
-		e, err := Start(Options{Config: second, Log: zerolog.Nop()})
+		e, err := engine.Start(engine.Options{Config: second, Log: zerolog.Nop()})
 		if err == nil {
 			t.Errorf("a second relay started on %s", address)
 			must(t, e.Close())
@@ -254,7 +277,9 @@ func TestFloodOnRealSockets(t *testing.T) {
 	}
 	b.join(0)
 	b.play(15, flood)
-	if status, dropped := b.e.Status(), total(b.e.count.drops[dropGarbage]); status.Players != 21 || dropped == 0 {
+	var garbage dto.Metric
+	must(t, b.count.Drop("garbage").Write(&garbage))
+	if status, dropped := b.e.Status(), int(garbage.GetCounter().GetValue()); status.Players != 21 || dropped == 0 {
 		t.Errorf("%d datagrams were dropped as garbage, and the relay has %+v", dropped, status)
 	}
 }
