@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/throng-relay/throng/internal/link"
 	"github.com/throng-relay/throng/internal/wire"
 )
 
@@ -34,7 +33,6 @@ func (s signal) raise() {
 // connection is one attachment: a reader and a writer that swap buffers with the game.
 type connection struct {
 	socket                     net.Conn
-	stream                     net.Conn // socket, for reading and writing
 	wakeGame, hasRoom, hasWork signal
 	ended                      chan struct{} // closed once why is set
 
@@ -50,11 +48,11 @@ type connection struct {
 }
 
 func newConnection(socket net.Conn, wakeGame signal) *connection {
-	return &connection{socket: socket, stream: link.Quick(socket), wakeGame: wakeGame, hasRoom: newSignal(), hasWork: newSignal(), ended: make(chan struct{})}
+	return &connection{socket: socket, wakeGame: wakeGame, hasRoom: newSignal(), hasWork: newSignal(), ended: make(chan struct{})}
 }
 
 func (c *connection) exchange(message []byte) (reply []byte, err error) {
-	_, writeErr := c.stream.Write(message)
+	_, writeErr := c.socket.Write(message)
 	for { // even after a failed write, because the relay may have said why it hung up
 		body, err := c.split()
 		if body != nil || err != nil {
@@ -88,7 +86,7 @@ func (c *connection) fill() error {
 		c.buffer = append(c.buffer[:0], c.input...)
 	}
 	b := slices.Grow(c.buffer, readSize)
-	n, err := c.stream.Read(b[len(b):cap(b)])
+	n, err := c.socket.Read(b[len(b):cap(b)])
 	c.buffer = b[:len(b)+n]
 	if c.input = c.buffer; n > 0 {
 		return nil // the next read repeats the error
@@ -178,7 +176,7 @@ func (c *connection) writeTicks(ticks []byte) error {
 	if len(ticks) == 0 {
 		return nil
 	}
-	n, err := c.stream.Write(ticks)
+	n, err := c.socket.Write(ticks)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.unwritten -= n

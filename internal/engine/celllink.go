@@ -46,10 +46,8 @@ type tickEnd struct {
 }
 
 func newCellLink(e *Engine, conn net.Conn) *cellLink {
-	conn, uplink := link.Quick(conn), newUplink(e.fixed.Cell.Backlog)
-	if quick, ok := conn.(link.TryWriter); ok {
-		uplink.tryWrite = quick.TryWrite
-	}
+	uplink := newUplink(e.fixed.Cell.Backlog)
+	uplink.tryWrite = link.TryWriter(conn)
 	return &cellLink{e: e, conn: conn, reader: bufio.NewReaderSize(conn, handshakeSize), uplink: uplink}
 }
 

@@ -69,6 +69,3 @@ func bare(err error) error {
 	}
 	return err
 }
-
-// A TryWriter writes as much as it can without waiting, and leaves errors for Write to report.
-type TryWriter interface{ TryWrite([]byte) int }
