@@ -2,7 +2,6 @@ package cell
 
 import (
 	"net/netip"
-	"strconv"
 	"time"
 )
 
@@ -43,21 +42,6 @@ const (
 	// EventZoneCall is an RPC from another zone's cell: Zone, Name, Payload.
 	EventZoneCall
 )
-
-var eventNames = [...]string{
-	EventAttached: "attached", EventDetached: "detached", EventJoin: "join", EventReady: "ready",
-	EventLeave: "leave", EventInput: "input", EventPacket: "packet", EventStats: "stats",
-	EventEnter: "enter", EventExit: "exit", EventDensity: "density", EventGovernor: "governor",
-	EventWarning: "warning", EventTransferFailed: "transfer_failed", EventZoneCall: "zone_call",
-}
-
-// String returns the kind's name, such as "join".
-func (k EventKind) String() string {
-	if k == 0 || int(k) >= len(eventNames) {
-		return "event_" + strconv.Itoa(int(k))
-	}
-	return eventNames[k]
-}
 
 // Event is something that Poll tells. Its byte slices are valid until the next Poll.
 type Event struct {

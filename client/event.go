@@ -1,7 +1,6 @@
 package client
 
 import (
-	"strconv"
 	"time"
 )
 
@@ -42,21 +41,6 @@ const (
 	// EventClosed is the last event: Reason, Text.
 	EventClosed
 )
-
-var eventNames = [...]string{
-	EventQueued: "queued", EventJoined: "joined", EventSpawn: "spawn", EventEnter: "enter",
-	EventState: "state", EventOwnerState: "owner_state", EventLeave: "leave", EventRemove: "remove",
-	EventOwner: "owner", EventCall: "call", EventReset: "reset", EventCellLost: "cell_lost",
-	EventSettings: "settings", EventTransferred: "transferred", EventClosed: "closed",
-}
-
-// String returns the kind's name, such as "spawn".
-func (k EventKind) String() string {
-	if k == 0 || int(k) >= len(eventNames) {
-		return "event_" + strconv.Itoa(int(k))
-	}
-	return eventNames[k]
-}
 
 // Event is something that Poll tells. It and its byte slices are lent until the next event or
 // the next Poll: copy what must last, and change nothing.
