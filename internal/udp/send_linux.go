@@ -79,15 +79,11 @@ func (w *writer) writeRun(data []byte, sizes []int) (dropped int) {
 	if len(sizes) == 1 {
 		return w.writeEach(data, sizes)
 	}
-	n, errno := w.socket.network, unix.EIO
-	if n.options.FailGSO == nil || !n.options.FailGSO() {
-		errno = w.write(data, sizes[0])
-	}
-	switch errno {
-	case 0:
+	switch errno := w.write(data, sizes[0]); {
+	case errno == 0:
 		return 0
-	case unix.EIO, unix.EINVAL, unix.EMSGSIZE: // the device cannot, or a segment needs fragmenting
-		n.fallbacks.Add(1)
+	case refusesGSO(errno):
+		w.socket.network.fallbacks.Add(1)
 		dropped = w.writeEach(data, sizes)
 		// The fault is one path's, so a listener goes on trying for the sake of its other peers.
 		if dropped == 0 && w.socket.shared == nil {
@@ -97,6 +93,11 @@ func (w *writer) writeRun(data []byte, sizes []int) (dropped int) {
 	default:
 		return len(sizes)
 	}
+}
+
+// refusesGSO reports whether the error means that the device cannot segment, or that a segment needs fragmenting.
+func refusesGSO(errno unix.Errno) bool {
+	return errno == unix.EIO || errno == unix.EINVAL || errno == unix.EMSGSIZE
 }
 
 func (w *writer) writeEach(data []byte, sizes []int) (dropped int) {

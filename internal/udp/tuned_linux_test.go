@@ -61,11 +61,12 @@ func TestOneOfTwoSimultaneousStartsWins(t *testing.T) {
 }
 
 func TestRefusedGSOIsSentAgainWithoutIt(t *testing.T) {
-	var failing atomic.Bool
-	n, player := start(t, Options{FailGSO: failing.Load}), newPeer(t, loopback)
+	n, player := start(t, Options{}), newPeer(t, loopback)
 	if !n.Stats().GSO {
-		t.Skip("this kernel has no UDP GSO")
+		t.Fatal("GSO was not detected, though Linux has had it since 4.18")
 	}
+	// The kernel itself refuses to segment without checksums.
+	refuseGSO := func(s *socket) { check(t, unix.SetsockoptInt(s.fd, unix.SOL_SOCKET, unix.SO_NO_CHECK, 1)) }
 	expectFallbacks := func(s Socket, want uint64) {
 		t.Helper()
 		player.expectBatch(s, 500, 500, 20)
@@ -76,16 +77,24 @@ func TestRefusedGSOIsSentAgainWithoutIt(t *testing.T) {
 	port := openPort(t, n, loopback, newInbox())
 	port.Connect(player.addr, newInbox())
 	expectFallbacks(port, 0)
-	// The kernel itself refuses to segment without checksums.
-	check(t, unix.SetsockoptInt(port.(*socket).fd, unix.SOL_SOCKET, unix.SO_NO_CHECK, 1))
+	refuseGSO(port.(*socket))
 	expectFallbacks(port, 1)
 	expectFallbacks(port, 1)
 
 	l, err := n.Listen("127.0.0.1:0", newInbox())
 	check(t, err)
-	failing.Store(true)
+	expectFallbacks(l.(listener)[0], 1)
+	refuseGSO(l.(listener)[0])
 	expectFallbacks(l.(listener)[0], 2)
 	expectFallbacks(l.(listener)[0], 3)
+}
+
+func TestOnlyARefusalGivesUpGSO(t *testing.T) {
+	for errno, want := range map[unix.Errno]bool{unix.EIO: true, unix.EINVAL: true, unix.EMSGSIZE: true, unix.EAGAIN: false, unix.ECONNREFUSED: false} {
+		if refusesGSO(errno) != want {
+			t.Errorf("%v counts as a refusal: %t", errno, !want)
+		}
+	}
 }
 
 func TestRunsAreLegalAndLongest(t *testing.T) {

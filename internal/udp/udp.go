@@ -119,9 +119,6 @@ type Options struct {
 	// at once. On the portable path a batch is one datagram.
 	AfterReads func()
 
-	// FailGSO, for tests, makes a GSO write fail as a device would whenever it returns true.
-	FailGSO func() bool
-
 	Log zerolog.Logger
 }
 

@@ -142,8 +142,13 @@ func everywhere(t *testing.T, test func(t *testing.T, options Options, host neti
 	for name, options := range paths {
 		for _, host := range []netip.Addr{loopback, netip.IPv6Loopback()} {
 			t.Run(name+"/"+host.String(), func(t *testing.T) {
-				if !slices.Contains(localAddrs(), host) {
+				probe, err := net.ListenUDP("udp", net.UDPAddrFromAddrPort(netip.AddrPortFrom(host, 0)))
+				if err != nil {
 					t.Skip("this host lacks", host)
+				}
+				check(t, probe.Close())
+				if !slices.Contains(localAddrs(), host) {
+					t.Fatal(host, "is not among the local addresses")
 				}
 				test(t, options, host)
 			})
