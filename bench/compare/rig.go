@@ -7,15 +7,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/throng-relay/throng/internal/process"
+	"github.com/throng-relay/throng/internal/scrape"
 )
 
 const (
@@ -99,25 +98,7 @@ func (r *rig) set(ctx context.Context, pairs ...string) error {
 }
 
 func (r *rig) metric(ctx context.Context, name string) (float64, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+r.addresses.Admin+"/metrics", nil)
-	if err != nil {
-		return 0, err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return 0, err
-	}
-	defer response.Body.Close()
-	page, err := io.ReadAll(response.Body)
-	if err != nil {
-		return 0, err
-	}
-	for line := range strings.Lines(string(page)) {
-		if value, ok := strings.CutPrefix(line, name+" "); ok {
-			return strconv.ParseFloat(strings.TrimSpace(value), 64)
-		}
-	}
-	return 0, fmt.Errorf("the relay has no metric %s", name)
+	return scrape.Value(ctx, http.DefaultClient, r.addresses.Admin, name)
 }
 
 func (r *rig) awaitMetric(ctx context.Context, name string, t target) error {

@@ -4,12 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
+	"net/http"
 	"time"
 
 	"github.com/throng-relay/throng/bench/internal/loadtest"
 	"github.com/throng-relay/throng/bench/internal/loadtest/report"
 	"github.com/throng-relay/throng/internal/process"
+	"github.com/throng-relay/throng/internal/scrape"
 )
 
 // figures are one run's.
@@ -26,9 +27,8 @@ type sample struct {
 	err     error
 }
 
-func takeSample(front relay, measured []*process.Process) (s sample) {
-	_, rest, _ := strings.Cut(front.get("/metrics"), "\nthrong_states_total ")
-	_, s.err = fmt.Sscan(rest, &s.updates)
+func takeSample(ctx context.Context, front relay, measured []*process.Process) (s sample) {
+	s.updates, s.err = scrape.Value(ctx, &http.Client{Timeout: patience}, front.Admin, "throng_states_total")
 	for i, p := range measured {
 		usage, err := process.Measure(p.PID())
 		s.cpu[i], s.err = usage.CPU, errors.Join(s.err, err)
@@ -46,9 +46,9 @@ func (l *lab) measure(ctx context.Context, withEdge bool) (f figures, err error)
 	var from, to sample
 	f.Result, err = loadtest.Run(ctx, loadtest.Options{Scenario: l.zone, Target: front.Welcome[0], Progress: func(m report.Moment) {
 		if m.Phase == report.PhaseMeasuring {
-			to = takeSample(front, measured)
+			to = takeSample(ctx, front, measured)
 		} else if to.at.IsZero() {
-			from = takeSample(front, measured)
+			from = takeSample(ctx, front, measured)
 		}
 	}})
 	switch err = errors.Join(err, ctx.Err(), from.err, to.err); {

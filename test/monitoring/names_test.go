@@ -19,7 +19,7 @@ const (
 	docsFile      = "../../docs/metrics.md"
 )
 
-func scrape(t *testing.T) string {
+func emptyRelayPage(t *testing.T) string {
 	t.Helper()
 	r, err := relay.Start(relay.Options{Set: []string{"welcome.listen=127.0.0.1:0", "cell.listen=tcp://127.0.0.1:0", "admin.listen=127.0.0.1:0"}})
 	if err != nil {
@@ -57,7 +57,7 @@ func findAll(t *testing.T, pattern, text string) [][]string {
 }
 
 func TestQueriesUseOnlyExportedSeries(t *testing.T) {
-	exported := scrape(t)
+	exported := emptyRelayPage(t)
 	for _, file := range []string{dashboardFile, alertsFile, docsFile} {
 		for _, match := range findAll(t, `\b(?:throng|process)_\w+(\{reason="\w+"\})?`, readFile(t, file)) {
 			series := match[0]
@@ -73,7 +73,7 @@ func TestQueriesUseOnlyExportedSeries(t *testing.T) {
 }
 
 func TestDocsListEveryMetricAndDropReason(t *testing.T) {
-	exported, docs := scrape(t), readFile(t, docsFile)
+	exported, docs := emptyRelayPage(t), readFile(t, docsFile)
 	for _, match := range findAll(t, `# TYPE (throng_\w+) (\w+)`, exported) {
 		if row := "| `" + match[1] + "` | " + match[2] + " |"; !strings.Contains(docs, row) {
 			t.Errorf("docs/metrics.md lacks the row %s", row)

@@ -1,7 +1,6 @@
 package loadtest
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +17,7 @@ import (
 	"github.com/throng-relay/throng/bench/internal/scenario"
 	"github.com/throng-relay/throng/internal/config"
 	"github.com/throng-relay/throng/internal/process"
+	"github.com/throng-relay/throng/internal/scrape"
 	"github.com/throng-relay/throng/internal/settings"
 )
 
@@ -194,20 +194,9 @@ func (s *stack) await(ctx context.Context, path string, p *process.Process) erro
 	return fmt.Errorf("the relay's %s did not answer OK within %s:\n%s", path, startPatience, p.Output())
 }
 
-// metrics returns the relay's series by their names and labels, or nil.
-func (s *stack) metrics() map[string]float64 {
-	response, err := s.http.Get("http://" + s.admin + "/metrics")
-	if err != nil {
-		return nil
-	}
-	defer response.Body.Close()
-	series := map[string]float64{}
-	for lines := bufio.NewScanner(response.Body); lines.Scan(); {
-		name, text, _ := strings.Cut(lines.Text(), " ")
-		if value, err := strconv.ParseFloat(text, 64); err == nil {
-			series[name] = value
-		}
-	}
+// metrics returns nil if the relay does not answer, which leaves the figures that need it unknown.
+func (s *stack) metrics() scrape.Series {
+	series, _ := scrape.Get(context.Background(), &s.http, s.admin)
 	return series
 }
 

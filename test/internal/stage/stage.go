@@ -2,6 +2,7 @@
 package stage
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -10,12 +11,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/throng-relay/throng/internal/process"
+	"github.com/throng-relay/throng/internal/scrape"
 )
 
 const (
@@ -152,14 +153,9 @@ func (r *Relay) Ready(t *testing.T) bool {
 // Metric returns one series, named with its labels.
 func (r *Relay) Metric(t *testing.T, series string) int {
 	t.Helper()
-	_, page := r.get(t, "/metrics")
-	for line := range strings.Lines(page) {
-		if text, ok := strings.CutPrefix(line, series+" "); ok {
-			if value, err := strconv.ParseFloat(strings.TrimSpace(text), 64); err == nil {
-				return int(value)
-			}
-		}
+	value, err := scrape.Value(context.Background(), &r.HTTP, r.Admin, series)
+	if err != nil {
+		t.Fatal(err)
 	}
-	t.Fatalf("the relay has no series %s", series)
-	return 0
+	return int(value)
 }
