@@ -13,6 +13,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/throng-relay/throng/internal/frames"
 	"github.com/throng-relay/throng/internal/wire"
 	"github.com/throng-relay/throng/internal/world"
 )
@@ -191,7 +192,8 @@ func (e *Engine) detach(why error) {
 }
 
 func (e *Engine) resetWorld() {
-	e.world = world.New(settingsOf(e.config), e.fixed.AOI.Enabled, e.plain)
+	e.world = world.New(settingsOf(e.config), e.fixed.AOI.Enabled)
+	e.frames = frames.NewStates()
 	e.world.Restrain(e.governor.restraint())
 	e.cellState = cellState{lostAt: e.now}
 }

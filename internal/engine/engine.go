@@ -20,6 +20,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/throng-relay/throng/internal/config"
+	"github.com/throng-relay/throng/internal/frames"
 	"github.com/throng-relay/throng/internal/link"
 	"github.com/throng-relay/throng/internal/metrics"
 	"github.com/throng-relay/throng/internal/portal"
@@ -79,6 +80,7 @@ type Engine struct {
 	config    config.Config
 	now       time.Time
 	world     *world.World
+	frames    *frames.States
 	cell      *cellLink
 	cellState cellState
 	roster    roster

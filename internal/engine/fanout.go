@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/throng-relay/throng/internal/enet"
+	"github.com/throng-relay/throng/internal/frames"
 	"github.com/throng-relay/throng/internal/memory"
 	"github.com/throng-relay/throng/internal/udp"
 	"github.com/throng-relay/throng/internal/wire"
@@ -36,6 +37,7 @@ type lane struct {
 	now   time.Time
 
 	update world.Update
+	packer frames.Packer
 	batch  enet.Batch
 	packet []byte
 	events []byte
@@ -124,7 +126,6 @@ func (l *lane) prefetchPlayers() {
 		next := l.queue[0]
 		memory.Prefetch(next.conn)
 		memory.Prefetch(next.viewer)
-		memory.PrefetchChannel(next.wake)
 	}
 }
 
@@ -133,10 +134,7 @@ func (l *lane) prefetchDetails() {
 		return
 	}
 	next := l.queue[0]
-	memory.PrefetchReceiver(next.wake)
-	next.runsOn.Prefetch()
 	memory.Prefetch(next.conn.peer)
-	memory.PrefetchInterface(next.conn.socket)
 	if next.inRound {
 		next.viewer.Prefetch()
 	}

@@ -178,7 +178,7 @@ func (e *Engine) adopt(p *player, c *conn, attempt uint32, unconfirmed [][]byte)
 	p.conn, p.attempt, p.health.resent, p.link.Pace = c, attempt, 0, 1
 	c.locked(func() {
 		c.in = p.in
-		p.link.MaxRecord = c.peer.MaxUnfragmented() - headerSize
+		p.link.MaxRecord = c.peer.MaxUnfragmented() - stateHeadroom
 		if e.plain {
 			return
 		}

@@ -148,6 +148,7 @@ func (e *Engine) round(ticks *tickBatch) error {
 		}
 	}
 	w.Seal()
+	e.frames.Refresh(w)
 	e.serve(woken)
 	w.Finish()
 

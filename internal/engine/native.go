@@ -2,6 +2,7 @@ package engine
 
 import (
 	"github.com/throng-relay/throng/internal/enet"
+	"github.com/throng-relay/throng/internal/frames"
 	"github.com/throng-relay/throng/internal/wire"
 	"github.com/throng-relay/throng/internal/world"
 )
@@ -11,6 +12,9 @@ import (
 
 // headerSize is the most that a packet's kind and tick take.
 const headerSize = 1 + wire.MaxVar
+
+// stateHeadroom is the most that a packet adds to one state.
+const stateHeadroom = headerSize + frames.MaxOverhead
 
 type toldSettings struct {
 	radius, sendrate float32
@@ -97,7 +101,7 @@ func (p *player) appendRecord(l *lane, kind uint8) {
 		l.packet = wire.AppendHeader(l.packet, kind, p.e.world.Tick())
 	}
 	l.packet = wire.AppendRecord(l.packet, &l.record)
-	if before > 0 && len(l.packet) > p.link.MaxRecord+headerSize {
+	if before > 0 && len(l.packet) > p.link.MaxRecord+stateHeadroom {
 		record := l.packet[before:]
 		l.packet = l.packet[:before]
 		p.endPacket(l)
@@ -122,10 +126,11 @@ func (p *player) endPacket(l *lane) {
 func (p *player) packStates(l *lane) {
 	w, peer, slots := p.e.world, p.conn.peer, l.update.States
 	l.tally.states += len(slots)
+	l.packer.Begin(p.e.frames, slots)
 	for next := 0; next < len(slots); {
-		room := peer.BeginUnsequenced(&l.batch, 0, headerSize+w.RecordSize(slots[next]))
+		room := peer.BeginUnsequenced(&l.batch, 0, headerSize+p.e.frames.Size(slots[next]))
 		header := len(wire.AppendHeader(room[:0], wire.PacketStates+p.epoch, w.Tick()))
-		used, packed := l.update.Pack(room[header:], next)
+		used, packed := l.packer.Pack(room[header:], next)
 		peer.EndUnsequenced(&l.batch, header+used)
 		l.tally.stateBytes += used
 		next += packed

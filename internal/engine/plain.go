@@ -32,7 +32,7 @@ func (p *player) composePlain(l *lane) {
 		case item.Kind == world.OwnerState:
 			p.sendIfAny(l, nil, o.OwnerState)
 		case item.InView:
-			p.sendIfAny(l, nil, o.Farewell)
+			p.sendIfAny(l, nil, o.LeaveData)
 		}
 	}
 	p.sendPlainStates(l, f)
@@ -66,7 +66,7 @@ func (p *player) sendPlainStates(l *lane, f *format) {
 	}
 	for _, slot := range l.update.States {
 		state := p.e.world.State(slot)
-		if !f.concatenate || len(l.packet)+len(state) > p.link.MaxRecord+headerSize {
+		if !f.concatenate || len(l.packet)+len(state) > p.link.MaxRecord+stateHeadroom {
 			flush()
 		}
 		l.packet = append(l.packet, state...)

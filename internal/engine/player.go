@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/throng-relay/throng/internal/enet"
-	"github.com/throng-relay/throng/internal/memory"
 	"github.com/throng-relay/throng/internal/wire"
 	"github.com/throng-relay/throng/internal/world"
 )
@@ -27,7 +26,6 @@ type player struct {
 	told     toldSettings
 	sent     uint32 // Stream packets
 	reviewAt time.Time
-	runsOn   memory.Goroutine
 
 	id          wire.PlayerID
 	in          *inbound
@@ -71,7 +69,6 @@ const congestion = 64 << 10
 func (p *player) run() {
 	for l := range p.wake {
 		l.prefetchPlayers()
-		p.runsOn = memory.CurrentGoroutine()
 		p.takeTurn(l)
 		l.release()
 	}

@@ -115,11 +115,6 @@ func (l *loop) prefetch() {
 	if s := l.queued[1]; s != nil {
 		memory.Prefetch(s.route.Load())
 	}
-	if s := l.queued[2]; s != nil {
-		if route := s.route.Load(); route != nil {
-			memory.PrefetchInterface(route.handler)
-		}
-	}
 }
 
 // A player's port nearly always holds one datagram. If it holds more, it is reported again before

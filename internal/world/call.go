@@ -20,17 +20,17 @@ type Call struct {
 	round uint64
 	seq   uint32
 	hides hides         // of a + call's object when it was made
-	owner wire.PlayerID // likewise
+	owner wire.PlayerID // of the object when the call was made
 }
 
 func (c *Call) size() int { return recordOverhead + len(c.Payload) }
 
 // includes says whether the audience has the viewer in it, given the object's owner.
 func (c *Call) includes(v *Viewer, owner wire.PlayerID) bool {
-	return c.isFor(v, v.standing(), owner)
+	return c.isFor(v, v.membership(), owner)
 }
 
-func (c *Call) isFor(v *Viewer, s standing, owner wire.PlayerID) bool {
+func (c *Call) isFor(v *Viewer, s membership, owner wire.PlayerID) bool {
 	if v.wasDismissedBefore(c) {
 		return false
 	}
@@ -54,7 +54,7 @@ func (c *Call) isFor(v *Viewer, s standing, owner wire.PlayerID) bool {
 
 // reaches is includes for a + call, which is judged after the round by the rules of its moment.
 func (c *Call) reaches(v *Viewer) bool {
-	then := v.standingAt(c.seq)
+	then := v.membershipAt(c.seq)
 	return then.room == c.to.Room && c.isFor(v, then, c.owner) && (v.ID == c.owner || !c.hides.from(v.ID, then.groups))
 }
 
@@ -65,7 +65,8 @@ func (w *World) call(c *Call, near, buffered bool) error {
 		return errors.New("a + call cannot be buffered")
 	case c.Object != 0:
 		var err error
-		if o, err = w.find(c.Object); err != nil {
+		o, err = w.find(c.Object)
+		if err != nil {
 			return err
 		}
 	case near || c.to.Kind == wire.ToOwner:

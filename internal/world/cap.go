@@ -35,7 +35,8 @@ func (w *World) scheduleRank(v *Viewer) {
 	jump := v.limits.Radius * jumpShare
 	phase := time.Duration(float32(rankCycle) * scatter(uint32(v.ID)))
 	inTurn := v.rankStale && (w.now+w.interval-v.rankedAt >= rankEvery || (w.now+phase)/rankCycle != (v.rankedAt+phase)/rankCycle)
-	if v.rankDue = inTurn || v.rethink || v.focus.DistanceSquared(v.rankedOn) > jump*jump; !v.rankDue {
+	v.rankDue = inTurn || v.rulesDirty || v.focus.DistanceSquared(v.rankedOn) > jump*jump
+	if !v.rankDue {
 		return
 	}
 	if len(v.room.areas) == 0 {
@@ -66,7 +67,8 @@ func (w *World) Seal() {
 			}
 		}
 		for _, slot := range slots {
-			if w.seen.remove(slot); w.bodies[slot].flags&(touched|concealed) != 0 {
+			w.seen.remove(slot)
+			if w.bodies[slot].flags&(touched|hasHides) != 0 {
 				w.ruled.add(slot)
 			}
 		}
@@ -105,7 +107,8 @@ func (u *Update) findNearest() {
 			break
 		}
 	}
-	if v.rankReach = 0; len(u.keys) >= keepFactor*most {
+	v.rankReach = 0
+	if len(u.keys) >= keepFactor*most {
 		v.rankReach = float32(math.Sqrt(float64(pick.Rank(slices.Max(u.keys))) * aimFactor * float64(most) / float64(len(u.keys))))
 	}
 }
@@ -131,7 +134,8 @@ func (u *Update) isDead(slot wire.Slot) bool {
 func (u *Update) markView() {
 	for i := range u.v.entries {
 		e := &u.v.entries[i]
-		if u.rule(e); e.flags&pinned != 0 {
+		u.rule(e)
+		if e.flags&pinned != 0 {
 			u.skips.add(uint32(e.slot))
 		} else if e.flags&inView != 0 {
 			u.marks.add(uint32(e.slot))
@@ -201,7 +205,8 @@ func (u *Update) install(keys []uint64) {
 	}
 	for i := range v.entries {
 		e := &v.entries[i]
-		if e.flags &^= cut; u.marks.has(uint32(e.slot)) {
+		e.flags &^= cut
+		if u.marks.has(uint32(e.slot)) {
 			e.flags |= cut
 		}
 		u.marks.remove(uint32(e.slot))

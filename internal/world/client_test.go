@@ -1,7 +1,6 @@
 package world_test
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,6 +8,8 @@ import (
 	"github.com/throng-relay/throng/internal/wire"
 	"github.com/throng-relay/throng/internal/world"
 )
+
+const stateFraming = 2
 
 // A client is what a player can know from its updates alone.
 type client struct {
@@ -45,31 +46,22 @@ func (s *sim) consume(p *player, u *world.Update) (size int, err error) {
 		if item.Kind == world.Deliver {
 			err = s.takeCall(p, item)
 		} else if err = s.takeItem(p, item); item.Kind == world.Enter || item.Kind == world.FinalState {
-			size += s.w.RecordSize(item.Object.Slot)
+			size += stateFraming + len(s.w.State(item.Object.Slot))
 		}
-		if size += 4; err != nil {
+		size += 4
+		if err != nil {
 			return 0, fmt.Errorf("item %d of %v: %w", i, describe(u.Items), err)
 		}
 	}
 	seen := set[wire.Slot]{}
-	for slots := u.States; len(slots) > 0; {
-		room := make([]byte, p.link.MaxRecord)
-		used, packed := s.w.Pack(room, slots)
-		if packed == 0 {
-			return 0, errors.New("a state does not fit a datagram")
+	for _, slot := range u.States {
+		r, state := p.slots[slot], string(s.w.State(slot))
+		if r == nil || !p.view[r.object] || seen[slot] || state != r.state || len(state) > p.link.MaxRecord {
+			return 0, fmt.Errorf("the state of slot %d is out of view, doubled, wrong or too long", slot)
 		}
-		for room, size, slots = room[:used], size+used, slots[packed:]; len(room) > 0; {
-			slot, n := binary.Uvarint(room)
-			length, m := binary.Uvarint(room[n:])
-			state := string(room[n+m:][:length])
-			room = room[n+m+len(state):]
-			r := p.slots[wire.Slot(slot)]
-			if r == nil || !p.view[r.object] || seen[wire.Slot(slot)] || state != r.state {
-				return 0, fmt.Errorf("the state of slot %d is out of view, doubled or wrong", slot)
-			}
-			r.toldState, r.final, seen[wire.Slot(slot)] = state, false, true
-			p.states[r.id]++
-		}
+		r.toldState, r.final, seen[slot] = state, false, true
+		p.states[r.id]++
+		size += stateFraming + len(state)
 	}
 	return size, nil
 }

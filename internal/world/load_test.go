@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/throng-relay/throng/internal/frames"
 	"github.com/throng-relay/throng/internal/wire"
 	"github.com/throng-relay/throng/internal/world"
 )
@@ -20,12 +21,14 @@ type load struct {
 	tick    wire.Tick
 	states  int
 	packet  [1200]byte
+	frames  *frames.States
+	packer  frames.Packer
 }
 
 const lap = 64 // ticks
 
 func newLoad(tb testing.TB, players, objects int, side float32, settings world.Settings) *load {
-	l, random := &load{w: world.New(settings, true, false)}, rand.New(rand.NewPCG(1, 5))
+	l, random := &load{w: world.New(settings, true), frames: frames.NewStates()}, rand.New(rand.NewPCG(1, 5))
 	apply := func(op wire.Op) {
 		if err := l.w.Apply(&op); err != nil {
 			tb.Fatal(err)
@@ -60,13 +63,15 @@ func (l *load) round(circle float64) {
 		l.w.Prepare(v)
 	}
 	l.w.Seal()
+	l.frames.Refresh(l.w)
 	for _, v := range l.viewers {
 		l.update.Update(l.w, v, world.Link{MaxRecord: len(l.packet), Pace: 1})
 		l.states += len(l.update.States)
-		for slots := l.update.States; len(slots) > 0; {
-			used, packed := l.w.Pack(l.packet[:], slots)
+		l.packer.Begin(l.frames, l.update.States)
+		for next := 0; next < len(l.update.States); {
+			used, packed := l.packer.Pack(l.packet[:], next)
 			v.Spend(used)
-			slots = slots[packed:]
+			next += packed
 		}
 	}
 	l.w.Finish()

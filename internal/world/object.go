@@ -3,7 +3,6 @@ package world
 import (
 	"bytes"
 	"container/list"
-	"encoding/binary"
 	"fmt"
 
 	"github.com/throng-relay/throng/aoi"
@@ -22,12 +21,12 @@ type Object struct {
 	deadSeq uint32  // when in its last round it was destroyed
 	next    *Object // whose state was last set after this one's
 
-	spilled    []byte // the record, if the body cannot hold it
+	spilled    []byte // its state, if that is longer than inlineSize
 	Type       uint32
 	Scope      wire.Scope
 	Owner      wire.PlayerID
 	Data       []byte
-	Farewell   []byte // a plain player's leave packet
+	LeaveData  []byte // a plain player's leave packet
 	OwnerState []byte // nil if there has been none
 
 	importance float32
@@ -43,13 +42,11 @@ type Object struct {
 	near                            []*Call // its + calls
 }
 
-// A body is the part of an object that every scan reads: one cache line.
+// A body is the part of an object that every scan reads. Four fill a cache line.
 type body struct {
-	at        aoi.Point
-	flags     bodyFlags // sift reads it together with at
-	size      uint8     // of record, or spilledSize
-	record    [inlineSize]byte
-	changedAt uint32 // milliseconds
+	at    aoi.Point
+	flags bodyFlags
+	size  uint16 // of its state
 }
 
 type bodyFlags uint8
@@ -59,67 +56,18 @@ const (
 	touched                            // who may see it, or its owner, may have changed
 	called                             // has + calls
 	ownerChanged                       // has a new owner state
-	concealed                          // is hidden from someone
-	oversized                          // its record may not fit a datagram
+	hasHides                           // is hidden from someone
+	oversized                          // its state may not fit a datagram
 
-	lasting = concealed | oversized // the others end with the round
+	lasting = hasHides | oversized // the others end with the round
 )
 
 const (
-	inlineSize  = 46
-	spilledSize = 255
-	alwaysFits  = 512 // in ENet's smallest datagram
-
 	// objectSlack is the share of the radius that an object may move before it is indexed anew.
 	objectSlack = 0.1
 	// recordOverhead is about what the wire adds to an object's or a call's bytes.
 	recordOverhead = 32
 )
-
-// record returns the state as it goes into a States packet: slot:var | length:var | state.
-func (w *World) record(slot wire.Slot) []byte {
-	if b := &w.bodies[slot]; b.size != spilledSize {
-		return b.record[:b.size]
-	}
-	return w.objects[slot].spilled
-}
-
-// State returns an object's latest state.
-func (w *World) State(slot wire.Slot) []byte {
-	record := w.record(slot)
-	if !w.bare {
-		for range 2 {
-			_, n := binary.Uvarint(record)
-			record = record[n:]
-		}
-	}
-	return record
-}
-
-// RecordSize returns the room that Pack needs for one object.
-func (w *World) RecordSize(slot wire.Slot) int { return len(w.record(slot)) }
-
-// encode frames a state once, for all who will get it.
-func (w *World) encode(o *Object, state []byte) {
-	b := &w.bodies[o.Slot]
-	var head [2 * binary.MaxVarintLen32]byte
-	frame := head[:0]
-	if !w.bare {
-		frame = binary.AppendUvarint(binary.AppendUvarint(frame, uint64(o.Slot)), uint64(len(state)))
-	}
-	w.bytes += len(frame) + len(state) - w.RecordSize(o.Slot)
-	if size := len(frame) + len(state); size <= inlineSize {
-		copy(b.record[copy(b.record[:], frame):], state)
-		b.size = uint8(size)
-	} else {
-		o.spilled = append(append(o.spilled[:0], frame...), state...)
-		b.size = spilledSize
-	}
-	if b.flags &^= oversized; len(frame)+len(state) > alwaysFits {
-		b.flags |= oversized
-	}
-	b.changedAt = w.millis()
-}
 
 func (w *World) mark(slot wire.Slot, flag bodyFlags) {
 	b := &w.bodies[slot]
@@ -127,7 +75,7 @@ func (w *World) mark(slot wire.Slot, flag bodyFlags) {
 		w.marked = append(w.marked, slot)
 	}
 	b.flags |= flag
-	w.stirred = true
+	w.changed = true
 }
 
 func (w *World) slack() float32 { return w.settings.Radius * objectSlack }
@@ -148,13 +96,21 @@ func (w *World) find(id wire.ObjectID) (*Object, error) {
 
 // findNext is find for states. A game's loop sets them in much the same order in every tick, so
 // each object remembers which came after it, and the one after that is fetched ahead.
-func (w *World) findNext(id wire.ObjectID) (o *Object, err error) {
-	if last := w.lastSet; last != nil && last.next != nil && last.next.ID == id && last.next.deadSeq == 0 {
+func (w *World) findNext(id wire.ObjectID) (*Object, error) {
+	var o *Object
+	last := w.lastSet
+	if last != nil {
 		o = last.next
-	} else if o, err = w.find(id); err != nil {
-		return nil, err
-	} else if last != nil && last.deadSeq == 0 {
-		last.next = o
+	}
+	if o == nil || o.ID != id || o.deadSeq != 0 {
+		var err error
+		o, err = w.find(id)
+		if err != nil {
+			return nil, err
+		}
+		if last != nil && last.deadSeq == 0 {
+			last.next = o
+		}
 	}
 	w.lastSet = o
 	memory.PrefetchStart(o.next)
@@ -168,11 +124,11 @@ func (w *World) SetState(id wire.ObjectID, at wire.Position, state []byte) error
 		return err
 	}
 	if b := &w.bodies[o.Slot]; b.at != aoi.Point(at) {
-		b.at, w.stirred = aoi.Point(at), true
+		b.at, w.changed = aoi.Point(at), true
 		o.room.index.Move(&o.item, b.at, w.slackOf(o.Slot))
 	}
 	if !bytes.Equal(w.State(o.Slot), state) {
-		w.encode(o, state)
+		w.storeState(o, state)
 		w.mark(o.Slot, changed)
 		o.Changed = w.tick
 	}
@@ -190,7 +146,7 @@ func (w *World) spawn(o *Object, in wire.RoomID, at wire.Position, state []byte)
 	o.importance, o.Changed, o.bornRound, o.bornSeq = 1, w.tick, w.round, w.next()
 	w.objects[o.Slot], w.slots[o.ID], w.bodies[o.Slot] = o, o.Slot, body{at: aoi.Point(at)}
 	w.bytes += recordOverhead + len(o.Data)
-	w.encode(o, state)
+	w.storeState(o, state)
 	setFor(w.owned, o.Owner, o, true)
 	w.arrive(o, w.room(in))
 	return nil
@@ -202,7 +158,9 @@ func (w *World) takeSlot() wire.Slot {
 		w.free = w.free[:last]
 		return slot
 	}
-	w.objects, w.bodies = append(w.objects, nil), append(w.bodies, body{})
+	w.objects = append(w.objects, nil)
+	w.bodies = append(w.bodies, body{})
+	w.states = append(w.states, storedState{})
 	return wire.Slot(len(w.objects) - 1)
 }
 
@@ -252,8 +210,8 @@ func (w *World) destroy(o *Object) {
 	w.dead = append(w.dead, o)
 }
 
-func (w *World) bury(o *Object) {
-	w.bytes -= recordOverhead + len(o.Data) + w.RecordSize(o.Slot)
+func (w *World) retire(o *Object) {
+	w.bytes -= recordOverhead + len(o.Data) + w.stateSize(o.Slot)
 	for _, c := range o.buffered {
 		w.bytes -= c.size()
 	}

@@ -14,7 +14,7 @@ import (
 func (w *World) Apply(op *wire.Op) error {
 	switch op.Kind {
 	case wire.OpSpawn:
-		o := &Object{ID: op.Object, Type: op.Type, Scope: op.Scope, Owner: op.Owner, Data: bytes.Clone(op.Data), Farewell: bytes.Clone(op.Leave)}
+		o := &Object{ID: op.Object, Type: op.Type, Scope: op.Scope, Owner: op.Owner, Data: bytes.Clone(op.Data), LeaveData: bytes.Clone(op.Leave)}
 		return w.spawn(o, op.Room, op.At, op.State)
 	case wire.OpState:
 		return w.SetState(op.Object, op.At, op.State)
@@ -52,7 +52,8 @@ func (w *World) applyCall(op *wire.Op) error {
 	if op.Kind == wire.OpSend {
 		return w.call(c, op.Flags&wire.FlagInView != 0, false)
 	}
-	if c.Name = op.Name; int(c.Name) >= len(w.names) {
+	c.Name = op.Name
+	if int(c.Name) >= len(w.names) {
 		return fmt.Errorf("name id %d has not been defined", c.Name)
 	}
 	if err := w.call(c, strings.HasPrefix(w.names[c.Name], "+"), op.Flags&wire.FlagBuffered != 0); err != nil {

@@ -71,8 +71,10 @@ func (u *Update) pace() {
 	v, turnTaken := u.v, len(u.States) > 0
 	for _, i := range u.reviews {
 		e := &v.entries[i]
-		if e.flags &^= wanted | spawning; e.flags&inView == 0 {
-			if e.flags &= pinned | barred; !u.keeps(e) {
+		e.flags &^= wanted | spawning
+		if e.flags&inView == 0 {
+			e.flags &= pinned | barred
+			if !u.keeps(e) {
 				u.dropped = append(u.dropped, i)
 			}
 			continue
@@ -141,14 +143,14 @@ func (u *Update) isDue(e *entry) bool {
 	if e.flags&dirty == 0 {
 		return e.flags&unsettled != 0 && !u.link.Congested && u.isStill(e)
 	}
-	if !u.sending || u.link.Congested && u.w.RecordSize(e.slot) > u.link.MaxRecord {
+	if !u.sending || u.link.Congested && u.w.stateSize(e.slot) > u.link.MaxRecord {
 		return false
 	}
 	return !u.ringed() || u.isRingTurn(e)
 }
 
 func (u *Update) isStill(e *entry) bool {
-	return u.w.millis()-u.w.bodies[e.slot].changedAt >= u.w.settle
+	return u.w.now-u.w.states[e.slot].changedAt >= u.w.settle
 }
 
 // skipsRings is true of what is in view at any distance, and of a state that has missed its turn.
@@ -161,7 +163,7 @@ func (u *Update) isRingTurn(e *entry) bool {
 
 func (u *Update) send(e *entry) {
 	e.flags, e.waited = e.flags&^(dirty|unsettled), 0
-	if !u.link.Congested && u.isStill(e) || u.w.RecordSize(e.slot) > u.link.MaxRecord {
+	if !u.link.Congested && u.isStill(e) || u.w.stateSize(e.slot) > u.link.MaxRecord {
 		u.Items = append(u.Items, Item{Kind: FinalState, Object: u.w.objects[e.slot]})
 		return
 	}
@@ -181,11 +183,12 @@ func (u *Update) sendWithinBudget() {
 	keys, smallest, total := u.keys[:0], math.MaxInt, 0
 	for _, i := range u.waiting {
 		e := &v.entries[i]
-		size := max(u.w.RecordSize(e.slot), 1)
-		keys, smallest, total = append(keys, pick.Key(u.patience(e), i)), min(smallest, size), total+size
+		size := u.w.stateCost(e.slot)
+		keys, smallest, total = append(keys, pick.Key(u.sendCost(e), i)), min(smallest, size), total+size
 		e.waited = min(e.waited, math.MaxUint16-1) + 1
 	}
-	if u.keys = keys; float32(total) > left {
+	u.keys = keys
+	if float32(total) > left {
 		most := min(max(int(left)/smallest+1, 0), len(keys))
 		pick.Smallest(keys, most)
 		keys = keys[:most]
@@ -193,15 +196,15 @@ func (u *Update) sendWithinBudget() {
 	}
 	for _, key := range keys {
 		if e := &v.entries[uint32(key)]; left > 0 {
-			left -= float32(u.w.RecordSize(e.slot))
+			left -= float32(u.w.stateCost(e.slot))
 			u.send(e)
 		}
 	}
 }
 
-// patience is the inverse of priority. The wait is squared, so that it soon outweighs any
+// sendCost is the inverse of priority. The wait is squared, so that it soon outweighs any
 // importance and distance.
-func (u *Update) patience(e *entry) float32 {
+func (u *Update) sendCost(e *entry) float32 {
 	o, far := u.w.objects[e.slot], float32(0)
 	if u.w.spatial && u.enter2 > 0 && o.Owner != u.v.ID {
 		far = float32(math.Sqrt(float64(min(u.w.bodies[e.slot].at.DistanceSquared(u.v.focus)/u.enter2, 1))))
@@ -219,7 +222,7 @@ func (u *Update) itemBytes() (total int) {
 		case Spawn:
 			total += len(item.Object.Data)
 		case Enter:
-			total += u.w.RecordSize(item.Object.Slot)
+			total += u.w.stateCost(item.Object.Slot)
 		case OwnerState:
 			total += len(item.Object.OwnerState)
 		case Deliver:

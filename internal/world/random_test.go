@@ -52,7 +52,8 @@ func TestViewsAndCallsEqualBruteForce(t *testing.T) {
 
 func play(t *testing.T, kind gameKind, seed uint64) {
 	settings := defaults()
-	if settings.MaxVisible = kind.maxVisible; kind.paced {
+	settings.MaxVisible = kind.maxVisible
+	if kind.paced {
 		settings.Sendrate, settings.Budget, settings.Rings = 12, 1000*int(seed%3), []world.Ring{{Beyond: 0.5, Rate: 0.3}}[:seed%2]
 	}
 	g := game{newSim(t, settings, !kind.off), rand.New(rand.NewPCG(seed, 1)), kind}
@@ -147,7 +148,7 @@ func (g *game) wander(o *object) {
 	case 2, 3:
 		op.State = []byte(o.state)
 	case 4, 5:
-		op.State = append(op.State, bytes.Repeat([]byte{'.'}, []int{25, 26, 27, 300, 600, 1100}[g.IntN(6)])...)
+		op.State = append(op.State, bytes.Repeat([]byte{'.'}, []int{37, 38, 39, 300, 600, 1100}[g.IntN(6)])...)
 	case 6:
 		op.State = nil
 	}
@@ -180,7 +181,8 @@ func (g *game) changeObject(o *object) {
 	case 6:
 		op.Kind, op.Player = wire.OpHide, g.anyPlayer().id
 	}
-	if g.do(op); o.dead && g.oneIn(2) {
+	g.do(op)
+	if o.dead && g.oneIn(2) {
 		g.spawnAnyhow(o.id)
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 func TestRankingSpreadsOutAgainAfterAStall(t *testing.T) {
 	const players, tick = 200, 50 * time.Millisecond
-	w := New(Settings{Radius: 100, Sendrate: 60, MaxVisible: 10}, true, false)
+	w := New(Settings{Radius: 100, Sendrate: 60, MaxVisible: 10}, true)
 	var viewers []*Viewer
 	var u Update
 	for round := range 40 {

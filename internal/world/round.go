@@ -16,7 +16,7 @@ const (
 // between the cell's ticks, or 0.
 func (w *World) Begin(now, interval time.Duration) {
 	w.now, w.interval = now, interval
-	w.settle = uint32(min(max(time.Duration(settleTicks*float64(interval)), minSettle), maxSettle).Milliseconds())
+	w.settle = min(max(time.Duration(settleTicks*float64(interval)), minSettle), maxSettle)
 }
 
 // StartTick says that the ops which follow belong to the given tick.
@@ -29,13 +29,13 @@ func (w *World) Prepare(v *Viewer) bool {
 		return false
 	}
 	if v.version != w.version {
-		v.limits, v.version, v.rethink = w.limitsOf(v), w.version, true
+		v.limits, v.version, v.rulesDirty = w.limitsOf(v), w.version, true
 	}
-	if !w.stirred && !v.rethink && !v.pending && len(v.inbox)+len(v.offers) == 0 {
+	if !w.changed && !v.rulesDirty && !v.pending && len(v.inbox)+len(v.offers) == 0 {
 		return false
 	}
 	v.followObject(w)
-	v.rankStale = v.rankStale || w.stirred
+	v.rankStale = v.rankStale || w.changed
 	if v.crowded {
 		v.watcher.Stop() // its candidates are gone, so it must search again when the cap lets go
 		v.crowded = v.hasFocus && v.limits.MaxVisible > 0
@@ -53,7 +53,8 @@ func (w *World) Prepare(v *Viewer) bool {
 
 func (v *Viewer) followObject(w *World) {
 	if o := v.follows; o != nil {
-		if v.focus = w.bodies[o.Slot].at; o.deadSeq != 0 {
+		v.focus = w.bodies[o.Slot].at
+		if o.deadSeq != 0 {
 			v.follows = nil
 		}
 	}
@@ -70,10 +71,10 @@ func (w *World) Finish() {
 		b.flags &= lasting
 	}
 	for _, o := range w.dead {
-		w.bury(o)
+		w.retire(o)
 	}
 	clear(w.dead)
 	w.marked, w.dead = w.marked[:0], w.dead[:0]
-	w.seq, w.tickSeq, w.stirred = 0, 0, false
+	w.seq, w.tickSeq, w.changed = 0, 0, false
 	w.round++
 }

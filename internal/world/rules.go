@@ -176,7 +176,7 @@ func (w *World) hide(o *Object, fromGroup bool, id uint32, on bool) error {
 		return fmt.Errorf("object %d is hidden from %d players and groups already", o.ID, maxHides)
 	}
 	w.touch(o)
-	w.bodies[o.Slot].flags |= concealed
+	w.bodies[o.Slot].flags |= hasHides
 	if group := wire.GroupID(id); fromGroup {
 		o.hides.groups = withMember(o.hides.groups, group, on)
 		w.group(group).hidden.set(o, on)
@@ -218,9 +218,10 @@ func (w *World) setMember(v *Viewer, id wire.GroupID, on bool) error {
 	if len(groups) == len(v.groups) {
 		return nil
 	}
-	w.keepStanding(v)
+	w.saveMembership(v)
 	g := w.group(id)
-	if v.groups, v.rethink = groups, true; on {
+	v.groups, v.rulesDirty = groups, true
+	if on {
 		g.members = append(g.members, v)
 	} else {
 		g.members = slices.DeleteFunc(g.members, func(m *Viewer) bool { return m == v })

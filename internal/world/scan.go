@@ -16,7 +16,7 @@ const block = 64
 func (u *Update) scan() {
 	entries, direct := u.v.entries, u.unpaced() && u.link.MaxRecord >= alwaysFits
 	u.States, u.moving, u.reviews = u.States[:0], u.moving[:0], u.reviews[:0]
-	s := sieve{u.v.focus, u.enter2, u.leave2, u.prune2}
+	s := viewRange{u.v.focus, u.enter2, u.leave2, u.prune2}
 	if u.v.crowded {
 		s.prune2 = -1
 	}
@@ -26,7 +26,7 @@ func (u *Update) scan() {
 		if direct {
 			moving, distant = u.sendMoving(&s, some, start/block)
 		} else {
-			moving, distant = s.sift(some, u.w.bodies)
+			moving, distant = s.classify(some, u.w.bodies)
 			for left := moving; left != 0; left &= left - 1 {
 				i := bits.TrailingZeros64(left)
 				some[i].flags, u.moving = some[i].flags&^unsettled|dirty, append(u.moving, uint32(start+i))
@@ -40,39 +40,48 @@ func (u *Update) scan() {
 	}
 }
 
-// sendMoving sifts the nth block, and adds its moving entries to the States.
-func (u *Update) sendMoving(s *sieve, entries []entry, nth int) (moving, distant uint64) {
-	if p := u.precedents.find(u.w, nth, entries, s); p != nil {
+// sendMoving classifies the nth block, and adds its moving entries to the States.
+func (u *Update) sendMoving(s *viewRange, entries []entry, nth int) (moving, distant uint64) {
+	if p := u.scanCache.find(u.w, nth, entries, s); p != nil {
 		u.States = append(u.States, p.slots...)
 		return p.moving, 0
 	}
-	moving, distant = s.sift(entries, u.w.bodies)
+	moving, distant = s.classify(entries, u.w.bodies)
 	u.States = takeMoving(u.States, entries, moving)
-	if distant == 0 && bits.OnesCount64(moving) >= worthRemembering {
-		u.precedents.offer(u.w, nth, entries, moving)
+	if distant == 0 && bits.OnesCount64(moving) >= minCachedMoving {
+		u.scanCache.offer(u.w, nth, entries, moving)
 	}
 	return moving, distant
 }
 
-// A sieve is one viewer's focus and squared distances.
-type sieve struct {
+// A viewRange is one viewer's focus and squared distances.
+type viewRange struct {
 	focus                  aoi.Point
 	enter2, leave2, prune2 float32
 }
 
-// siftEach finds the entries that stay in view with a new state, and those that stay out of it.
-func (s *sieve) siftEach(entries []entry, bodies []body) (moving, distant uint64) {
-	for i, e := range entries {
+// classify finds the entries that stay in view with a new state, and those that stay out of it. It has
+// no branch on an entry, which the processor could not predict.
+func (s *viewRange) classify(entries []entry, bodies []body) (moving, distant uint64) {
+	focus, enter2, leave2, prune2 := s.focus, s.enter2, s.leave2, s.prune2
+	for i := len(entries) - 1; i >= 0; i-- {
+		e := entries[i]
 		b := &bodies[e.slot]
-		switch d2, news := b.at.DistanceSquared(s.focus), b.flags&^concealed; {
-		case e.flags&^(dirty|unsettled|pinned) == inView && news == changed && d2 <= s.leave2:
-			moving |= 1 << (i % block)
-		case e.flags == 0 && news <= changed && d2 > s.enter2 && d2 < s.prune2:
-			distant |= 1 << (i % block)
-		}
+		d2 := b.at.DistanceSquared(focus)
+		both := uint32(e.flags) | uint32(b.flags)<<bodyShift
+		moving = moving<<1 | uint64(count(both&movingMask == movingValue)&count(d2 <= leave2))
+		distant = distant<<1 | uint64(count(both&distantMask == 0)&count(d2 > enter2)&count(d2 < prune2))
 	}
 	return moving, distant
 }
+
+// classify tests an entry's flags and its body's as one word.
+const (
+	bodyShift   = 16
+	movingMask  = uint32(^(dirty | unsettled | pinned)) | uint32(^hasHides)<<bodyShift
+	movingValue = uint32(inView) | uint32(changed)<<bodyShift
+	distantMask = uint32(^entryFlags(0)) | uint32(^(hasHides|changed))<<bodyShift
+)
 
 // takeMoving appends the slots of the entries in the mask, whose states go now.
 func takeMoving(states []wire.Slot, entries []entry, mask uint64) []wire.Slot {
@@ -90,7 +99,7 @@ func (f entryFlags) afterSending() entryFlags { return f&^dirty | unsettled }
 
 func (u *Update) isAtRest(e *entry) bool {
 	b := &u.w.bodies[e.slot]
-	return e.flags&^pinned == inView && b.flags&^concealed == 0 && b.at.DistanceSquared(u.v.focus) <= u.leave2
+	return e.flags&^pinned == inView && b.flags&^hasHides == 0 && b.at.DistanceSquared(u.v.focus) <= u.leave2
 }
 
 func count(b bool) int {

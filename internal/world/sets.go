@@ -33,7 +33,8 @@ func setFor(sets map[wire.PlayerID]objectSet, player wire.PlayerID, o *Object, o
 	if sets[player] == nil {
 		sets[player] = objectSet{}
 	}
-	if sets[player].set(o, on); len(sets[player]) == 0 {
+	sets[player].set(o, on)
+	if len(sets[player]) == 0 {
 		delete(sets, player)
 	}
 }

@@ -39,7 +39,7 @@ func defaults() world.Settings { return world.Settings{Radius: 100, Sendrate: 10
 
 func newSim(t testing.TB, settings world.Settings, spatial bool) *sim {
 	s := &sim{
-		t: t, w: world.New(settings, spatial, false), interval: tick, lanes: make([]world.Update, 1), unranked: map[*player]time.Duration{},
+		t: t, w: world.New(settings, spatial), interval: tick, lanes: make([]world.Update, 1), unranked: map[*player]time.Duration{},
 		unpaced: settings.Sendrate == 1000 && settings.Budget == 0 && settings.Rings == nil,
 		model: model{
 			spatial: spatial, settings: settings,
@@ -145,7 +145,8 @@ func (s *sim) roundAfter(wait time.Duration, ticks ...func()) {
 		if p.follows != nil {
 			p.focus = p.follows.at
 		}
-		if p.heard, p.told = nil, 0; s.w.Prepare(p.viewer) {
+		p.heard, p.told = nil, 0
+		if s.w.Prepare(p.viewer) {
 			woken = append(woken, p)
 		}
 	}

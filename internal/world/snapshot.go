@@ -27,7 +27,7 @@ func (w *World) appendObject(ops []byte, o *Object) []byte {
 	}
 	add(wire.Op{
 		Kind: wire.OpSpawn, Type: o.Type, Scope: o.Scope, Owner: o.Owner, Room: o.room.id,
-		At: wire.Position(w.bodies[o.Slot].at), Data: o.Data, Leave: o.Farewell, State: w.State(o.Slot),
+		At: wire.Position(w.bodies[o.Slot].at), Data: o.Data, Leave: o.LeaveData, State: w.State(o.Slot),
 	})
 	for _, group := range o.shares {
 		add(wire.Op{Kind: wire.OpShare, Group: group})

@@ -27,7 +27,7 @@ const (
 	ownerDirty                        // has an owner state that has not gone
 	pinned                            // in view at any distance
 	barred                            // in view at none
-	unruled                           // pinned and barred must be worked out
+	ruleStale                         // pinned and barred must be worked out
 
 	// These last for one Update.
 	wanted   // must be in view when the Update ends
@@ -38,7 +38,7 @@ const (
 
 // A Link is what a viewer's connection can take now.
 type Link struct {
-	MaxRecord int     // a longer state does not fit a datagram, and goes reliably
+	MaxRecord int     // the longest raw state that fits a datagram; a longer one goes reliably
 	Congested bool    // reliable states must wait
 	Blocked   bool    // all states must wait
 	Pace      float32 // the share of updates that the path can bear, above 0 and at most 1
@@ -63,8 +63,7 @@ type Update struct {
 	moving                 []uint32 // indexes of entries in view with a new state that must be paced
 	steps                  []step
 	keys                   []uint64
-	packing                packing
-	precedents             precedents
+	scanCache              scanCache
 	marks, skips           bitset
 }
 
@@ -79,9 +78,9 @@ func (u *Update) Update(w *World, v *Viewer, link Link) {
 
 	u.arrivals = v.watcher.Arrivals(append(u.arrivals[:0], v.offers...))
 	u.merge(u.arrivals)
-	if v.rethink {
+	if v.rulesDirty {
 		for i := range v.entries {
-			v.entries[i].flags |= unruled
+			v.entries[i].flags |= ruleStale
 		}
 	}
 	u.applyCap()
@@ -89,11 +88,10 @@ func (u *Update) Update(w *World, v *Viewer, link Link) {
 	for _, i := range u.reviews {
 		u.review(i)
 	}
-	u.narrate()
+	u.orderEvents()
 	u.pace()
 	u.compact()
-	u.packing.offer(w, u.States)
-	v.offers, v.past, v.rethink, v.movedSeq = shrunk(v.offers), nil, false, 0
+	v.offers, v.past, v.rulesDirty, v.movedSeq = shrunk(v.offers), nil, false, 0
 }
 
 // shrunk empties a list, and lets go of it if a burst has made it large.
@@ -135,7 +133,7 @@ func (u *Update) merge(slots []uint32) {
 			v.entries[to] = v.entries[old]
 			old--
 		} else {
-			v.entries[to] = entry{slot: wire.Slot(slots[next]), flags: unruled}
+			v.entries[to] = entry{slot: wire.Slot(slots[next]), flags: ruleStale}
 			next--
 		}
 	}
@@ -164,10 +162,10 @@ func (v *Viewer) entry(slot wire.Slot) *entry {
 	return &v.entries[at]
 }
 
-// rule brings an entry's pinned and barred up to date. It leaves unruled for review to clear: scan
+// rule brings an entry's pinned and barred up to date. It leaves ruleStale for review to clear: scan
 // must not settle an entry that may have been removed and spawned again within the round.
 func (u *Update) rule(e *entry) {
-	if e.flags&unruled == 0 && u.w.bodies[e.slot].flags&touched == 0 {
+	if e.flags&ruleStale == 0 && u.w.bodies[e.slot].flags&touched == 0 {
 		return
 	}
 	was := e.flags
@@ -200,7 +198,8 @@ func (u *Update) review(i uint32) {
 	b := &u.w.bodies[e.slot]
 	u.rule(e)
 	want := u.wants(e, b.at.DistanceSquared(u.v.focus))
-	if e.flags &^= unruled | chosen | cut; want {
+	e.flags &^= ruleStale | chosen | cut
+	if want {
 		e.flags |= wanted
 	}
 	if b.flags&changed != 0 {

@@ -90,16 +90,15 @@ func TestDeathAfterHidingIsNotTold(t *testing.T) {
 	})
 }
 
-func TestBareStatesHaveNoFraming(t *testing.T) {
-	w := world.New(defaults(), true, true)
+func TestStatesOfAnyLengthAreKept(t *testing.T) {
+	w := world.New(defaults(), true)
 	if err := w.Apply(&wire.Op{Kind: wire.OpSpawn, Object: 1}); err != nil {
 		t.Fatal(err)
 	}
-	for _, size := range []int{46, 47, 1, 300, 0} {
-		state, room := strings.Repeat("s", size), make([]byte, size)
-		err := w.SetState(1, at(0, 0), []byte(state))
-		if used, packed := w.Pack(room, []wire.Slot{0}); err != nil || packed != 1 || string(room[:used]) != state || string(w.State(0)) != state {
-			t.Errorf("a state of %d bytes: packed %q, error %v", size, room[:used], err)
+	for _, size := range []int{56, 57, 1, 16 << 10, 300, 0} {
+		state := strings.Repeat("s", size)
+		if err := w.SetState(1, at(0, 0), []byte(state)); err != nil || string(w.State(0)) != state {
+			t.Errorf("a state of %d bytes: kept %d, error %v", size, len(w.State(0)), err)
 		}
 	}
 }
@@ -186,10 +185,10 @@ func TestSlotsWaitForReclaim(t *testing.T) {
 	}
 	first, died := slotOfNew(1), s.w.Round()
 	s.round(func() { s.destroy(1) })
-	if s.w.Reclaim(died); slotOfNew(2) == first {
+	if s.w.Reclaim(died); s.w.Retired() != 1 || slotOfNew(2) == first {
 		t.Fatal("a slot was reused before the round of its death was confirmed")
 	}
-	if s.w.Reclaim(died + 1); slotOfNew(3) != first {
+	if s.w.Reclaim(died + 1); s.w.Retired() != 0 || slotOfNew(3) != first {
 		t.Fatal("a reclaimed slot was not reused")
 	}
 	s.round(func() { s.say("c", 0, 2, wire.FlagBuffered) }, func() { s.destroy(2) }, func() { s.destroy(3) })

@@ -16,31 +16,31 @@ type Viewer struct {
 	ID wire.PlayerID
 
 	// What every round reads comes first.
-	room     *room // nil until it is ready
-	roomID   wire.RoomID
-	version  uint32 // of the settings from which limits was made
-	limits   Limits
-	follows  *Object
-	focus    aoi.Point
-	hasFocus bool
-	rethink  bool // its own rules, focus or limits have changed
-	pending  bool // has work even if nothing changes
-	crowded  bool // the cap binds: entries is then just the view, and watcher is stopped
-	rankDue  bool
-	movedSeq uint32 // when in this round it came to its room
-	visible  int
-	entries  []entry // its candidates, by slot
-	inbox    []notice
-	offers   []uint32
-	pacer    pacer
-	watcher  aoi.Watcher
+	room       *room // nil until it is ready
+	roomID     wire.RoomID
+	version    uint32 // of the settings from which limits was made
+	limits     Limits
+	follows    *Object
+	focus      aoi.Point
+	hasFocus   bool
+	rulesDirty bool // its own rules, focus or limits have changed
+	pending    bool // has work even if nothing changes
+	crowded    bool // the cap binds: entries is then just the view, and watcher is stopped
+	rankDue    bool
+	movedSeq   uint32 // when in this round it came to its room
+	visible    int
+	entries    []entry // its candidates, by slot
+	inbox      []notice
+	offers     []uint32
+	pacer      pacer
+	watcher    aoi.Watcher
 
 	accepted  bool
 	dismissed moment // zero if it has not been
 	roomIndex int
 	groups    []wire.GroupID
-	past      []standing // those that it gave up in this round, oldest first
-	known     bitset     // by slot: the objects of known scope that it has been told of
+	past      []membership // those that it gave up in this round, oldest first
+	known     bitset       // by slot: the objects of known scope that it has been told of
 	overrides [settingCount]override
 	held      []*Call // until it is ready
 	heldBytes int
@@ -50,28 +50,28 @@ type Viewer struct {
 	rankStale bool
 }
 
-// A standing is a viewer's room and groups, until the op that changed one of them.
-type standing struct {
+// A membership is a viewer's room and groups, until the op that changed one of them.
+type membership struct {
 	room   wire.RoomID
 	groups []wire.GroupID
 	until  uint32
 }
 
-// keepStanding must come before each change of room or groups.
-func (w *World) keepStanding(v *Viewer) {
+// saveMembership must come before each change of room or groups.
+func (w *World) saveMembership(v *Viewer) {
 	if seq := w.next(); v.Ready() {
-		v.past = append(v.past, standing{v.roomID, v.groups, seq})
+		v.past = append(v.past, membership{v.roomID, v.groups, seq})
 	}
 }
 
-func (v *Viewer) standing() standing { return standing{room: v.roomID, groups: v.groups} }
+func (v *Viewer) membership() membership { return membership{room: v.roomID, groups: v.groups} }
 
-// standingAt is for what is judged after the round by the rules of its own moment.
-func (v *Viewer) standingAt(seq uint32) standing {
+// membershipAt is for what is judged after the round by the rules of its own moment.
+func (v *Viewer) membershipAt(seq uint32) membership {
 	if at := sort.Search(len(v.past), func(i int) bool { return v.past[i].until > seq }); at < len(v.past) {
 		return v.past[at]
 	}
-	return v.standing()
+	return v.membership()
 }
 
 // A notice is an item with its place among the round's ops.
@@ -169,7 +169,7 @@ func (w *World) Forget(id wire.PlayerID) {
 
 func (w *World) enterRoom(v *Viewer) {
 	r := w.room(v.roomID)
-	v.room, v.roomIndex, v.movedSeq, v.rethink, v.crowded = r, len(r.viewers), w.seq, true, false
+	v.room, v.roomIndex, v.movedSeq, v.rulesDirty, v.crowded = r, len(r.viewers), w.seq, true, false
 	r.viewers = append(r.viewers, v)
 	w.reconcileRoom(v, r)
 	sets := []objectSet{r.unbounded, w.owned[v.ID]}
@@ -208,8 +208,9 @@ func (w *World) moveViewer(v *Viewer, to wire.RoomID) {
 	if v.roomID == to {
 		return
 	}
-	w.keepStanding(v)
-	if v.roomID = to; from == nil {
+	w.saveMembership(v)
+	v.roomID = to
+	if from == nil {
 		return
 	}
 	w.reconcileRoom(v, from)

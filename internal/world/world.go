@@ -1,6 +1,7 @@
 // Package world holds what the cell has said, and works out what each player must be told.
 //
-// It has no I/O, clock or lock. Time passes in rounds, each of which covers zero or more whole ticks:
+// It has no I/O, clock or lock, and knows no player's wire format.
+// Time passes in rounds, each of which covers zero or more whole ticks:
 //
 //	Apply    one goroutine changes objects and rules, and posts notices to viewers
 //	Begin, Prepare, Seal
@@ -20,10 +21,10 @@ import (
 // A World is one cell's objects, and the players who view them.
 type World struct {
 	spatial bool // interest is on
-	bare    bool // states are kept without the native framing
 
-	bodies  []body    // by slot: all that the scan of a view reads
-	objects []*Object // by slot
+	bodies  []body        // by slot: all that the scan of a view reads
+	states  []storedState // by slot
+	objects []*Object     // by slot
 	slots   map[wire.ObjectID]wire.Slot
 	free    []wire.Slot
 	retired []retiredSlot
@@ -40,8 +41,8 @@ type World struct {
 
 	settings  Settings
 	restraint Restraint
-	rings     rings  // of the two above
-	version   uint32 // likewise
+	rings     rings  // merged from settings and restraint
+	version   uint32 // counts the changes to settings and restraint
 
 	// Of the current round.
 	round    uint64
@@ -50,8 +51,8 @@ type World struct {
 	tickSeq  uint32 // seq at the end of the tick before
 	now      time.Duration
 	interval time.Duration // between the cell's ticks; 0 until known
-	settle   uint32        // milliseconds of stillness after which a state is final
-	stirred  bool
+	settle   time.Duration // the stillness after which a state is final
+	changed  bool
 	marked   []wire.Slot // bodies with flags to clear
 	dead     []*Object
 	crowded  []*room
@@ -86,11 +87,10 @@ type retiredSlot struct {
 	round uint64
 }
 
-// New returns an empty world. With spatial off, distance hides nothing. With bare on, states are
-// kept as plain players get them.
-func New(settings Settings, spatial, bare bool) *World {
+// New returns an empty world. With spatial off, distance hides nothing.
+func New(settings Settings, spatial bool) *World {
 	return &World{
-		spatial: spatial, bare: bare, settings: settings, rings: mergeRings(settings.Rings, 0), version: 1, round: 1,
+		spatial: spatial, settings: settings, rings: mergeRings(settings.Rings, 0), version: 1, round: 1,
 		slots:   map[wire.ObjectID]wire.Slot{},
 		rooms:   map[wire.RoomID]*room{},
 		groups:  map[wire.GroupID]*group{},
@@ -115,6 +115,9 @@ func (w *World) Round() uint64 { return w.round }
 // Name returns the name of a call.
 func (w *World) Name(id uint32) string { return w.names[id] }
 
+// Retired returns the number of slots that wait for Reclaim.
+func (w *World) Retired() int { return len(w.retired) }
+
 // Reclaim frees the slots of objects that died before a round which all players have confirmed.
 func (w *World) Reclaim(before uint64) {
 	for len(w.retired) > 0 && w.retired[0].round < before {
@@ -127,8 +130,6 @@ func (w *World) next() uint32 {
 	w.seq++
 	return w.seq
 }
-
-func (w *World) millis() uint32 { return uint32(w.now.Milliseconds()) }
 
 func (w *World) room(id wire.RoomID) *room {
 	r := w.rooms[id]

@@ -8,9 +8,9 @@ import (
 	"github.com/throng-relay/throng/internal/wire"
 )
 
-// A precedent is what a scan made of one block. In a crowd, and with interest off, viewer after viewer
+// A cachedBlock is what a scan made of one block. In a crowd, and with interest off, viewer after viewer
 // has the same block. If it is also in range of them all, the result holds, and no body need be read.
-type precedent struct {
+type cachedBlock struct {
 	world     *World
 	round     uint64
 	entries   []entry // as the scan left them, which a second scan would not change
@@ -20,24 +20,24 @@ type precedent struct {
 	misses    int         // since it last applied
 }
 
-// precedents has one for each place of a block in a view.
-type precedents []precedent
+// A scanCache has one for each place of a block in a view.
+type scanCache []cachedBlock
 
 const (
-	// worthRemembering is how many entries of a block must be moving. Views that are spread out have fewer.
-	worthRemembering = 32
-	// staleMisses lets a precedent outlast the odd viewer whose block differs, such as by an object of its own.
+	// minCachedMoving is how many entries of a block must be moving. Views that are spread out have fewer.
+	minCachedMoving = 32
+	// staleMisses lets a cached block outlast the odd viewer whose block differs, such as by an object of its own.
 	staleMisses = 8
 )
 
-func (p *precedent) isOf(w *World) bool { return p.round == w.round && p.world == w }
+func (p *cachedBlock) isOf(w *World) bool { return p.round == w.round && p.world == w }
 
-func (all precedents) find(w *World, nth int, entries []entry, s *sieve) *precedent {
+func (all scanCache) find(w *World, nth int, entries []entry, s *viewRange) *cachedBlock {
 	if nth >= len(all) || !all[nth].isOf(w) {
 		return nil
 	}
 	p := &all[nth]
-	if memoryOf(p.entries) != memoryOf(entries) || !(p.farthestFrom(s.focus).DistanceSquared(s.focus) <= s.leave2) {
+	if bytesOf(p.entries) != bytesOf(entries) || !(p.farthestFrom(s.focus).DistanceSquared(s.focus) <= s.leave2) {
 		p.misses++
 		return nil
 	}
@@ -46,16 +46,16 @@ func (all precedents) find(w *World, nth int, entries []entry, s *sieve) *preced
 }
 
 // offer takes a block whose moving entries have been sent.
-func (all *precedents) offer(w *World, nth int, entries []entry, moving uint64) {
+func (all *scanCache) offer(w *World, nth int, entries []entry, moving uint64) {
 	if missing := nth + 1 - len(*all); missing > 0 {
-		*all = append(*all, make([]precedent, missing)...)
+		*all = append(*all, make([]cachedBlock, missing)...)
 	}
 	p := &(*all)[nth]
 	if p.isOf(w) && p.misses < staleMisses {
 		return
 	}
 	first := w.bodies[entries[bits.TrailingZeros64(moving)].slot].at
-	*p = precedent{world: w, round: w.round, entries: append(p.entries[:0], entries...), moving: moving, slots: p.slots[:0], low: first, high: first}
+	*p = cachedBlock{world: w, round: w.round, entries: append(p.entries[:0], entries...), moving: moving, slots: p.slots[:0], low: first, high: first}
 	for ; moving != 0; moving &= moving - 1 {
 		slot := entries[bits.TrailingZeros64(moving)].slot
 		at := w.bodies[slot].at
@@ -66,7 +66,7 @@ func (all *precedents) offer(w *World, nth int, entries []entry, moving uint64) 
 }
 
 // farthestFrom returns a corner of the bounds. Rounding keeps order, so no moving entry measures as farther.
-func (p *precedent) farthestFrom(focus aoi.Point) aoi.Point {
+func (p *cachedBlock) farthestFrom(focus aoi.Point) aoi.Point {
 	farther := func(low, high, from float32) float32 {
 		if from-low > high-from {
 			return low
@@ -80,7 +80,7 @@ func (p *precedent) farthestFrom(focus aoi.Point) aoi.Point {
 	}
 }
 
-// memoryOf lets entries be compared many bytes at a time. They have no padding.
-func memoryOf(entries []entry) string {
+// bytesOf lets entries be compared many bytes at a time. They have no padding.
+func bytesOf(entries []entry) string {
 	return unsafe.String((*byte)(unsafe.Pointer(unsafe.SliceData(entries))), len(entries)*int(unsafe.Sizeof(entry{})))
 }

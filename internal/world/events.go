@@ -95,11 +95,11 @@ func (u *Update) plan(e *entry, want bool) {
 
 // diedHiddenFrom goes by the groups that the viewer had then, whatever it left later in the round.
 func (o *Object) diedHiddenFrom(v *Viewer) bool {
-	return o.Owner != v.ID && o.hides.from(v.ID, v.standingAt(o.deadSeq).groups)
+	return o.Owner != v.ID && o.hides.from(v.ID, v.membershipAt(o.deadSeq).groups)
 }
 
-// narrate merges the steps with the viewer's notices, in the order in which the cell caused them.
-func (u *Update) narrate() {
+// orderEvents merges the steps with the viewer's notices, in the order in which the cell caused them.
+func (u *Update) orderEvents() {
 	v := u.v
 	if len(u.steps)+len(v.inbox) == 0 {
 		return
@@ -117,24 +117,25 @@ func (u *Update) narrate() {
 	steps := u.steps
 	for _, n := range v.inbox {
 		for ; len(steps) > 0 && steps[0].seq < n.seq; steps = steps[1:] {
-			u.take(steps[0])
+			u.emitStep(steps[0])
 		}
-		u.tell(n)
+		u.emitNotice(n)
 	}
 	for _, s := range steps {
-		u.take(s)
+		u.emitStep(s)
 	}
 	clear(u.steps)
 	v.inbox = shrunk(v.inbox)
 }
 
-func (u *Update) tell(n notice) {
+func (u *Update) emitNotice(n notice) {
 	switch n.Kind {
 	case nothing:
 	case Spawn:
 		u.Items = append(u.Items, n.Item)
 		if e := u.v.entry(n.Object.Slot); e != nil {
-			if e.flags &^= spawning; u.wanted(e) {
+			e.flags &^= spawning
+			if u.wanted(e) {
 				u.enter(e, n.Object)
 			}
 		}
@@ -156,7 +157,7 @@ func (u *Update) tell(n notice) {
 // wanted is sure of an entry because all that could bring a Spawn also brings a review.
 func (u *Update) wanted(e *entry) bool { return e.flags&(wanted|inView) == wanted }
 
-func (u *Update) take(s step) {
+func (u *Update) emitStep(s step) {
 	e := s.entry
 	o, visible := u.w.objects[e.slot], e.flags&inView != 0
 	switch {
@@ -173,7 +174,7 @@ func (u *Update) take(s step) {
 		u.Items = append(u.Items, Item{Kind: Deliver, Call: s.call, InView: o.deadSeq != 0})
 	case s.kind == leaving:
 		u.exit(e)
-		u.Items = append(u.Items, Item{Kind: o.farewell(u.v, s.seq), Object: o, InView: true})
+		u.Items = append(u.Items, Item{Kind: o.exitKind(u.v, s.seq), Object: o, InView: true})
 	}
 }
 
@@ -193,7 +194,7 @@ func (u *Update) hasNotice(seq uint32, item Item) bool {
 	return false
 }
 
-func (o *Object) farewell(v *Viewer, seq uint32) Kind {
+func (o *Object) exitKind(v *Viewer, seq uint32) Kind {
 	switch {
 	case o.Scope == wire.Known:
 		return Leave

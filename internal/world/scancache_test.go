@@ -13,7 +13,7 @@ func TestAViewerWhoStepsOutOfACrowdLosesItsFarSide(t *testing.T) {
 			return wire.Position{X: way.X * distance, Y: way.Y * distance, Height: way.Height * distance}
 		}
 		s := newSim(t, defaults(), true)
-		s.join() // its link is too small to set a precedent
+		s.join() // its link is too small to fill the scan cache
 		stays, leaves := s.join(), s.join()
 		place := func(id wire.ObjectID) wire.Position { return along(float32(id) - 20) }
 		stir := func() {

@@ -1,0 +1,95 @@
+// Package frames turns the states that players are owed into bytes. Each state is framed once, for all who get it:
+//
+//	slot:var | length:var | state
+package frames
+
+import (
+	"encoding/binary"
+
+	"github.com/throng-relay/throng/internal/wire"
+	"github.com/throng-relay/throng/internal/world"
+)
+
+// MaxOverhead is the most that framing adds to a state.
+const MaxOverhead = 6
+
+const (
+	inlineSize  = 63
+	spilledSize = 255
+	// shortSize covers most records, and is half of the work to copy.
+	shortSize = 32
+)
+
+// A record is one framed state, in one cache line.
+type record struct {
+	inline [inlineSize]byte
+	size   uint8 // or spilledSize
+}
+
+// States holds the framed state of each object of one world. Between calls to Refresh, any goroutine may read it.
+type States struct {
+	records []record // by slot
+	spilled [][]byte // by slot: records longer than inlineSize
+	version uint64   // counts the calls to Refresh
+}
+
+// NewStates returns the States of an empty world.
+func NewStates() *States { return &States{} }
+
+// Refresh frames the states that are new in this round. Call it in every round, after the ops and before the fan-out.
+func (s *States) Refresh(w *world.World) {
+	s.version++
+	for _, slot := range w.Changed() {
+		s.frame(slot, w.State(slot))
+	}
+}
+
+func (s *States) frame(slot wire.Slot, state []byte) {
+	if missing := int(slot) + 1 - len(s.records); missing > 0 {
+		s.records = append(s.records, make([]record, missing)...)
+		s.spilled = append(s.spilled, make([][]byte, missing)...)
+	}
+	r := &s.records[slot]
+	head := binary.AppendUvarint(binary.AppendUvarint(r.inline[:0], uint64(slot)), uint64(len(state)))
+	if len(head)+len(state) > inlineSize {
+		s.spilled[slot] = append(append(s.spilled[slot][:0], head...), state...)
+		r.size = spilledSize
+		return
+	}
+	if r.size == spilledSize {
+		s.spilled[slot] = nil
+	}
+	r.size = uint8(len(head) + copy(r.inline[len(head):], state))
+}
+
+// Size returns the room that one framed state needs.
+func (s *States) Size(slot wire.Slot) int { return len(s.bytes(slot)) }
+
+func (s *States) bytes(slot wire.Slot) []byte {
+	if r := &s.records[slot]; r.size != spilledSize {
+		return r.inline[:r.size]
+	}
+	return s.spilled[slot]
+}
+
+// pack copies records into room until one does not fit. A copy of fixed size needs no call.
+func (s *States) pack(room []byte, slots []wire.Slot) (used, packed int) {
+	records := s.records
+	for i, slot := range slots {
+		r := &records[slot]
+		switch size := int(r.size); {
+		case size <= shortSize && used+shortSize <= len(room):
+			short := *(*[shortSize]byte)(r.inline[:])
+			*(*[shortSize]byte)(room[used:]) = short
+			used += size
+		case size <= inlineSize && used+inlineSize <= len(room):
+			*(*[inlineSize]byte)(room[used:]) = r.inline
+			used += size
+		case used+s.Size(slot) <= len(room):
+			used += copy(room[used:], s.bytes(slot))
+		default:
+			return used, i
+		}
+	}
+	return used, len(slots)
+}

@@ -1,0 +1,53 @@
+package world
+
+import (
+	"time"
+
+	"github.com/throng-relay/throng/internal/wire"
+)
+
+const (
+	inlineSize = 56
+	// alwaysFits is a length of state that fits the smallest datagram of any transport.
+	alwaysFits = 500
+	// stateOverhead is about what framing adds to a state.
+	stateOverhead = 2
+)
+
+// A storedState is one cache line.
+type storedState struct {
+	changedAt time.Duration
+	inline    [inlineSize]byte
+}
+
+// State returns an object's latest state. It lasts until the next op.
+func (w *World) State(slot wire.Slot) []byte {
+	if size := w.bodies[slot].size; size <= inlineSize {
+		return w.states[slot].inline[:size]
+	}
+	return w.objects[slot].spilled
+}
+
+// Changed returns the slots whose objects are new in this round or have a new state, and perhaps some others.
+func (w *World) Changed() []wire.Slot { return w.marked }
+
+func (w *World) stateSize(slot wire.Slot) int { return int(w.bodies[slot].size) }
+
+// stateCost is about what a state takes of a viewer's budget.
+func (w *World) stateCost(slot wire.Slot) int { return w.stateSize(slot) + stateOverhead }
+
+func (w *World) storeState(o *Object, state []byte) {
+	b, stored := &w.bodies[o.Slot], &w.states[o.Slot]
+	w.bytes += len(state) - int(b.size)
+	b.size = uint16(len(state))
+	if len(state) <= inlineSize {
+		copy(stored.inline[:], state)
+	} else {
+		o.spilled = append(o.spilled[:0], state...)
+	}
+	b.flags &^= oversized
+	if len(state) > alwaysFits {
+		b.flags |= oversized
+	}
+	stored.changedAt = w.now
+}
