@@ -43,7 +43,7 @@ authorization { timeout: 20, users: [{ user: throng, password: opensesame, permi
   publish: ["throng.>", "$JS.>", "$KV.THRONG_RELAYS.>", "_INBOX.>"], subscribe: ["throng.>", "_INBOX.>"] } }] }`, certificate, key))
 	with := func(password string) []string {
 		return []string{
-			"cluster.url=tls://throng:" + password + "@" + server.address,
+			"cluster.url=tls://throng:" + password + "@" + server.Address,
 			"cluster.tls_ca_file=" + certificate, "cluster.tls_cert_file=" + certificate, "cluster.tls_key_file=" + key,
 		}
 	}
@@ -59,7 +59,7 @@ authorization { timeout: 20, users: [{ user: throng, password: opensesame, permi
 func TestMissingCredentialsAreRefusedAtTheStart(t *testing.T) {
 	t.Parallel()
 	for _, key := range []string{"cluster.credentials_file", "cluster.tls_ca_file"} {
-		argv := stage.Throng([]string{"run"}, "cluster.url=nats://"+fixedAddress(t), key+"="+t.TempDir()+"/missing",
+		argv := stage.Throng([]string{"run"}, "cluster.url=nats://"+stage.FixedAddress(t), key+"="+t.TempDir()+"/missing",
 			"welcome.listen=127.0.0.1:0", "cell.listen=tcp://127.0.0.1:0", "admin.listen=")
 		p := stage.Start(t, "relay", argv)
 		stage.Await(t, "the relay to refuse "+key, func() bool { return p.Err() != nil })
@@ -71,7 +71,7 @@ func TestMissingCredentialsAreRefusedAtTheStart(t *testing.T) {
 
 func TestCtlListsZones(t *testing.T) {
 	t.Parallel()
-	url := startNATS(t, "").url()
+	url := startNATS(t, "").Setting()
 	south := startZone(t, url, "cluster.zone=south", "cluster.name=s1")
 	north := startZone(t, url, "cluster.zone=north", "cluster.name=n1")
 	edge := south.startEdge(t, "cluster.name=s2", "players.max=5")

@@ -26,7 +26,7 @@ func expectUndisturbed(t *testing.T, g *game, bots ...*bot) {
 
 func TestLateEdgeStartsFromASnapshot(t *testing.T) {
 	t.Parallel()
-	z := startZone(t, startNATS(t, "").url())
+	z := startZone(t, startNATS(t, "").Setting())
 	g, link := z.game, z.game.link
 	const plain, hidden, shared, far, tuned, team = 1, 2, 3, 4, 5, 7
 	g.locked(func() {
@@ -63,7 +63,7 @@ func TestLateEdgeStartsFromASnapshot(t *testing.T) {
 
 func TestEdgeCarriesTheLargestMessages(t *testing.T) {
 	t.Parallel()
-	z := startZone(t, startNATS(t, "").url())
+	z := startZone(t, startNATS(t, "").Setting())
 	b := z.game.join(t, z.startEdge(t), "edge", 1)[0]
 	payload := strings.Repeat("x", 1<<20)
 	z.game.locked(func() { z.game.check(z.game.link.Call("Map", 0, []byte(payload))) })
@@ -73,7 +73,7 @@ func TestEdgeCarriesTheLargestMessages(t *testing.T) {
 
 func TestKilledEdgesPlayersLeaveOnce(t *testing.T) {
 	t.Parallel()
-	z := startZone(t, startNATS(t, "").url(), shortTimeout)
+	z := startZone(t, startNATS(t, "").Setting(), shortTimeout)
 	doomed := z.startEdge(t)
 	lost := z.game.join(t, doomed, "lost", 10)
 	rest := slices.Concat(z.game.join(t, z.origin, "home", 2), z.game.join(t, z.startEdge(t), "away", 2))
@@ -88,7 +88,7 @@ func TestKilledEdgesPlayersLeaveOnce(t *testing.T) {
 
 func TestStoppedEdgeDelaysNobody(t *testing.T) {
 	t.Parallel()
-	z := startZone(t, startNATS(t, "").url(), shortTimeout)
+	z := startZone(t, startNATS(t, "").Setting(), shortTimeout)
 	edge := z.startEdge(t, longTimeout) // so that its players are still there when it wakes
 	home, away := z.game.join(t, z.origin, "home", 2), z.game.join(t, edge, "away", 3)
 	edge.signal(t, syscall.SIGSTOP)
@@ -105,7 +105,7 @@ func TestStoppedEdgeDelaysNobody(t *testing.T) {
 
 func TestBrieflyStoppedEdgeMissesNothing(t *testing.T) {
 	t.Parallel()
-	z := startZone(t, startNATS(t, "").url())
+	z := startZone(t, startNATS(t, "").Setting())
 	edge := z.startEdge(t)
 	away := z.game.join(t, edge, "away", 3)
 	edge.signal(t, syscall.SIGSTOP)
@@ -116,7 +116,7 @@ func TestBrieflyStoppedEdgeMissesNothing(t *testing.T) {
 
 func TestEdgesPlayersAreKeptForANewCell(t *testing.T) {
 	t.Parallel()
-	z := startZone(t, startNATS(t, "").url())
+	z := startZone(t, startNATS(t, "").Setting())
 	bots := slices.Concat(z.game.join(t, z.origin, "home", 2), z.game.join(t, z.startEdge(t), "away", 2))
 	lastWords := strings.Repeat("x", 1<<20) // so that they are still on their way when the cell is lost
 	z.game.locked(func() { z.game.check(z.game.link.Call("Bye", 0, []byte(lastWords))) })
@@ -133,7 +133,7 @@ func TestEdgesPlayersAreKeptForANewCell(t *testing.T) {
 
 func TestEdgeFollowsARestartedOrigin(t *testing.T) {
 	t.Parallel()
-	z := startZone(t, startNATS(t, "").url(), shortTimeout)
+	z := startZone(t, startNATS(t, "").Setting(), shortTimeout)
 	edge := z.startEdge(t)
 	b := z.game.join(t, edge, "away", 1)[0]
 	stage.Kill(z.origin.Process)
@@ -144,7 +144,7 @@ func TestEdgeFollowsARestartedOrigin(t *testing.T) {
 
 func TestEdgesPlayersAreKeptWhenTheOriginDrains(t *testing.T) {
 	t.Parallel()
-	z := startZone(t, startNATS(t, "").url())
+	z := startZone(t, startNATS(t, "").Setting())
 	b := z.game.join(t, z.startEdge(t), "away", 1)[0]
 	z.origin.signal(t, syscall.SIGTERM)
 	b.await(t, client.EventCellLost.String())
@@ -155,7 +155,7 @@ func TestEdgesPlayersAreKeptWhenTheOriginDrains(t *testing.T) {
 
 func TestDrainingEdgeMovesItsPlayers(t *testing.T) {
 	t.Parallel()
-	z := startZone(t, startNATS(t, "").url())
+	z := startZone(t, startNATS(t, "").Setting())
 	edge := z.startEdge(t)
 	z.startEdge(t)
 	edge.awaitMembers(t, 3)
@@ -180,7 +180,7 @@ func TestDrainingEdgeMovesItsPlayers(t *testing.T) {
 
 func TestFullZonePassesNewcomersOnAndThenRefuses(t *testing.T) {
 	t.Parallel()
-	z := startZone(t, startNATS(t, "").url(), "players.max=2")
+	z := startZone(t, startNATS(t, "").Setting(), "players.max=2")
 	edge := z.startEdge(t)
 	z.origin.awaitMembers(t, 2)
 	expectUndisturbed(t, z.game, z.game.join(t, z.origin, "guest", 4)...)

@@ -45,12 +45,12 @@ func expectWholeOrTold(t *testing.T, g *game, bots []*bot) {
 func TestNATSIsKilledAndStartedAgain(t *testing.T) {
 	t.Parallel()
 	server := startNATS(t, "")
-	z := startZone(t, server.url())
+	z := startZone(t, server.Setting())
 	edge := z.startEdge(t)
 	home, away := z.game.join(t, z.origin, "home", 3), z.game.join(t, edge, "away", 3)
 	stage.Kill(server.Process)
 	expectUndisturbed(t, z.game, home...)
-	server.start(t)
+	server.Start(t)
 	expectWholeOrTold(t, z.game, away)
 	z.origin.awaitMembers(t, 2)
 	expectUndisturbed(t, z.game, append(home, z.game.join(t, edge, "later", 1)...)...)
@@ -59,7 +59,7 @@ func TestNATSIsKilledAndStartedAgain(t *testing.T) {
 func TestTicksThatDieWithNATSAreNoticed(t *testing.T) {
 	t.Parallel()
 	server := startNATS(t, "")
-	z := startZone(t, server.url())
+	z := startZone(t, server.Setting())
 	edge := z.startEdge(t)
 	home, away := z.game.join(t, z.origin, "home", 1), z.game.join(t, edge, "away", 3)
 	edge.signal(t, syscall.SIGSTOP)
@@ -69,9 +69,9 @@ func TestTicksThatDieWithNATSAreNoticed(t *testing.T) {
 			z.game.check(z.game.link.CallTo(cell.ToAll(9), "Map", 0, make([]byte, 1<<20), 0))
 		}
 	})
-	awaitTicks(t, server.address, func(info *jetstream.StreamInfo) bool { return info.State.Bytes > mebibytes<<20 })
+	awaitTicks(t, server.Address, func(info *jetstream.StreamInfo) bool { return info.State.Bytes > mebibytes<<20 })
 	stage.Kill(server.Process)
-	server.start(t)
+	server.Start(t)
 	edge.signal(t, syscall.SIGCONT)
 	for _, b := range away {
 		b.await(t, "closed stream_gap")
@@ -83,7 +83,7 @@ func TestTicksThatDieWithNATSAreNoticed(t *testing.T) {
 func TestNATSIsStoppedForLong(t *testing.T) {
 	t.Parallel()
 	server := startNATS(t, "")
-	z := startZone(t, server.url(), shortTimeout)
+	z := startZone(t, server.Setting(), shortTimeout)
 	edge := z.startEdge(t)
 	home, away := z.game.join(t, z.origin, "home", 3), z.game.join(t, edge, "away", 3)
 	must(t, syscall.Kill(server.PID(), syscall.SIGSTOP))
@@ -100,10 +100,10 @@ func TestRelaysStartBeforeNATS(t *testing.T) {
 	t.Parallel()
 	server := startNATS(t, "")
 	stage.Kill(server.Process)
-	z := startZone(t, server.url())
-	edge := startRelay(t, server.url(), "cluster.role=edge")
+	z := startZone(t, server.Setting())
+	edge := startRelay(t, server.Setting(), "cluster.role=edge")
 	home := z.game.join(t, z.origin, "home", 1)
-	server.start(t)
+	server.Start(t)
 	expectUndisturbed(t, z.game, append(home, z.game.join(t, edge.awaitReady(t), "away", 1)...)...)
 }
 
@@ -111,7 +111,7 @@ func TestRelaysStopCleanlyWithoutNATS(t *testing.T) {
 	t.Parallel()
 	for _, fault := range []syscall.Signal{syscall.SIGSTOP, syscall.SIGKILL} {
 		server := startNATS(t, "")
-		z := startZone(t, server.url())
+		z := startZone(t, server.Setting())
 		edge := z.startEdge(t)
 		b := z.game.join(t, edge, "away", 1)[0]
 		must(t, syscall.Kill(server.PID(), fault))
@@ -125,13 +125,13 @@ func TestRelaysStopCleanlyWithoutNATS(t *testing.T) {
 
 func TestOneNATSNodeOfThreeIsKilled(t *testing.T) {
 	t.Parallel()
-	routes := []string{fixedAddress(t), fixedAddress(t), fixedAddress(t)}
-	servers, urls := map[string]*broker{}, []string{}
+	routes := []string{stage.FixedAddress(t), stage.FixedAddress(t), stage.FixedAddress(t)}
+	servers, urls := map[string]*stage.NATS{}, []string{}
 	for i, route := range routes {
 		name := fmt.Sprint("node", i)
 		servers[name] = startNATS(t, fmt.Sprintf("server_name: %s\ncluster { name: test, listen: %q, routes: [\"nats://%s\"] }",
 			name, route, strings.Join(routes, `", "nats://`)))
-		urls = append(urls, "nats://"+servers[name].address)
+		urls = append(urls, "nats://"+servers[name].Address)
 	}
 	url := strings.Join(urls, ",")
 	z := startZone(t, "cluster.url="+url, "cluster.replicas=3")
@@ -146,7 +146,7 @@ func TestOneNATSNodeOfThreeIsKilled(t *testing.T) {
 	expectUndisturbed(t, z.game, home...)
 	expectWholeOrTold(t, z.game, away)
 	later := z.game.join(t, edge, "later", 1)
-	victim.start(t)
+	victim.Start(t)
 	z.origin.awaitMembers(t, 2)
 	expectWholeOrTold(t, z.game, later)
 	expectUndisturbed(t, z.game, home...)

@@ -152,7 +152,7 @@ func TestFailedPortalLeavesThePlayerAndTellsTheCell(t *testing.T) {
 
 func TestPortalByZoneName(t *testing.T) {
 	t.Parallel()
-	url := startNATS(t, "").url()
+	url := startNATS(t, "").Setting()
 	south, north := startZone(t, url, "cluster.zone=south"), startZone(t, url, "cluster.zone=north", "players.max=1")
 	southEdge := south.startEdge(t)
 	north.startEdge(t)
@@ -172,7 +172,7 @@ func TestPortalByZoneName(t *testing.T) {
 
 func TestZoneCallsArriveOnceAndInOrder(t *testing.T) {
 	t.Parallel()
-	url := startNATS(t, "").url()
+	url := startNATS(t, "").Setting()
 	south, north := startZone(t, url, "cluster.zone=south"), startZone(t, url, "cluster.zone=north")
 	south.startEdge(t)
 	south.origin.awaitMembers(t, 3)

@@ -8,9 +8,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -22,12 +20,14 @@ import (
 )
 
 const (
-	natsVariable = "STAGE_NATS"
 	// shortTimeout is for tests that wait for a relay to be given up.
 	shortTimeout = "players.timeout=4s"
 	// longTimeout is for tests in which nobody may be given up.
 	longTimeout = "players.timeout=40s"
 )
+
+// natsServer is the binary that TestMain built.
+var natsServer string
 
 func TestMain(m *testing.M) {
 	_ = flag.Set("test.parallel", "6") // the tests mostly wait; the command line still wins
@@ -36,13 +36,7 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	defer os.RemoveAll(dir)
-	binary := filepath.Join(dir, "nats-server")
-	build := exec.Command("go", "build", "-o", binary, "github.com/nats-io/nats-server/v2")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if out, err := build.CombinedOutput(); err != nil {
-		panic(fmt.Sprintf("%v\n%s", err, out))
-	}
-	if err := os.Setenv(natsVariable, binary); err != nil {
+	if natsServer, err = stage.BuildNATS(dir); err != nil {
 		panic(err)
 	}
 	stage.Main(m)
@@ -70,42 +64,10 @@ func awaitCleanExit(t *testing.T, p *process.Process) {
 	}
 }
 
-// fixedAddress is below the ephemeral ports, so that nothing takes it while its server restarts.
-func fixedAddress(t *testing.T) string {
+func startNATS(t *testing.T, configuration string) *stage.NATS {
 	t.Helper()
-	for range 100 {
-		if listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", 10000+rand.N(20000))); err == nil {
-			must(t, listener.Close())
-			return listener.Addr().String()
-		}
-	}
-	t.Fatal("found no free port")
-	return ""
+	return stage.StartNATS(t, natsServer, configuration)
 }
-
-type broker struct {
-	*process.Process
-	address, file string
-}
-
-func startNATS(t *testing.T, configuration string) *broker {
-	t.Helper()
-	b := &broker{address: fixedAddress(t)}
-	b.file = writeFile(t, fmt.Sprintf("listen: %q\njetstream { store_dir: %q, max_memory_store: 4GB }\n%s", b.address, t.TempDir(), configuration))
-	b.start(t)
-	return b
-}
-
-func (b *broker) start(t *testing.T) {
-	t.Helper()
-	b.Process = stage.Start(t, "NATS server", []string{os.Getenv(natsVariable), "--config", b.file})
-	stage.Await(t, "NATS to start", func() bool {
-		must(t, b.Err())
-		return strings.Contains(b.Output(), "Server is ready")
-	})
-}
-
-func (b *broker) url() string { return "cluster.url=nats://" + b.address }
 
 type relay struct {
 	*stage.Relay

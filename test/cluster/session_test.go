@@ -22,7 +22,7 @@ import (
 func TestClaimsSurvivePassingOnAndADrain(t *testing.T) {
 	t.Parallel()
 	key := writeFile(t, strings.Repeat("a secret for tokens ", 3))
-	z := startZone(t, startNATS(t, "").url(), "token.key_files="+key, "players.max=1")
+	z := startZone(t, startNATS(t, "").Setting(), "token.key_files="+key, "players.max=1")
 	join := func(name string) *bot {
 		argv := stage.Throng([]string{"token", "--key", key, "--subject", name, "--life", "5m"})
 		token, err := exec.Command(argv[0], argv[1:]...).Output()
@@ -50,7 +50,7 @@ func TestClaimsSurvivePassingOnAndADrain(t *testing.T) {
 
 func TestCellSeesAndKicksPlayersOnAnEdge(t *testing.T) {
 	t.Parallel()
-	z := startZone(t, startNATS(t, "").url())
+	z := startZone(t, startNATS(t, "").Setting())
 	g := z.game
 	g.locked(func() {
 		g.check(g.link.Subscribe(true, 100*time.Millisecond))
@@ -90,7 +90,7 @@ func (pinger) Step(send func(uint8, bool, []byte) error) { _ = send(0, true, []b
 func TestPlainPlayersOnAnEdge(t *testing.T) {
 	t.Parallel()
 	const plain = "players.protocol=plain"
-	z := startZone(t, startNATS(t, "").url(), plain)
+	z := startZone(t, startNATS(t, "").Setting(), plain)
 	g := z.game
 	g.locked(func() {
 		g.hook = func(e cell.Event, _ *guest) {

@@ -19,7 +19,7 @@ const players = 300 // in the town
 // cell sent for each tick.
 func playTown(t *testing.T, edges int, room int) (bytesPerTick float64) {
 	t.Helper()
-	settings := []string{startNATS(t, "").url(), "aoi.radius=50", fmt.Sprint("players.max=", room)}
+	settings := []string{startNATS(t, "").Setting(), "aoi.radius=50", fmt.Sprint("players.max=", room)}
 	origin := startRelay(t, settings...)
 	stage.Start(t, "cell", stage.Throng([]string{"sample-cell", "town", "--relay", origin.Cell[0]}))
 	relays := []*relay{origin}

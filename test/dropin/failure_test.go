@@ -66,7 +66,7 @@ func TestFullHostRefuses(t *testing.T) {
 	second := startClient(t, relay, "stay")
 	crig.Must(t, second.Wait())
 	expectText(t, second.Output(), "disconnect data=0")
-	expectSame(t, "the server", before, server.Output())
+	crig.ExpectSame(t, "the server", before, server.Output())
 }
 
 func TestMistakesAreNamed(t *testing.T) {

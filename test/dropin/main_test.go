@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	plain    = "players.protocol=plain"
-	attached = "throng: attached"
+	plain    = crig.Plain
+	attached = crig.Attached
 	sanitize = "-fsanitize=address,undefined"
 )
 
@@ -36,17 +36,6 @@ func TestMain(m *testing.M) {
 }
 
 func preload() string { return "LD_PRELOAD=" + rig.Path("release", "libthrong-enet.so") }
-
-func expectSame(t *testing.T, who, direct, relayed string) {
-	t.Helper()
-	want, got := strings.Split(direct+"(the end)", "\n"), strings.Split(relayed+"(the end)", "\n")
-	for i := range min(len(want), len(got)) {
-		if want[i] != got[i] {
-			t.Errorf("%s, line %d, after:\n%s\nlibenet: %s\ndrop-in: %s", who, i+1, strings.Join(want[max(0, i-5):i], "\n"), want[i], got[i])
-			return
-		}
-	}
-}
 
 func expectText(t *testing.T, text string, parts ...string) {
 	t.Helper()

@@ -4,20 +4,20 @@ package languages_test
 
 import (
 	"bytes"
-	"strings"
 	"testing"
 
 	"github.com/throng-relay/throng/internal/enet"
 	"github.com/throng-relay/throng/internal/wire"
+	"github.com/throng-relay/throng/test/internal/peers"
 )
 
 const refusal = 0x54480000 | uint32(wire.ReasonTicketExpired)
 
 // atPortal returns a player that has a session at home and has said hello abroad.
-func atPortal(t *testing.T, in language) (player *process, home, abroad *line) {
+func atPortal(t *testing.T, in peers.Language) (player *peers.Process, home, abroad *line) {
 	t.Helper()
 	player, home = joinScript(t, in)
-	player.say("input first")
+	player.Say("input first")
 	home.request(wire.RequestInput)
 	far, ticket := startScript(t), wire.Ticket{1, 2, 3}
 	home.stream(1001, wire.Record{Kind: wire.RecordPortal, Text: []byte("127.0.0.1"), Port: far.address.Port(), Ticket: ticket})
@@ -49,52 +49,38 @@ func TestPlayersFollowAPortalInAnyOrder(t *testing.T) {
 		},
 	} {
 		t.Run(order, func(t *testing.T) {
-			inCAndCSharp(t, func(t *testing.T, in language) {
+			inCAndCSharp(t, func(t *testing.T, in peers.Language) {
 				player, home, abroad := atPortal(t, in)
 				cross(home, abroad)
-				player.expectInOrder("call Home 0 last", "reset", "transferred", "joined abroad", "call Abroad 0 hello")
+				player.ExpectInOrder("call Home 0 last", "reset", "transferred", "joined abroad", "call Abroad 0 hello")
 				abroad.request(wire.RequestReady)
-				player.say("input second")
+				player.Say("input second")
 				if input := abroad.request(wire.RequestInput); input.Name != 0 || input.Tick != 5 {
 					t.Errorf("the first input abroad is %+v", input)
 				}
 				abroad.disconnect(0)
 				abroad.accept(wire.PurposeResume)
-				player.expectCount("closed *", 0)
+				player.ExpectCount("closed *", 0)
 			})
 		})
 	}
 }
 
 func TestANewcomerIsPassedOnWithoutAReset(t *testing.T) {
-	inCAndCSharp(t, func(t *testing.T, in language) {
+	inCAndCSharp(t, func(t *testing.T, in peers.Language) {
 		full, far := startScript(t), startScript(t)
-		player := startPlayer(t, in, full.address.String(), joining{})
+		player := kit.StartPlayer(t, in, full.address.String(), peers.Joining{})
 		full.accept(wire.PurposeJoin).attach(0, 0).
 			stream(0, wire.Record{Kind: wire.RecordPortal, Port: far.address.Port()}, closing(wire.ReasonTransferred))
 		arrive(far.accept(wire.PurposePortal))
-		player.expect("joined abroad")
-		player.expectCount("reset", 0)
+		player.Expect("joined abroad")
+		player.ExpectCount("reset", 0)
 	})
 }
 
 func TestPlayersCrossBetweenRealRelays(t *testing.T) {
-	inCAndCSharp(t, func(t *testing.T, in language) {
-		home, abroad := newRelay(t), newRelay(t)
-		for _, r := range []*relay{home, abroad} {
-			r.set("portal.listen="+r.portal(), "welcome.advertise="+r.welcome())
-			r.env = []string{"THRONG_PORTAL_SECRET=" + strings.Repeat("portal-secret-", 4)}
-		}
-		homeCell, abroadCell := home.serve(t, in), abroad.serve(t, in)
-		player := startPlayer(t, in, home.welcome(), joining{})
-		player.expectWorld()
-		player.say("input portal %s", abroad.portal())
-		player.expectInOrder("reset", "transferred", "joined*")
-		player.expectWorld()
-		homeCell.expect("leave transferred")
-		abroadCell.expect("join * luggage")
-		player.say("input echo arrived")
-		player.expect("call Echo 0 arrived")
+	inCAndCSharp(t, func(t *testing.T, in peers.Language) {
+		kit.CrossPortal(t, kit.NewRelay(t), kit.NewRelay(t), in)
 	})
 }
 
@@ -104,23 +90,23 @@ func TestPlayersStayWhenAPortalFails(t *testing.T) {
 		"refused":   func(_, abroad *line) { abroad.disconnect(refusal) },
 	} {
 		t.Run(how, func(t *testing.T) {
-			inCAndCSharp(t, func(t *testing.T, in language) {
+			inCAndCSharp(t, func(t *testing.T, in peers.Language) {
 				player, home, abroad := atPortal(t, in)
 				fail(home, abroad)
 				abroad.await("the end of the attempt", func() bool { return abroad.peer.State() == enet.Closed })
 				home.stream(1003, call("still here"), closing(wire.ReasonKicked))
-				player.expectInOrder("call Home 0 still here", "closed kicked")
-				player.expectCount("reset", 0)
+				player.ExpectInOrder("call Home 0 still here", "closed kicked")
+				player.ExpectCount("reset", 0)
 			})
 		})
 	}
 }
 
 func TestPlayersGiveTheFarSidesReasonAfterATransfer(t *testing.T) {
-	inCAndCSharp(t, func(t *testing.T, in language) {
+	inCAndCSharp(t, func(t *testing.T, in peers.Language) {
 		player, home, abroad := atPortal(t, in)
 		home.stream(1002, closing(wire.ReasonTransferred))
 		abroad.disconnect(refusal)
-		player.expect("closed ticket_expired")
+		player.Expect("closed ticket_expired")
 	})
 }

@@ -14,6 +14,8 @@ import (
 
 	"github.com/throng-relay/throng/internal/enet"
 	"github.com/throng-relay/throng/internal/wire"
+	"github.com/throng-relay/throng/test/internal/crig"
+	"github.com/throng-relay/throng/test/internal/peers"
 )
 
 // A script is a relay that says only what the test tells it to, so that the test chooses the order of events.
@@ -38,12 +40,12 @@ type line struct {
 
 func startScript(t *testing.T) *script {
 	t.Helper()
-	socket, err := listenUDP(loopback(1, 0))
-	must(t, err)
+	socket, err := peers.ListenUDP(peers.Loopback(1, 0))
+	crig.Must(t, err)
 	t.Cleanup(func() { _ = socket.Close() })
 	s := &script{
 		t: t, socket: socket, address: netip.MustParseAddrPort(socket.LocalAddr().String()),
-		acceptor: enet.NewAcceptor(&enet.Config{Timeout: patience}, 16, nil), lines: map[netip.AddrPort]*line{},
+		acceptor: enet.NewAcceptor(&enet.Config{Timeout: peers.Patience}, 16, nil), lines: map[netip.AddrPort]*line{},
 	}
 	go s.run()
 	return s
@@ -96,7 +98,7 @@ func (s *script) flush() {
 
 func (s *script) await(what string, happened func() bool) {
 	s.t.Helper()
-	eventually(s.t, what, func() bool {
+	peers.Eventually(s.t, what, func() bool {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		return happened()
@@ -111,7 +113,7 @@ func (s *script) accept(purpose wire.Purpose) *line {
 		for i, candidate := range s.fresh {
 			if len(candidate.packets) > 0 {
 				l, s.fresh = candidate, s.fresh[i+1:]
-				must(s.t, wire.ParseHello(l.packets[0], &l.hello))
+				crig.Must(s.t, wire.ParseHello(l.packets[0], &l.hello))
 				return true
 			}
 		}
@@ -133,7 +135,7 @@ func (l *line) send(packet []byte) *line {
 	l.mu.Lock()
 	err := l.peer.Send(0, enet.Reliable, packet)
 	l.mu.Unlock()
-	must(l.t, err)
+	crig.Must(l.t, err)
 	l.await("an acknowledgement", func() bool { return l.peer.UnconfirmedCount(0) == 0 || l.peer.State() == enet.Closed })
 	return l
 }
@@ -165,7 +167,7 @@ func (l *line) request(kind wire.RequestKind) (found wire.Request) {
 		for _, packet := range l.packets[1:] {
 			for rest, err := packet[1:], error(nil); len(rest) > 0; {
 				rest, err = wire.ParseRequest(rest, &found)
-				if must(l.t, err); found.Kind == kind {
+				if crig.Must(l.t, err); found.Kind == kind {
 					return true
 				}
 			}
@@ -189,20 +191,20 @@ func closing(reason wire.Reason) wire.Record {
 	return wire.Record{Kind: wire.RecordClose, Reason: reason}
 }
 
-func joinScript(t *testing.T, in language) (*process, *line) {
+func joinScript(t *testing.T, in peers.Language) (*peers.Process, *line) {
 	t.Helper()
 	s := startScript(t)
-	player := startPlayer(t, in, s.address.String(), joining{})
+	player := kit.StartPlayer(t, in, s.address.String(), peers.Joining{})
 	l := s.accept(wire.PurposeJoin).attach(0, 0).stream(1000, welcome("home"), name("Home"))
 	l.request(wire.RequestReady)
 	return player, l
 }
 
 func TestPlayersSkipRepeatsAndResendOnResume(t *testing.T) {
-	inCAndCSharp(t, func(t *testing.T, in language) {
+	inCAndCSharp(t, func(t *testing.T, in peers.Language) {
 		player, old := joinScript(t, in)
 		old.stream(1001, call("once"))
-		player.say("input jump high")
+		player.Say("input jump high")
 		sent := old.request(wire.RequestInput)
 		old.disconnect(0)
 
@@ -211,8 +213,8 @@ func TestPlayersSkipRepeatsAndResendOnResume(t *testing.T) {
 			t.Errorf("resumed with %+v after %+v", resumed.hello, old.hello)
 		}
 		resumed.attach(1, 1).stream(1001, call("once")).stream(1002, call("next"))
-		player.expect("call Home 0 next")
-		player.expectCount("call Home 0 once", 1)
+		player.Expect("call Home 0 next")
+		player.ExpectCount("call Home 0 once", 1)
 		if again := resumed.request(wire.RequestInput); string(again.Payload) != "high" || again.Tick != 1001 || sent.Tick != 1001 {
 			t.Errorf("sent %+v and then %+v, which should both be of tick 1001", sent, again)
 		}
@@ -220,9 +222,9 @@ func TestPlayersSkipRepeatsAndResendOnResume(t *testing.T) {
 }
 
 func TestPlayersEndOnAMalformedStream(t *testing.T) {
-	inCAndCSharp(t, func(t *testing.T, in language) {
+	inCAndCSharp(t, func(t *testing.T, in peers.Language) {
 		player, l := joinScript(t, in)
 		l.send([]byte{wire.PacketStream, 1, byte(wire.RecordSpawn), 0xff})
-		player.expect("closed protocol_error")
+		player.Expect("closed protocol_error")
 	})
 }

@@ -25,11 +25,16 @@ func New(ctx context.Context) (*Rig, error) {
 	if err != nil {
 		return nil, err
 	}
+	return NewFrom(ctx, strings.TrimSpace(root))
+}
+
+// NewFrom is New for another tree of the project, such as a release's.
+func NewFrom(ctx context.Context, root string) (*Rig, error) {
 	dir, err := os.MkdirTemp("", "throng-c")
 	if err != nil {
 		return nil, err
 	}
-	r := &Rig{Root: strings.TrimSpace(root), Dir: dir}
+	r := &Rig{Root: root, Dir: dir}
 	if _, err := Run(ctx, "env", "CGO_ENABLED=0", "go", "build", "-C", r.Root, "-o", dir, "./cmd/throng"); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
@@ -90,13 +95,14 @@ type Relay struct {
 	Socket         string // a Unix socket for cells
 	Env            []string
 	Settings       []string // KEY=VALUE
+	Binary         string
 
-	binary, admin string
+	admin string
 }
 
 // Relay picks free ports for a relay.
 func (r *Rig) Relay(ctx context.Context, settings ...string) (*Relay, error) {
-	relay := &Relay{Settings: settings, binary: r.Path("throng")}
+	relay := &Relay{Settings: settings, Binary: r.Path("throng")}
 	for _, port := range []*string{&relay.Port, &relay.CellPort, &relay.admin} {
 		var err error
 		if *port, err = FreePort(ctx); err != nil {
@@ -112,7 +118,7 @@ func (r *Relay) URL() string { return "tcp://127.0.0.1:" + r.CellPort }
 
 // Start starts the relay, and waits until it answers.
 func (r *Relay) Start(ctx context.Context) (*Process, error) {
-	args := []string{r.binary, "run"}
+	args := []string{r.Binary, "run"}
 	for _, setting := range append([]string{
 		"welcome.listen=127.0.0.1:" + r.Port,
 		"admin.listen=127.0.0.1:" + r.admin,
