@@ -22,7 +22,7 @@ func TestCSharpPromisesAreKept(t *testing.T) {
 func tool(t *testing.T, name string, args ...string) string {
 	out, err := exec.CommandContext(t.Context(), name, args...).CombinedOutput()
 	if err != nil {
-		t.Fatalf("%s (this test needs make and mono-mcs): %v\n%s", name, err, out)
+		t.Fatalf("%s (these tests need make, a C compiler, libenet-dev and mono-mcs): %v\n%s", name, err, out)
 	}
 	return string(out)
 }

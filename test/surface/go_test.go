@@ -24,9 +24,9 @@ func goCommand(t *testing.T, args ...string) string {
 	return string(out)
 }
 
-// goAPI lists what every importable package exports, through aliases of internal types too.
-func goAPI(t *testing.T) (lines []string) {
-	exports, public := map[string]string{}, []string(nil)
+// compile returns an importer of every package that the module uses, and the paths of its public ones.
+func compile(t *testing.T) (packages types.Importer, public []string) {
+	exports := map[string]string{}
 	for line := range strings.Lines(goCommand(t, "list", "-export", "-deps", "-f", "{{.ImportPath}} {{.Name}} {{.Export}}", "./...")) {
 		if fields := strings.SplitN(strings.TrimSpace(line), " ", 3); len(fields) == 3 {
 			exports[fields[0]] = fields[2]
@@ -35,7 +35,12 @@ func goAPI(t *testing.T) (lines []string) {
 			}
 		}
 	}
-	packages := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) { return os.Open(exports[path]) })
+	return importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) { return os.Open(exports[path]) }), public
+}
+
+// goAPI lists what every importable package exports, through aliases of internal types too.
+func goAPI(t *testing.T) (lines []string) {
+	packages, public := compile(t)
 	for _, path := range public {
 		p, err := packages.Import(path)
 		if err != nil {

@@ -22,6 +22,7 @@ func TestPromisesAreKept(t *testing.T) {
 	for name, list := range map[string]func(*testing.T) []string{
 		"go": goAPI, "c": cAPI, "commands": commands, "settings": settingKeys,
 		"metrics": metricNames, "http": routesAndFields, "wire": wireVectors,
+		"defaults": defaults, "names": names, "json": jsonTypes, "nats": natsNames,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -76,4 +77,25 @@ func read(t *testing.T, patterns ...string) (files []string) {
 		}
 	}
 	return files
+}
+
+// packageDir finds the one internal package of a name, wherever it lives, and gives its folder from the root.
+func packageDir(t *testing.T, name string) string {
+	var found []string
+	for path := range strings.FieldsSeq(goCommand(t, "list", "-find", "./...")) {
+		if strings.HasSuffix(path, "/"+name) && strings.Contains(path, "/internal/") && !strings.HasPrefix(path, module+"test/") {
+			found = append(found, strings.TrimPrefix(path, module))
+		}
+	}
+	if len(found) != 1 {
+		t.Fatalf("want one internal package called %s, found %q", name, found)
+	}
+	return found[0]
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }
