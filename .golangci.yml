@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [outside, soak, dist]
+  build-tags: [outside, soak, dist, compat]
 
 linters:
   default: standard

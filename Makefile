@@ -9,14 +9,16 @@ FUZZTIME ?= 5m
 FUZZPKGS ?= ./...
 # The race detector needs cgo, which Go turns off where it finds no C compiler.
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
+# CI gives .ci/go-test, which also fails on a skipped test.
+GO_TEST ?= go test
 
-.PHONY: build test demo sdk lint outside bench soak fuzz dist dist-test clean help
+.PHONY: build test demo sdk lint outside compat bench soak fuzz dist dist-test clean help
 
 build: ## Build bin/throng
 	CGO_ENABLED=0 go build -ldflags '-X main.version=$(VERSION)' -o bin/ ./cmd/throng
 
 test: ## Run the tests, with the race detector where there is a C compiler
-	go test -count=1 $(RACE) ./...
+	$(GO_TEST) -count=1 $(RACE) ./...
 
 demo: build ## Run a relay, the sample cell and bots on loopback
 	bin/throng demo
@@ -28,8 +30,11 @@ lint: ## Run the linters of every language (.ci/run installs them)
 	.ci/lint
 
 outside: ## Run the tests against libenet, Mono, Godot, Chromium and network namespaces
-	PATH="$(CURDIR)/build/tools:$$PATH" go test -count=1 -tags outside \
+	PATH="$(CURDIR)/build/tools:$$PATH" $(GO_TEST) -count=1 -tags outside \
 		$$(grep -rl --include='*_test.go' '^//go:build.*outside' test | xargs -n 1 dirname | sort -u | sed 's|^|./|')
+
+compat: ## Build each release from git history, and play it against this tree (needs libenet and Mono)
+	CGO_ENABLED=0 $(GO_TEST) -count=1 -tags compat ./test/compat
 
 bench: ## Compare the relay with its baselines
 	go run ./bench/compare

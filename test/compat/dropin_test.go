@@ -1,0 +1,66 @@
+//go:build compat
+
+package compat
+
+import (
+	"context"
+	"errors"
+	"testing"
+
+	"github.com/throng-relay/throng/test/internal/crig"
+	"github.com/throng-relay/throng/test/internal/peers"
+)
+
+func buildDropIn(ctx context.Context, rig *crig.Rig) error {
+	_, err := rig.Make(ctx, "plain", "CFLAGS=-g", rig.Path("plain", "libthrong-enet.so"))
+	return errors.Join(err,
+		rig.Compile(ctx, "enet-client", "test/dropin/testdata/client.c", "-lenet"),
+		rig.Compile(ctx, "enet-server", "test/dropin/testdata/server.c", "-lenet"))
+}
+
+func preload(kit *peers.Kit) string { return "LD_PRELOAD=" + kit.Path("plain", "libthrong-enet.so") }
+
+// expectTour plays the libenet tour of one kit on another's drop-in, through a third's relay.
+func expectTour(t *testing.T, programs, dropIn, relay *peers.Kit) {
+	t.Helper()
+	tour := crig.Game{
+		Server: func(port string) []string { return []string{programs.Path("enet-server"), port} },
+		Client: func(port string) []string { return []string{programs.Path("enet-client"), port, "tour"} },
+		Seen:   (*crig.Process).Output,
+	}
+	wantServer, wantClient := tour.PlayDirect(t)
+	if wantServer == "" || wantClient == "" {
+		t.Fatal("the tour printed nothing")
+	}
+	server, client := tour.PlayRelayed(t, relay.Rig, (*crig.Relay).URL, preload(dropIn))
+	crig.ExpectSame(t, "the server", wantServer, server)
+	crig.ExpectSame(t, "the clients", wantClient, client)
+}
+
+func TestDropInBehavesAsLibenetBehindTheOtherRelay(t *testing.T) {
+	bothWays(t, "relay", func(t *testing.T, relay, game *peers.Kit) {
+		t.Parallel()
+		expectTour(t, game, game, relay)
+	})
+}
+
+func TestReleasedServerRunsOnTheNewDropIn(t *testing.T) {
+	withEachRelease(t, func(t *testing.T, released *peers.Kit) { expectTour(t, released, current, current) })
+}
+
+func TestDropInOutlivesAChangeOfRelay(t *testing.T) {
+	bothWays(t, "drop-in", func(t *testing.T, game, other *peers.Kit) {
+		t.Parallel()
+		relay := game.MustRelay(t, crig.Plain)
+		first := relay.MustStart(t)
+		server := crig.MustStart(t, []string{preload(game), "THRONG_RELAY=" + relay.URL()}, game.Path("enet-server"), relay.Port, "4")
+		crig.Must(t, server.Await(crig.Attached, 1))
+		first.Kill()
+
+		relay.Binary = other.Path("throng")
+		relay.MustStart(t)
+		crig.Must(t, server.Await(crig.Attached, 2))
+		crig.Must(t, crig.MustStart(t, nil, game.Path("enet-client"), relay.Port, "quit").Wait())
+		crig.Must(t, server.Wait())
+	})
+}
