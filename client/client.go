@@ -134,7 +134,7 @@ func Dial(address string, options Options) (*Client, error) {
 	}
 	var socket polled.Conn
 	if options.Socket != nil {
-		socket = polled.Wrap(options.Socket)
+		socket = wrap(options.Socket)
 	} else if socket, err = polled.Open(relay.Addr()); err != nil {
 		return nil, err
 	}
@@ -177,7 +177,7 @@ func (c *Client) OnOwnPort() bool {
 func (c *Client) Stats() Stats {
 	stats := c.network.stats
 	if live := c.session.live; live != nil {
-		stats.RTT = live.peer.Stats().RTT
+		stats.RTT = live.peer.RTT()
 	}
 	return stats
 }

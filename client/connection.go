@@ -2,10 +2,9 @@ package client
 
 import (
 	"errors"
-	"net/netip"
 	"time"
 
-	"github.com/throng-relay/throng/internal/enet"
+	"github.com/throng-relay/throng/internal/transport"
 	"github.com/throng-relay/throng/internal/wire"
 )
 
@@ -15,11 +14,12 @@ const (
 	maxInbox      = 64 << 20
 )
 
-// connection is one ENet connection of a session: the live one, or an attempt to become it.
+// connection is one connection of a session: the live one, or an attempt to become it.
 type connection struct {
 	session *session
 	to      *destination
-	peer    *enet.Peer // nil until the destination is known
+	peer    transport.ClientConn // nil until the destination is known
+	udp     enetConn             // what peer points to, unless the network has a dialer
 	purpose wire.Purpose
 	ticket  []byte
 
@@ -28,21 +28,18 @@ type connection struct {
 	skip     uint32 // Stream packets to come that an earlier connection brought
 }
 
-func (c *connection) owns(id uint16, from netip.AddrPort) bool {
-	if c == nil || c.peer == nil {
-		return false
-	}
-	to := c.to.address
-	return c.peer.LocalID() == id && to.Port() == from.Port() && to.Addr().WithZone("") == from.Addr().WithZone("")
+type dialedConn struct {
+	transport.DialedConn
+	owner *connection
 }
 
-// advance dials once the destination is known, and says Hello once ENet has connected.
+// advance dials once the destination is known, and says Hello once it has connected.
 func (c *connection) advance(now time.Time) {
 	s := c.session
 	if c.peer == nil && c.to.known() && c.to.err == nil {
-		c.peer = s.network.dial(now)
+		s.dial(c, now)
 	}
-	if c.peer == nil || c.attempt != 0 || c.peer.State() != enet.Connected {
+	if c.peer == nil || c.attempt != 0 || c.peer.Stage() != transport.Connected {
 		return
 	}
 	s.attempts++
@@ -51,38 +48,39 @@ func (c *connection) advance(now time.Time) {
 	if c.purpose == wire.PurposeJoin {
 		hello.Token, hello.Data = s.hello.Token, s.hello.Data
 	}
-	c.send(enet.Reliable, wire.AppendHello(nil, &hello))
+	c.peer.Send(transport.Reliable, wire.AppendHello(nil, &hello))
 	if wait := now.Add(attemptTimeout); wait.After(c.giveUpAt) {
 		c.giveUpAt = wait
 	}
 }
 
-// send can fail only when the connection is closing, and the session then sends again on the next.
-func (c *connection) send(mode enet.Mode, packet []byte) { _ = c.peer.Send(0, mode, packet) }
-
 func (c *connection) flush(now time.Time) {
 	if c != nil && c.peer != nil {
-		c.session.network.write(c.peer, c.to.address, now)
+		c.peer.Flush(now)
 	}
 }
 
-func (c *connection) closed() bool { return c.peer != nil && c.peer.State() == enet.Closed }
+func (c *connection) closed() bool { return c.peer != nil && c.peer.Stage() == transport.Closed }
+
+func (c *connection) hasRoom() bool {
+	all, unsent := c.peer.Backlog()
+	return all < maxBacklog && unsent < maxWaiting
+}
 
 // refusal returns the reason with which the relay has disconnected, if it has.
 func (c *connection) refusal() (Reason, bool) {
 	if !c.closed() {
 		return 0, false
 	}
-	cause, code := c.peer.Cause()
-	if cause == enet.CauseTooLarge {
+	end, code := c.peer.End()
+	if end == transport.TooLarge {
 		return ReasonTooLarge, true
 	}
 	reason, given := wire.ReasonFromCode(code)
-	return reason, given && cause == enet.CauseRemote
+	return reason, given && end == transport.Left
 }
 
-// Packet takes a packet from ENet.
-func (c *connection) Packet(_ uint8, _ enet.Mode, packet []byte) {
+func (c *connection) take(packet []byte) {
 	s := c.session
 	switch {
 	case s.fault != nil:
@@ -102,7 +100,7 @@ func (c *connection) Packet(_ uint8, _ enet.Mode, packet []byte) {
 		s.received++
 		s.inbox.push(packet)
 		if s.held && s.welcomedAt.IsZero() && hasWelcome(packet) {
-			s.welcomedAt = c.peer.LastHeard()
+			s.welcomedAt = s.receivingAt
 		}
 	}
 }

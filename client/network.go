@@ -13,6 +13,7 @@ import (
 
 	"github.com/throng-relay/throng/internal/enet"
 	"github.com/throng-relay/throng/internal/polled"
+	"github.com/throng-relay/throng/internal/transport"
 	"github.com/throng-relay/throng/internal/wire"
 )
 
@@ -26,21 +27,39 @@ var (
 // network is the socket that all of a client's connections share.
 type network struct {
 	socket polled.Conn
+	dialer transport.Dialer // nil for ENet
 	config enet.Config
 	lastID uint16
 	stats  Stats
 	fault  error // the socket's latest, which may explain a time-out
 }
 
+func wrap(socket Socket) polled.Conn {
+	if dialer, ok := socket.(transport.Dialer); ok {
+		return dialerSocket{dialer, socket}
+	}
+	return polled.Wrap(socket)
+}
+
+// dialerSocket stands in for the socket of a network that has no datagrams of its own.
+type dialerSocket struct {
+	transport.Dialer
+	Socket
+}
+
+func (dialerSocket) Read(*polled.Batch) (int, error) { return 0, nil }
+
 func newNetwork(socket polled.Conn, mtu int) network {
+	dialer, _ := socket.(transport.Dialer)
 	return network{
 		socket: socket,
+		dialer: dialer,
 		config: enet.Config{MTU: cmp.Or(mtu, enet.MaxDatagram), MaxPacket: 2 * wire.MaxMessage},
 		lastID: rand.N[uint16](enet.NoPeer),
 	}
 }
 
-func (n *network) dial(now time.Time) *enet.Peer {
+func (n *network) dialENet(now time.Time) *enet.Peer {
 	n.lastID = (n.lastID + 1) % enet.NoPeer
 	return enet.Dial(&n.config, now, n.lastID, rand.Uint32(), 0, 1)
 }

@@ -5,10 +5,12 @@ import (
 	"crypto/rand"
 	"fmt"
 	"net/netip"
+	"slices"
 	"time"
 
 	"github.com/throng-relay/throng/internal/enet"
 	"github.com/throng-relay/throng/internal/memory"
+	"github.com/throng-relay/throng/internal/transport"
 	"github.com/throng-relay/throng/internal/wire"
 )
 
@@ -31,24 +33,26 @@ type session struct {
 	hello   wire.Hello   // how it starts
 
 	live     *connection
-	rejoin   *connection // an attempt at the welcome port
-	redirect *connection // an attempt at the player's own port
+	rejoin   *connection  // an attempt at the welcome port
+	redirect *connection  // an attempt at the player's own port
+	dialed   []dialedConn // empty with ENet
 	attempts uint32
 	attached bool // at least once
 	heardAt  time.Time
 	timeout  time.Duration
 
-	inbox    inbox
-	received uint32 // Stream packets
-	outbox   outbox
-	names    map[string]uint32
-	lastName string // of the latest input, which is most often that of the next
-	lastID   uint32
+	receivingAt time.Time
+	inbox       inbox
+	received    uint32 // Stream packets
+	outbox      outbox
+	names       map[string]uint32
+	lastName    string // of the latest input, which is most often that of the next
+	lastID      uint32
 
 	held       bool      // it is beyond a portal, and nobody drains its inbox yet
 	welcomedAt time.Time // while held
 
-	fault          error // found while ENet was delivering
+	fault          error // found while a connection was delivering
 	leaving, ended bool
 	why            ending
 }
@@ -57,7 +61,7 @@ type session struct {
 func (s *session) prefetch() {
 	memory.PrefetchSlice(s.inbox.data[:cap(s.inbox.data)])
 	if s.live != nil {
-		memory.Prefetch(s.live.peer)
+		memory.Prefetch(s.live.udp.peer)
 		memory.Prefetch(s.live.to)
 	}
 }
@@ -69,24 +73,65 @@ func newSession(n *network, home *destination, hello wire.Hello, now time.Time) 
 
 func (s *session) connections() [3]*connection { return [3]*connection{s.live, s.rejoin, s.redirect} }
 
+func (s *session) dial(c *connection, now time.Time) {
+	if s.network.dialer == nil {
+		c.udp = enetConn{s.network.dialENet(now), c}
+		c.peer = &c.udp
+		return
+	}
+	conn := s.network.dialer.Dial(c.to.address, now)
+	c.peer = conn
+	s.dialed = append(s.dialed, dialedConn{conn, c})
+}
+
 // receive says whether the datagram was for one of the session's connections.
 func (s *session) receive(datagram []byte, from netip.AddrPort, now time.Time) bool {
 	id, ok := enet.PeerID(datagram)
 	for _, c := range s.connections() {
-		if !ok || !c.owns(id, from) {
+		if !ok || c == nil || !c.udp.owns(id, from) {
 			continue
 		}
-		if err := c.peer.Receive(datagram, now, c); err == nil && c == s.live {
-			s.heardAt = now
-		}
-		if s.fault != nil {
-			s.end(ending{wire.ReasonFromError(s.fault), s.fault.Error()})
-		} else if s.inbox.size() > maxInbox {
-			s.end(ending{ReasonTooSlow, "the game does not poll its events as fast as they come"})
-		}
+		s.receivingAt = now
+		err := c.udp.peer.Receive(datagram, now, &c.udp)
+		s.afterReceive(c, err == nil)
 		return true
 	}
 	return false
+}
+
+// receiveDialed reads the connections of a dialer, oldest first, since what is on an old one precedes the Attached
+// of the next.
+func (s *session) receiveDialed(now time.Time) {
+	s.receivingAt = now
+	for _, d := range s.dialed {
+		if s.has(d.owner) {
+			s.afterReceive(d.owner, d.Receive(now, d.owner.take))
+		}
+	}
+}
+
+// releaseDialed lets go of the connections that the session has given up.
+func (s *session) releaseDialed() {
+	s.dialed = slices.DeleteFunc(s.dialed, func(d dialedConn) bool {
+		if s.has(d.owner) {
+			return false
+		}
+		d.Release()
+		return true
+	})
+}
+
+func (s *session) has(c *connection) bool { return c == s.live || c == s.rejoin || c == s.redirect }
+
+func (s *session) afterReceive(c *connection, heard bool) {
+	if heard && c == s.live {
+		s.heardAt = s.receivingAt
+	}
+	if s.fault != nil {
+		s.end(ending{wire.ReasonFromError(s.fault), s.fault.Error()})
+	} else if s.inbox.size() > maxInbox {
+		s.end(ending{ReasonTooSlow, "the game does not poll its events as fast as they come"})
+	}
 }
 
 // attach moves the session to c. The relay has forgotten every connection with an earlier Hello.
@@ -112,7 +157,7 @@ func (s *session) attach(c *connection, packet []byte) error {
 	}
 	s.live, s.attached, c.skip = c, true, s.received-a.From
 	for packet := range s.outbox.unconfirmed.all() {
-		c.send(enet.Reliable, packet)
+		c.peer.Send(transport.Reliable, packet)
 	}
 	return nil
 }
@@ -148,10 +193,10 @@ func (s *session) seal() {
 		out.unconfirmed.push(out.open)
 		out.sent++
 		if s.live != nil {
-			s.live.send(enet.Reliable, out.open)
+			s.live.peer.Send(transport.Reliable, out.open)
 		}
-	case s.live != nil && s.live.peer.Backlog() < maxBacklog && s.live.peer.Waiting() < maxWaiting:
-		s.live.send(enet.Unreliable, out.open)
+	case s.live != nil && s.live.hasRoom():
+		s.live.peer.Send(transport.Unreliable, out.open)
 	}
 	if out.open = out.open[:0]; cap(out.open) > keptMemory {
 		out.open = nil
@@ -163,11 +208,14 @@ func (s *session) flush(now time.Time) {
 	for _, c := range s.connections() {
 		c.flush(now)
 	}
+	if len(s.dialed) > 0 {
+		s.releaseDialed()
+	}
 }
 
 // undelivered says whether the session still runs, and the relay may lack a reliable input.
 func (s *session) undelivered() bool {
-	return !s.ended && s.outbox.size() > 0 && (s.live == nil || s.live.peer.UnconfirmedCount(0) > 0)
+	return !s.ended && s.outbox.size() > 0 && (s.live == nil || s.live.peer.Unconfirmed() > 0)
 }
 
 // end keeps the first reason, and says a last word on each connection.
@@ -177,9 +225,9 @@ func (s *session) end(why ending) {
 	}
 	now := time.Now()
 	for _, c := range s.connections() {
-		if c != nil && c.peer != nil && c.peer.State() != enet.Connecting {
-			c.flush(now) // acknowledgements, which DisconnectNow may drop
-			c.peer.DisconnectNow(0)
+		if c != nil && c.peer != nil && c.peer.Stage() != transport.Connecting {
+			c.flush(now) // acknowledgements, which an abrupt end may drop
+			c.peer.Disconnect(true)
 			c.flush(now)
 		}
 	}

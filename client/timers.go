@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/throng-relay/throng/internal/enet"
+	"github.com/throng-relay/throng/internal/transport"
 	"github.com/throng-relay/throng/internal/wire"
 )
 
@@ -18,6 +18,9 @@ const (
 
 // step acts on what has become of the connections, and on the time.
 func (s *session) step(now time.Time) {
+	if len(s.dialed) > 0 {
+		s.receiveDialed(now)
+	}
 	s.checkLive(now)
 	s.checkRejoin(now)
 	if r := s.redirect; r != nil && (r.closed() || !now.Before(r.giveUpAt) || r.to.known() && r.to.err != nil) {
@@ -45,7 +48,7 @@ func (s *session) checkLive(now time.Time) {
 	}
 	if reason, refused := s.live.refusal(); refused {
 		s.end(ending{reason: reason})
-	} else if cause, _ := s.live.peer.Cause(); cause == enet.CauseLocal {
+	} else if end, _ := s.live.peer.End(); end == transport.Disconnected {
 		s.end(ending{reason: ReasonLeft})
 	} else {
 		s.live.flush(now)
@@ -90,10 +93,10 @@ func (s *session) checkSilence(now time.Time) {
 
 // resumeAt is when the live connection will have been silent for too long.
 func (s *session) resumeAt() time.Time {
-	if s.live.peer.State() != enet.Connected {
+	if s.live.peer.Stage() != transport.Connected {
 		return s.heardAt.Add(s.timeout)
 	}
-	return s.heardAt.Add(silence + s.live.peer.Stats().RTT)
+	return s.heardAt.Add(silence + s.live.peer.RTT())
 }
 
 func (s *session) startRejoin(now time.Time) {
@@ -114,10 +117,10 @@ func (s *session) disconnectIfLeaving() {
 		return
 	}
 	moving := s.rejoin != nil || s.redirect != nil && s.redirect.attempt != 0
-	if !moving && s.live != nil && s.live.peer.State() == enet.Connected {
+	if !moving && s.live != nil && s.live.peer.Stage() == transport.Connected {
 		s.redirect = nil
 		s.seal()
-		s.live.peer.Disconnect(0)
+		s.live.peer.Disconnect(false)
 	}
 }
 
