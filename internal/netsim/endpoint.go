@@ -37,7 +37,7 @@ type Endpoint struct {
 	// Guarded by net.mu.
 	addr     netip.AddrPort
 	link     Link
-	up, down lane
+	up, down Lane
 	filter   Filter
 	inbox    []Datagram
 	waiting  int // bytes in the inbox
@@ -53,7 +53,7 @@ func (n *Net) Endpoint(addr netip.AddrPort, link Link) *Endpoint {
 	e := &Endpoint{net: n, link: link}
 	e.moveTo(addr)
 	n.births[e.addr]++
-	e.up.random, e.down.random = n.randomFor(e.addr, "up"), n.randomFor(e.addr, "down")
+	e.up.Random, e.down.Random = n.randomFor(e.addr, "up"), n.randomFor(e.addr, "down")
 	return e
 }
 
@@ -122,7 +122,7 @@ func (e *Endpoint) WriteTo(b []byte, to netip.AddrPort) error {
 	e.traffic.SentBytes += len(b)
 	e.traffic.SentDatagrams++
 	if pass {
-		for _, due := range e.up.cross(e.link, len(b), time.Now()) {
+		for _, due := range e.up.Cross(e.link, len(b), time.Now()) {
 			e.net.launch(flight{Datagram: d, due: due})
 		}
 	}
@@ -144,7 +144,7 @@ func (e *Endpoint) approach(d Datagram) {
 	}
 	e.net.mu.Lock()
 	defer e.net.mu.Unlock()
-	for _, due := range e.down.cross(e.link, len(d.Data), time.Now()) {
+	for _, due := range e.down.Cross(e.link, len(d.Data), time.Now()) {
 		e.net.launch(flight{Datagram: d, due: due, crossed: true})
 	}
 }

@@ -19,17 +19,17 @@ type Link struct {
 	Queue          time.Duration // the longest wait for bandwidth before a drop; 0 is 200 ms
 }
 
-// A lane is one direction of a link.
-type lane struct {
-	random    *rand.Rand
+// A Lane is one direction of a link.
+type Lane struct {
+	Random    *rand.Rand
 	busyUntil time.Time
 }
 
-// cross returns the times at which a datagram sent now arrives: none, one or two.
-func (l *lane) cross(link Link, size int, now time.Time) []time.Time {
+// Cross returns the times at which a datagram sent now arrives: none, one or two.
+func (l *Lane) Cross(link Link, size int, now time.Time) []time.Time {
 	// Every datagram takes the same draws, so that one's fate does not shift the next one's.
-	lost, doubled := l.random.Float64() < link.Loss, l.random.Float64() < link.Duplicate
-	jitters := []float64{l.random.Float64(), l.random.Float64()}
+	lost, doubled := l.Random.Float64() < link.Loss, l.Random.Float64() < link.Duplicate
+	jitters := []float64{l.Random.Float64(), l.Random.Float64()}
 
 	sent, fits := l.enqueue(link, size, now)
 	if lost || !fits {
@@ -45,7 +45,7 @@ func (l *lane) cross(link Link, size int, now time.Time) []time.Time {
 	return arrivals
 }
 
-func (l *lane) enqueue(link Link, size int, now time.Time) (sent time.Time, fits bool) {
+func (l *Lane) enqueue(link Link, size int, now time.Time) (sent time.Time, fits bool) {
 	if link.BytesPerSecond <= 0 {
 		return now, true
 	}
