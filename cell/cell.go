@@ -16,7 +16,8 @@
 //
 // The link keeps a copy of the world and sends it whenever it attaches. So a game may build its
 // world before the relay is up, and when the relay restarts it only sees its players leave and
-// join. What names a player (an owner, a hide, an audience) is not sent again.
+// join. A large world goes as several ticks, before any player is accepted. What names a player
+// (an owner, a hide, an audience) is not sent again.
 package cell
 
 import (

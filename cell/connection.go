@@ -39,11 +39,13 @@ type connection struct {
 	buffer, input []byte // the reader's; input is the part of buffer not yet split into messages
 
 	mu        sync.Mutex
-	received  []byte // whole messages
-	queued    []byte // whole ticks
-	unwritten int    // bytes queued or being written
-	finishing bool   // the game has closed the link
-	abandoned bool   // the game wants no more of it
+	received  []byte        // whole messages
+	parts     [][]byte      // whole ticks, which go first
+	gap       time.Duration // between parts
+	queued    []byte        // whole ticks
+	unwritten int           // bytes queued or being written
+	finishing bool          // the game has closed the link
+	abandoned bool          // the game wants no more of it
 	why       ending
 }
 
@@ -157,6 +159,15 @@ func (c *connection) write() {
 			return
 		}
 		c.mu.Lock()
+		if len(c.parts) > 0 {
+			c.mu.Unlock()
+			if err := c.writePart(); err != nil {
+				c.endSoon(err)
+				return
+			}
+			c.hasWork.raise()
+			continue
+		}
 		ticks, c.queued = c.queued, ticks[:0]
 		finishing := c.finishing
 		c.mu.Unlock()
@@ -170,6 +181,26 @@ func (c *connection) write() {
 			return
 		}
 	}
+}
+
+// writePart takes at least the gap between parts.
+func (c *connection) writePart() error {
+	c.mu.Lock()
+	part, due := c.parts[0], time.After(c.gap)
+	c.mu.Unlock()
+	if err := c.writeTicks(part); err != nil {
+		return err
+	}
+	select {
+	case <-due:
+	case <-c.ended:
+		return net.ErrClosed
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.parts[0] = nil
+	c.parts = c.parts[1:]
+	return nil
 }
 
 func (c *connection) writeTicks(ticks []byte) error {
@@ -246,10 +277,30 @@ func (c *connection) send(ticks []byte) []byte {
 	return ticks[:0]
 }
 
+// sendParts queues ticks that go a gap apart.
+func (c *connection) sendParts(parts [][]byte, gap time.Duration) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, part := range parts {
+		c.unwritten += len(part)
+	}
+	if len(c.queued) > 0 {
+		c.parts, c.queued = append(c.parts, c.queued), nil
+	}
+	c.parts, c.gap = append(c.parts, parts...), gap
+	c.hasWork.raise()
+}
+
+func (c *connection) hasParts() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return len(c.parts) > 0
+}
+
 func (c *connection) backedUp() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return len(c.queued) >= maxQueued
+	return len(c.parts) > 0 || len(c.queued) >= maxQueued
 }
 
 func (c *connection) pending() bool {

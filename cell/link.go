@@ -36,10 +36,11 @@ type Link struct {
 	world   world
 	tick    Tick      // the one being built
 	touched bool      // it has changes, so what follows is not a whole tick
-	held    bool      // ended ticks wait for the link
+	held    int       // ended ticks that wait for the link
 	sending bool      // out is being filled: there is a connection that has had the world
 	out     []byte    // ops not yet handed to conn
 	dirty   []*object // whose states must follow them
+	parts   parts
 	list    []PlayerID
 }
 
@@ -59,6 +60,7 @@ func Dial(url string, options Options) (*Link, error) {
 		players: map[PlayerID]*player{},
 		world:   newWorld(),
 		tick:    1,
+		parts:   parts{gap: firstPartGap},
 	}, nil
 }
 
@@ -93,10 +95,10 @@ func (l *Link) Close() error {
 	}
 	written := true
 	if l.sending {
-		if l.held && !l.touched {
+		if l.held > 0 && !l.touched {
 			l.flush()
 		}
-		written = l.conn.finish(closeTimeout) && !l.held
+		written = l.conn.finish(closeTimeout) && l.held == 0
 	}
 	l.closed, l.sending = true, false
 	l.dialer.stop()

@@ -58,11 +58,7 @@ func (l *Link) SetState(id ObjectID, at Position, state []byte) error {
 		return l.check(&wire.Op{Kind: wire.OpState, Object: id, At: at, State: state})
 	}
 	o.at, o.state = at, append(o.state[:0], state...)
-	l.touched = true
-	if !o.dirty && l.sending {
-		o.dirty = true
-		l.dirty = append(l.dirty, o)
-	}
+	l.markDirty(o, dirtyState)
 	return nil
 }
 
@@ -99,11 +95,18 @@ func (l *Link) SetOwner(id ObjectID, owner PlayerID) error {
 
 // SetOwnerState replaces the state, of at most 16 KiB, that only an object's owner gets.
 func (l *Link) SetOwnerState(id ObjectID, state []byte) error {
-	o, err := l.submitOnObject(&wire.Op{Kind: wire.OpOwnerState, Object: id, State: state})
-	if err == nil {
-		o.ownerState = append(o.ownerState[:0], state...)
+	op := wire.Op{Kind: wire.OpOwnerState, Object: id, State: state}
+	o, err := l.checkOnObject(&op)
+	if err != nil {
+		return err
 	}
-	return err
+	o.ownerState = append(o.ownerState[:0], state...)
+	if l.held > 0 {
+		l.markDirty(o, dirtyOwnerState)
+	} else {
+		l.add(&op)
+	}
+	return nil
 }
 
 // SetObjectRoom moves an object to a room.

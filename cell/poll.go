@@ -67,6 +67,7 @@ func (l *Link) adopt(event *Event) bool {
 func (l *Link) detach(event *Event) {
 	*event = l.conn.cause().event()
 	l.stopSending()
+	l.parts.adjustGap(l.conn.hasParts())
 	l.conn = nil
 	l.lost = slices.Sorted(maps.Keys(l.players))
 }

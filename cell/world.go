@@ -23,7 +23,7 @@ type object struct {
 	id    ObjectID
 	at    Position
 	state []byte
-	dirty bool // it is in Link.dirty, and the relay lacks its state
+	dirty dirtiness // unless it is 0, the object is in Link.dirty
 
 	serial                  uint64
 	kind                    uint32
@@ -34,6 +34,14 @@ type object struct {
 	shares, hides           []GroupID
 	buffered                bufferedCalls
 }
+
+// dirtiness is what the relay lacks of an object.
+type dirtiness uint8
+
+const (
+	dirtyState dirtiness = 1 << iota
+	dirtyOwnerState
+)
 
 type settingKey struct {
 	kind    wire.OpKind
@@ -68,10 +76,11 @@ func (w *world) nextSerial() uint64 {
 	return w.serial
 }
 
-// replay starts a new connection with the whole world. If the game is in the middle of a tick,
-// the world goes when that tick ends.
+// replay starts a new connection with the whole world. A large one goes in parts, which no player
+// sees, because every Accept comes after them. If the game is in the middle of a tick, the last
+// part goes when that tick ends.
 func (l *Link) replay() {
-	l.sending = true
+	l.sending, l.parts.items = true, 0
 	w := &l.world
 	for _, key := range slices.SortedFunc(maps.Keys(w.settings), compareSettings) {
 		op := w.settings[key]
@@ -82,14 +91,19 @@ func (l *Link) replay() {
 	}
 	calls := w.buffered.survivors(nil)
 	for _, o := range slices.SortedFunc(maps.Values(w.objects), func(a, b *object) int { return cmp.Compare(a.serial, b.serial) }) {
+		l.startItem()
 		l.replayObject(o)
 		calls = o.buffered.survivors(calls)
 	}
 	slices.SortFunc(calls, func(a, b bufferedCall) int { return cmp.Compare(a.serial, b.serial) })
 	for _, c := range calls {
+		l.startItem()
 		l.write(&wire.Op{Kind: wire.OpCall, Name: c.name, Flags: wire.FlagBuffered, Object: c.object, To: c.to, Payload: c.payload})
 	}
-	l.held = len(l.out) > 0 && !l.touched
+	l.sendParts()
+	if len(l.out) > 0 && !l.touched {
+		l.held = 1
+	}
 	l.flushHeld()
 }
 
