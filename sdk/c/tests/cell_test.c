@@ -223,6 +223,82 @@ static void test_world_is_replayed_without_players(void) {
     close(other);
 }
 
+#define LARGE_WORLD (70000000 / THRONG_MAX_DATA)
+
+/* The world as the relay has been told it. */
+typedef struct replica {
+    uint32_t stamps[LARGE_WORLD], objects, tick, ticks, owner_states;
+    size_t tick_size;
+    bool accepted;
+} replica;
+
+static void apply_large(replica *w, wire_reader *r) {
+    w->tick_size += r->left;
+    uint8_t kind = wire_read_u8(r);
+    uint32_t number = wire_read_var(r);
+    if (kind == OP_END_TICK) {
+        EXPECT((w->ticks++ == 0 || (int32_t)(number - w->tick) > 0) && w->tick_size <= TICKS_LIMIT / 2);
+        w->tick = number;
+        w->tick_size = 0;
+    } else if (kind == OP_ACCEPT) {
+        EXPECT(w->objects == LARGE_WORLD);
+        w->accepted = true;
+    } else if (kind == OP_OWNER_STATE) {
+        w->owner_states++;
+    } else {
+        EXPECT((w->stamps[number - 1] == 0) == (kind == OP_SPAWN));
+        w->objects += kind == OP_SPAWN;
+        wire_read_fixed(r, kind == OP_SPAWN ? 18 : 12);
+        w->stamps[number - 1] = wire_read_var(r);
+    }
+}
+
+static void test_large_world_attaches_while_its_states_outrun_the_relay(void) {
+    enum { SLICES = 10 };
+    static uint8_t state[THRONG_MAX_DATA] = {1};
+    static replica seen, game;
+    throng_cell *cell = open_cell(NULL);
+    throng_cell_event e;
+    int relay = -1;
+    for (uint32_t id = 1; id <= LARGE_WORLD; id++) {
+        EXPECT_OK(throng_cell_spawn(cell, &(throng_object){.id = id, .state = {state, sizeof state}}));
+    }
+    attach(cell, &relay);
+    know_player(cell, 7, 0);
+    EXPECT_OK(throng_cell_accept(cell, 7, NULL, 0));
+    for (game.tick = 1; game.tick <= 2 * SLICES; game.tick++) {
+        state[0] = (uint8_t)game.tick;
+        for (uint32_t i = game.tick % SLICES; i < LARGE_WORLD; i += SLICES) {
+            EXPECT_OK(throng_cell_set_state(cell, i + 1, origin, state, sizeof state));
+            EXPECT_OK(throng_cell_set_owner_state(cell, 1, state, sizeof state));
+            game.stamps[i] = game.tick;
+        }
+        EXPECT_OK(throng_cell_end_tick(cell));
+    }
+    wire_writer got = {0};
+    while (seen.tick != 2 * SLICES) {
+        if (ticks_pause_end(&cell->out) != 0) {
+            throng_cell_wait(cell, UINT32_MAX); /* must wake for the next part */
+        }
+        EXPECT(!poll_cell(cell, &e));
+        take(relay, &got, 1 << 20);
+        size_t used = 0;
+        for (wire_reader stream = wire_reader_of(got.data, got.size);; used = got.size - stream.left) {
+            throng_bytes body = wire_read_bytes(&stream, LINK_MAX_MESSAGE);
+            if (stream.failed) {
+                break;
+            }
+            wire_reader r = wire_reader_of(body.data, body.size);
+            apply_large(&seen, &r);
+        }
+        list_cut(&got, 0, used);
+    }
+    EXPECT(seen.accepted && seen.owner_states == 1 && memcmp(seen.stamps, game.stamps, sizeof game.stamps) == 0);
+    wire_writer_free(&got);
+    throng_cell_close(cell);
+    close(relay);
+}
+
 static void test_relay_must_know_the_secret(void) {
     throng_cell *cell = open_cell("sesame");
     throng_cell_event e;
@@ -250,6 +326,7 @@ int main(void) {
     }
     test_backlog_has_a_bound();
     test_world_is_replayed_without_players();
+    test_large_world_attaches_while_its_states_outrun_the_relay();
     test_relay_must_know_the_secret();
     test_silent_relay_is_given_up();
     return 0;

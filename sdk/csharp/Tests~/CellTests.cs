@@ -127,6 +127,50 @@ namespace Throng.Tests
             }
         }
 
+        public static void ALargeWorldAttachesWhileItsStatesOutrunTheRelay()
+        {
+            const uint Objects = 70000000 / Limits.State, Slices = 10;
+            using (var relay = new FakeRelay())
+            {
+                Cell cell = relay.Cell;
+                byte[] state = new byte[Limits.State], want = new byte[Objects], got = new byte[Objects];
+                for (uint i = 0; i < Objects; i++) cell.Spawn(new ObjectSpec { Id = i + 1, State = state });
+                relay.Attach();
+                relay.Send(FakeRelay.Join(7));
+                relay.Next(CellEventKind.Join);
+                cell.Accept(7);
+                for (cell.EndTick(); cell.Tick <= 2 * Slices; cell.EndTick())
+                {
+                    state[state.Length - 1] = (byte)cell.Tick;
+                    for (uint i = cell.Tick % Slices; i < Objects; i += Slices)
+                    {
+                        cell.SetState(i + 1, Here, state);
+                        cell.SetOwnerState(1, state);
+                        want[i] = (byte)cell.Tick;
+                    }
+                }
+                var counts = new uint[256];
+                for (uint tick = 0; tick != 2 * Slices;)
+                {
+                    foreach (ArraySegment<byte> message in relay.ReadUpTo())
+                    {
+                        var r = new Reader(message);
+                        var kind = (CellMessage)r.U8();
+                        uint number = r.Var();
+                        bool first = counts[(int)kind]++ == 0;
+                        if (kind == CellMessage.State) got[number - 1] = message.Array[message.Offset + message.Count - 1];
+                        if (kind == CellMessage.Accept) Check.Equal(counts[(int)CellMessage.Spawn], Objects, "objects at Accept");
+                        if (kind != CellMessage.EndTick) continue;
+                        Check.True(first || unchecked((int)(number - tick)) > 0, $"tick {number} came after {tick}");
+                        tick = number;
+                    }
+                }
+                Check.True(got.SequenceEqual(want), "every object has its latest state");
+                Check.Equal(counts[(int)CellMessage.Accept], 1u, "accepts");
+                Check.Equal(counts[(int)CellMessage.OwnerState], 1u, "owner states");
+            }
+        }
+
         public static void AStateBeforeADestroyKeepsItsPlace()
         {
             using (var relay = new FakeRelay())

@@ -63,10 +63,12 @@ namespace Throng.Tests
             return events.Dequeue();
         }
 
-        /// <summary>Returns the messages of the next tick, EndTick included, without their lengths.</summary>
+        /// <summary>Returns the messages of the next tick, EndTick included, without their lengths. They last until the next call.</summary>
         public List<ArraySegment<byte>> ReadUpTo(CellMessage last = CellMessage.EndTick)
         {
             var messages = new List<ArraySegment<byte>>();
+            Buffer.BlockCopy(buffer, unread.Offset, buffer, 0, unread.Count);
+            unread = new ArraySegment<byte>(buffer, 0, unread.Count);
             Until($"the message {last}", () =>
             {
                 int end = unread.Offset + unread.Count;

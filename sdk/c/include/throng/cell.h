@@ -33,8 +33,8 @@ THRONG_API throng_result throng_cell_dial(const char *url, const char *secret, t
 /* Ends the link and frees the cell, which may be NULL. What throng_cell_backlog counts is lost. */
 THRONG_API void throng_cell_close(throng_cell *cell);
 
-/* Sends the tick. While the link is backed up, ticks merge: each object's latest state wins, and all
- * else stays in order. Past 64 MiB the link ends with THRONG_REASON_TOO_SLOW. */
+/* Sends the tick. While the link is backed up, ticks merge: each object's latest state and owner state
+ * win, and all else stays in order. Past 64 MiB of that, the link ends with THRONG_REASON_TOO_SLOW. */
 THRONG_API throng_result throng_cell_end_tick(throng_cell *cell);
 
 /* The number of the tick that is being made. The first is 1. */

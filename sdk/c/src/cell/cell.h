@@ -47,10 +47,10 @@ struct throng_cell {
     void *context;
 };
 
-/* What the link waits for: poll(2) events on cell->fd, and a time, which is 0 while attached. */
+/* What the link waits for: poll(2) events on cell->fd, and a time, which is 0 if there is none. */
 short cell_interest(const throng_cell *cell);
 static inline uint64_t cell_deadline(const throng_cell *cell) {
-    return cell->phase == LINK_ATTACHED ? 0 : cell->deadline_us;
+    return cell->phase == LINK_ATTACHED ? ticks_pause_end(&cell->out) : cell->deadline_us;
 }
 
 /* ---- Checks of arguments ---- */

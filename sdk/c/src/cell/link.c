@@ -19,6 +19,9 @@
 typedef enum step { STEP_AGAIN, STEP_EVENT, STEP_IDLE } step;
 
 static void hang_up(throng_cell *cell) {
+    if (cell->phase == LINK_ATTACHED) {
+        parts_adjust_gap(&cell->out.parts);
+    }
     if (cell->fd >= 0) {
         close(cell->fd);
     }
@@ -135,7 +138,8 @@ static step on_challenge(throng_cell *cell, wire_reader *r, throng_cell_event *e
     return STEP_AGAIN;
 }
 
-/* The world joins the tick that the game is making, so the relay never shows half of that tick. */
+/* The world joins the tick that the game is making, so the relay never shows half of that tick.
+ * A large one goes in parts before it, which no player sees, because every Accept comes after them. */
 static step on_attached(throng_cell *cell, wire_reader *r, throng_cell_event *event) {
     uint8_t plain = wire_read_u8(r), expected[HMAC_SIZE];
     throng_bytes mac = wire_read_bytes(r, HMAC_SIZE);
@@ -148,9 +152,10 @@ static step on_attached(throng_cell *cell, wire_reader *r, throng_cell_event *ev
         return fail(cell, THRONG_REASON_WRONG_SECRET, "the relay does not know the cell's secret", event);
     }
     ticks_start(&cell->out);
-    mirror_replay(&cell->world, &cell->out.open);
+    mirror_replay(&cell->world, &cell->out);
+    ticks_end_replay(&cell->out, cell->tick);
     if (cell->out.open.failed) {
-        return fail(cell, THRONG_REASON_TOO_LARGE, "the world does not fit in 64 MiB, or in memory", event);
+        return fail(cell, THRONG_REASON_TOO_LARGE, "the world does not fit in memory", event);
     }
     cell->phase = LINK_ATTACHED;
     cell->failing = false;
@@ -262,19 +267,23 @@ size_t throng_cell_backlog(const throng_cell *cell) {
     return cell && cell->phase == LINK_ATTACHED ? ticks_backlog(&cell->out) : 0;
 }
 
-short cell_interest(const throng_cell *cell) { return ticks_backlog(&cell->out) > 0 ? POLLIN | POLLOUT : POLLIN; }
+short cell_interest(const throng_cell *cell) {
+    return ticks_backlog(&cell->out) > 0 && ticks_pause_end(&cell->out) == 0 ? POLLIN | POLLOUT : POLLIN;
+}
 
 void throng_cell_wait(throng_cell *cell, uint32_t timeout_ms) {
     if (!cell || cell->drained || cell->burst > 0) {
         return; /* the game has not polled to the end */
     }
     uint64_t wait_ms = timeout_ms < INT_MAX ? timeout_ms : INT_MAX;
-    if (cell->phase != LINK_ATTACHED) {
-        uint64_t now = system_now_us();
-        uint64_t due_ms = cell->deadline_us > now ? (cell->deadline_us - now + 999) / 1000 : 0;
-        wait_ms = due_ms < wait_ms ? due_ms : wait_ms;
-    } else if (cell->out.open.failed) {
+    if (cell->phase == LINK_ATTACHED && cell->out.open.failed) {
         return;
+    }
+    uint64_t deadline = cell_deadline(cell);
+    if (deadline != 0) {
+        uint64_t now = system_now_us();
+        uint64_t due_ms = deadline > now ? (deadline - now + 999) / 1000 : 0;
+        wait_ms = due_ms < wait_ms ? due_ms : wait_ms;
     }
     struct pollfd watched = {.fd = cell->fd, .events = cell_interest(cell)};
     (void)poll(&watched, 1, (int)wait_ms);

@@ -166,14 +166,17 @@ throng_result mirror_buffer(mirror *m, mirror_object *o, uint32_t name, const de
     return THRONG_OK;
 }
 
-static void replay_buffered(const list *calls, wire_writer *w) {
+static void replay_buffered(const list *calls, tick_queue *out) {
     for (size_t i = 0; i < LIST_COUNT(buffered_call, *calls); i++) {
         const wire_writer *message = &LIST_ITEMS(buffered_call, *calls)[i].message;
-        wire_write_fixed(w, message->data, message->size);
+        ticks_start_item(out);
+        wire_write_fixed(&out->open, message->data, message->size);
     }
 }
 
-static void replay_object(const mirror_object *o, wire_writer *w) {
+static void replay_object(const mirror_object *o, tick_queue *out) {
+    ticks_start_item(out);
+    wire_writer *w = &out->open;
     const mirror_details *d = o->details;
     const uint8_t *state = o->state_size <= MIRROR_INLINE_STATE ? o->state : d->long_state.data;
     encode_spawn(w, &(throng_object){.id = o->id,
@@ -196,10 +199,11 @@ static void replay_object(const mirror_object *o, wire_writer *w) {
     if (d->importance != 1) {
         encode_importance(w, o->id, d->importance);
     }
-    replay_buffered(&d->buffered, w);
+    replay_buffered(&d->buffered, out);
 }
 
-void mirror_replay(const mirror *m, wire_writer *w) {
+void mirror_replay(const mirror *m, tick_queue *out) {
+    wire_writer *w = &out->open;
     if (m->views || m->density_ms != 0) {
         ENCODE(w, OP_SUBSCRIBE, m->views, m->density_ms);
     }
@@ -216,7 +220,7 @@ void mirror_replay(const mirror *m, wire_writer *w) {
         ENCODE_REST(w, OP_NAME, wire_bytes(name->text, name->size), id);
     }
     for (size_t i = 0; i < LIST_COUNT(mirror_object, m->objects); i++) {
-        replay_object(&LIST_ITEMS(mirror_object, m->objects)[i], w);
+        replay_object(&LIST_ITEMS(mirror_object, m->objects)[i], out);
     }
-    replay_buffered(&m->buffered, w);
+    replay_buffered(&m->buffered, out);
 }

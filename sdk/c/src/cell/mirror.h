@@ -3,7 +3,7 @@
 #define THRONG_CELL_MIRROR_H
 
 #include "cell/encode.h"
-#include "cell/table.h"
+#include "cell/ticks.h"
 
 #define MIRROR_INLINE_STATE 36 /* makes an entry one cache line */
 #define MIRROR_SETTINGS 4
@@ -62,7 +62,7 @@ typedef struct mirror {
 void mirror_free(mirror *m);
 
 /* Writes the messages that build the world. */
-void mirror_replay(const mirror *m, wire_writer *w);
+void mirror_replay(const mirror *m, tick_queue *out);
 
 /* The result lasts until the next add or remove. Games tend to go through their objects in the order
  * in which they spawned them, and then the guess saves the table's cache miss. */

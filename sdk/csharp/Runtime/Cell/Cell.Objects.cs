@@ -54,7 +54,9 @@ namespace Throng
             Limits.CheckSize(state.Count, Limits.State, "the owner state");
             MirroredObject o = Find(objectId, nameof(SetOwnerState));
             if (o == null) return;
-            Change().OwnerState(objectId, state);
+            Writer w = Change();
+            if (heldTicks > 0) mirror.DeferOwnerState(o);
+            else w.OwnerState(objectId, state);
             o.OwnerState = Mirror.Copy(state, o.OwnerState.GetValueOrDefault());
         }
 

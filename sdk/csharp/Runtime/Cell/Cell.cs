@@ -18,7 +18,8 @@ namespace Throng
     /// </remarks>
     public sealed partial class Cell : IDisposable
     {
-        const int HandshakeMs = 5000, FirstRetryMs = 100, LastRetryMs = 2000, MostWarnings = 1024, MaxBacklog = 64 << 20;
+        const int HandshakeMs = 5000, FirstRetryMs = 100, LastRetryMs = 2000, MostWarnings = 1024;
+        const int MaxBacklog = 64 << 20, MaxMerged = MaxBacklog / 2;
 
         readonly RelayAddress address;
         readonly byte[] secret;
@@ -29,12 +30,13 @@ namespace Throng
 
         // The messages since the last tick that was handed to the connection. States wait in the mirror.
         readonly Writer open = new Writer();
-        bool tickWaits, changedSinceEndTick;
+        int heldTicks; // those that have ended, and wait for the link
+        bool changedSinceEndTick;
 
         Connection connection;
         Handshake handshake;
         long deadlineMs; // of the handshake, or else of the pause before the next one
-        int retryMs = FirstRetryMs;
+        int retryMs = FirstRetryMs, partGapMs = Parts.FirstGapMs;
         Reason? lastFailure;
         bool readThisRound, disposed;
 
@@ -55,7 +57,7 @@ namespace Throng
         public uint Tick { get; private set; } = 1;
 
         /// <summary>The bytes that wait for the relay to take them.</summary>
-        public int Backlog => IsAttached ? open.Length + connection.Unsent : 0;
+        public int Backlog => IsAttached ? (int)Math.Min(open.Length + connection.Unsent, int.MaxValue) : 0;
 
         /// <summary>Returns the next event, or false once all that had arrived when the round began is taken.</summary>
         public bool Poll(out CellEvent next)
@@ -75,11 +77,11 @@ namespace Throng
         {
             CheckNotDisposed();
             Tick++;
-            tickWaits = true;
+            heldTicks++;
             changedSinceEndTick = false;
             if (IsAttached) Flush();
             else DropOpenTick();
-            if (Backlog > MaxBacklog) Detach(Reason.TooSlow, $"more than {MaxBacklog} bytes waited for the relay");
+            if (open.Length > MaxBacklog) Detach(Reason.TooSlow, $"more than {MaxBacklog} bytes waited for the relay");
         }
 
         /// <summary>Ends the link at once. To lose nothing, first call Poll until Backlog is 0.</summary>
@@ -131,7 +133,7 @@ namespace Throng
             {
                 EndPoint relay = address.Resolve();
                 if (relay == null) return false;
-                connection = new Connection(relay);
+                connection = new Connection(relay, partGapMs);
                 handshake = new Handshake(secret, Handshake.NewNonce());
                 handshake.Start(connection.Outbox);
                 deadlineMs = clock.ElapsedMilliseconds + HandshakeMs;
@@ -143,18 +145,23 @@ namespace Throng
             return true;
         }
 
-        // The replay opens the game's current tick, so the relay never sees half of one.
+        // The replay opens the game's current tick, so the relay never sees half of one. A large world goes
+        // in parts before it, which no player sees, because every Accept comes after them.
         void Attach()
         {
             handshake = null;
             lastFailure = null;
             retryMs = FirstRetryMs;
             DropOpenTick();
-            mirror.Replay(open);
+            var parts = new Parts(open);
+            mirror.Replay(parts);
+            parts.Send(connection, Tick - 1);
         }
 
         void Detach(Reason reason, string text)
         {
+            // The next link's parts go slower if this one did not take its own.
+            if (IsAttached) partGapMs = connection.HasParts ? Math.Min(2 * partGapMs, Parts.LastGapMs) : Parts.FirstGapMs;
             connection?.Dispose();
             connection = null;
             deadlineMs = clock.ElapsedMilliseconds + retryMs;
@@ -170,11 +177,22 @@ namespace Throng
         void Flush()
         {
             connection.Flush();
-            if (!IsAttached || !tickWaits || changedSinceEndTick || connection.Unsent > 0) return;
-            mirror.WriteStates(connection.Outbox.Rest(open.Written));
-            connection.Outbox.EndTick(Tick - 1);
+            if (!IsAttached || heldTicks == 0 || changedSinceEndTick || connection.Unsent > 0) return;
+            long merged = heldTicks > 1 ? open.Length + mirror.ChangedBytes() : 0;
+            if (merged > MaxMerged)
+            {
+                var parts = new Parts(open);
+                mirror.WriteStates(parts, Math.Max(Parts.Bytes, merged / heldTicks), heldTicks);
+                parts.Cut();
+                parts.Send(connection, Tick - 1);
+            }
+            else
+            {
+                mirror.WriteStates(connection.Outbox.Rest(open.Written));
+                connection.Outbox.EndTick(Tick - 1);
+            }
             open.Clear();
-            tickWaits = false;
+            heldTicks = 0;
             connection.Flush();
         }
 
@@ -182,7 +200,7 @@ namespace Throng
         {
             open.Clear();
             mirror.SkipStates();
-            tickWaits = false;
+            heldTicks = 0;
         }
 
         // Every change goes through here, so that a merged tick is never sent with half of the next one.

@@ -1,4 +1,6 @@
 using System;
+using System.Collections.Generic;
+using System.Diagnostics;
 using System.Net;
 using System.Net.Sockets;
 
@@ -8,16 +10,22 @@ namespace Throng
     sealed class Connection : IDisposable
     {
         const int LargestInbox = 2 * Limits.Message;
+        const int CatchUpMs = 200; // so that a game which polls once a tick keeps the pace of parts
 
         readonly Socket socket;
-        readonly Writer outbox = new Writer();
+        readonly Queue<Writer> parts = new Queue<Writer>();
+        readonly Stopwatch clock = Stopwatch.StartNew();
+        readonly int partGapMs;
         readonly ArraySegment<byte>[] unsent = new ArraySegment<byte>[1];
         ArraySegment<byte> inbox = new ArraySegment<byte>(new byte[64 << 10], 0, 0);
+        Writer outbox = new Writer();
         int sent;
+        long partBytes, partDueMs;
         bool connected, cannotWrite;
 
-        public Connection(EndPoint relay)
+        public Connection(EndPoint relay, int partGapMs)
         {
+            this.partGapMs = partGapMs;
             bool tcp = relay is IPEndPoint;
             socket = new Socket(relay.AddressFamily, SocketType.Stream, tcp ? ProtocolType.Tcp : ProtocolType.Unspecified);
             try
@@ -36,27 +44,49 @@ namespace Throng
         /// <summary>Why nothing more will arrive, or null. What has arrived can still be taken.</summary>
         public string Failure { get; private set; }
 
-        public int Unsent => outbox.Length - sent;
+        public long Unsent => outbox.Length - sent + partBytes;
+
+        public bool HasParts => parts.Count > 0;
 
         /// <summary>Append to it only while nothing is unsent, or it would grow without end.</summary>
         public Writer Outbox => outbox;
 
+        /// <summary>Queues a whole tick, to go after the outbox and a gap after the part before.</summary>
+        public void AddPart(Writer part)
+        {
+            if (!HasParts) partDueMs = clock.ElapsedMilliseconds;
+            parts.Enqueue(part);
+            partBytes += part.Length;
+        }
+
         public void Flush()
         {
             if (cannotWrite || !IsConnected()) return;
-            while (Unsent > 0)
+            while (SendOutbox() && HasParts && clock.ElapsedMilliseconds >= partDueMs)
+            {
+                partDueMs = Math.Max(partDueMs, clock.ElapsedMilliseconds - CatchUpMs) + partGapMs;
+                outbox = parts.Dequeue();
+                partBytes -= outbox.Length;
+            }
+        }
+
+        // Returns whether all of it has gone.
+        bool SendOutbox()
+        {
+            while (sent < outbox.Length)
             {
                 SocketError error;
                 // Mono's Send of one array spins until all is sent, even on a non-blocking socket. That of a list does not.
-                unsent[0] = new ArraySegment<byte>(outbox.Written.Array, sent, Unsent);
+                unsent[0] = new ArraySegment<byte>(outbox.Written.Array, sent, outbox.Length - sent);
                 int count = socket.Send(unsent, SocketFlags.None, out error);
                 // The reading side reports the failure, after any Close that the relay sent first.
                 cannotWrite = error != SocketError.Success && !MustWait(error);
-                if (error != SocketError.Success) return;
+                if (error != SocketError.Success) return false;
                 sent += count;
             }
             outbox.Clear();
             sent = 0;
+            return true;
         }
 
         /// <summary>Reads what has arrived, up to a bound. Earlier messages become invalid.</summary>

@@ -15,7 +15,7 @@ namespace Throng
     sealed class MirroredObject
     {
         public ObjectSpec Spec;
-        public bool Changed;
+        public bool Changed, OwnerStateChanged;
         public float Importance = 1;
         public ArraySegment<byte>? OwnerState;
 
@@ -70,14 +70,35 @@ namespace Throng
         {
             o.Spec.Position = at;
             o.Spec.State = Copy(state, o.Spec.State);
-            if (!o.Changed) changed.Add(o);
+            if (!o.Changed && !o.OwnerStateChanged) changed.Add(o);
             o.Changed = true;
+        }
+
+        /// <summary>Leaves the owner state for WriteStates too.</summary>
+        public void DeferOwnerState(MirroredObject o)
+        {
+            if (!o.Changed && !o.OwnerStateChanged) changed.Add(o);
+            o.OwnerStateChanged = true;
+        }
+
+        /// <summary>Returns no less than WriteStates would write.</summary>
+        public long ChangedBytes()
+        {
+            const int Overhead = 32;
+            long total = 0;
+            foreach (MirroredObject o in changed)
+            {
+                if (o.Changed) total += o.Spec.State.Count + Overhead;
+                if (o.OwnerStateChanged) total += o.OwnerState.Value.Count + Overhead;
+            }
+            return total;
         }
 
         public static void WriteState(Writer w, MirroredObject o)
         {
             if (o.Changed) w.State(o.Spec.Id, o.Spec.Position, o.Spec.State);
-            o.Changed = false;
+            if (o.OwnerStateChanged) w.OwnerState(o.Spec.Id, o.OwnerState.Value);
+            o.Changed = o.OwnerStateChanged = false;
         }
 
         public void WriteStates(Writer w)
@@ -86,9 +107,20 @@ namespace Throng
             changed.Clear();
         }
 
+        /// <summary>Spreads the states over at most count parts, which are cut as they reach size.</summary>
+        public void WriteStates(Parts parts, long size, int count)
+        {
+            foreach (MirroredObject o in changed)
+            {
+                if (parts.Open.Length >= size && parts.Count + 1 < count) parts.Cut();
+                WriteState(parts.Open, o);
+            }
+            changed.Clear();
+        }
+
         public void SkipStates()
         {
-            foreach (MirroredObject o in changed) o.Changed = false;
+            foreach (MirroredObject o in changed) o.Changed = o.OwnerStateChanged = false;
             changed.Clear();
         }
 
@@ -106,30 +138,33 @@ namespace Throng
 
         public void RemoveBuffered(MirroredObject o, uint name, uint room) => (o == null ? buffered : o.Buffered)?.Remove(Key(o, name, room));
 
-        public void Replay(Writer w)
+        public void Replay(Parts parts)
         {
+            Writer w = parts.Open;
             SkipStates();
             w.Rest(Subscription.Written).Rest(Format.Written);
             foreach (var setting in Tuning) w.Tune(0, setting.Key, setting.Value);
             foreach (var name in Names.OrderBy(entry => entry.Value)) w.Name(name.Value, name.Key);
-            foreach (MirroredObject o in Objects.Values) Replay(w, o);
-            Replay(w, 0, buffered);
+            foreach (MirroredObject o in Objects.Values) Replay(parts, o);
+            Replay(parts, 0, buffered);
         }
 
-        static void Replay(Writer w, MirroredObject o)
+        static void Replay(Parts parts, MirroredObject o)
         {
             uint id = o.Spec.Id;
+            Writer w = parts.StartItem();
             w.Spawn(o.Spec);
             foreach (uint group in o.HiddenFromGroups ?? Enumerable.Empty<uint>()) w.Hide(id, true, group, true);
             foreach (uint group in o.SharedWith ?? Enumerable.Empty<uint>()) w.Share(id, group, true);
             if (!o.Importance.Equals(1)) w.Importance(id, o.Importance);
             if (o.OwnerState != null) w.OwnerState(id, o.OwnerState.Value);
-            if (o.Buffered != null) Replay(w, id, o.Buffered);
+            if (o.Buffered != null) Replay(parts, id, o.Buffered);
         }
 
-        static void Replay(Writer w, uint id, Dictionary<ulong, BufferedCall> calls)
+        static void Replay(Parts parts, uint id, Dictionary<ulong, BufferedCall> calls)
         {
-            foreach (BufferedCall call in calls.Values.OrderBy(call => call.Order)) w.Call(call.Name, Flags.Buffered, id, call.To, call.Payload);
+            foreach (BufferedCall call in calls.Values.OrderBy(call => call.Order))
+                parts.StartItem().Call(call.Name, Flags.Buffered, id, call.To, call.Payload);
         }
 
         static ulong Key(MirroredObject o, uint name, uint room) => (ulong)(o == null ? room : 0) << 32 | name;
