@@ -16,7 +16,8 @@ import (
 type player struct {
 	*client.Client
 	rig     *rig
-	socket  *netsim.Endpoint
+	path    path
+	socket  *netsim.Endpoint // the same as path, with ENet
 	objects map[client.ObjectID]*object
 	calls   map[string][]int
 	seen    map[client.EventKind]int
@@ -26,6 +27,13 @@ type player struct {
 
 	frozen  bool // it does not poll
 	onEvent func(*client.Event)
+}
+
+// A path is a player's place on the network, whatever the transport.
+type path interface {
+	client.Socket
+	LocalAddr() netip.AddrPort
+	SetLink(netsim.Link)
 }
 
 type object struct {
@@ -44,8 +52,9 @@ func (r *rig) dialFrom(address netip.AddrPort, link netsim.Link, options client.
 		rig: r, socket: r.net.Endpoint(address, link),
 		objects: map[client.ObjectID]*object{}, calls: map[string][]int{}, seen: map[client.EventKind]int{},
 	}
+	p.path = p.socket
 	if options.Socket == nil {
-		options.Socket = p.socket
+		options.Socket = p.path
 	}
 	var err error
 	p.Client, err = client.Dial(welcome().String(), options)
@@ -122,7 +131,7 @@ func (r *rig) awaitLeave(p *player, reason client.Reason) {
 // vanish takes a player off the network without a word.
 func (p *player) vanish() {
 	p.frozen = true
-	p.rig.must(p.socket.Close())
+	p.rig.must(p.path.Close())
 }
 
 func (p *player) hasWorld() bool {
