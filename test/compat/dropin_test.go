@@ -15,7 +15,9 @@ func buildDropIn(ctx context.Context, rig *crig.Rig) error {
 	_, err := rig.Make(ctx, "plain", "CFLAGS=-g", rig.Path("plain", "libthrong-enet.so"))
 	return errors.Join(err,
 		rig.Compile(ctx, "enet-client", "test/dropin/testdata/client.c", "-lenet"),
-		rig.Compile(ctx, "enet-server", "test/dropin/testdata/server.c", "-lenet"))
+		rig.Compile(ctx, "enet-server", "test/dropin/testdata/server.c", "-lenet"),
+		rig.Compile(ctx, "walker", "sdk/c/examples/enet_player.c", "-lenet"),
+		rig.Compile(ctx, "linked-server", "sdk/c/examples/enet_server_aoi.c", "-L"+rig.Path("plain"), "-lthrong-enet", "-lenet"))
 }
 
 func preload(kit *peers.Kit) string { return "LD_PRELOAD=" + kit.Path("plain", "libthrong-enet.so") }
@@ -46,6 +48,20 @@ func TestDropInBehavesAsLibenetBehindTheOtherRelay(t *testing.T) {
 
 func TestReleasedServerRunsOnTheNewDropIn(t *testing.T) {
 	withEachRelease(t, func(t *testing.T, released *peers.Kit) { expectTour(t, released, current, current) })
+}
+
+// One player stays at 20 m while another walks to 200 m, and the radius is 100 m.
+func TestReleasedLinkedServerUsesInterestOnTheNewDropIn(t *testing.T) {
+	withEachRelease(t, func(t *testing.T, released *peers.Kit) {
+		relay := current.MustRelay(t, crig.Plain)
+		relay.MustStart(t)
+		env := []string{"LD_LIBRARY_PATH=" + current.Path("plain"), "THRONG_RELAY=" + relay.URL()}
+		crig.Must(t, crig.MustStart(t, env, released.Path("linked-server"), relay.Port).Await(crig.Attached, 1))
+		watcher := crig.MustStart(t, nil, released.Path("walker"), relay.Port, "1")
+		crig.Must(t, watcher.Await("1 is at 20, 0", 1))
+		crig.Must(t, crig.MustStart(t, nil, released.Path("walker"), relay.Port, "10").Await("2 is at 200, 0", 1))
+		crig.Must(t, watcher.Await("2 is gone", 1))
+	})
 }
 
 func TestDropInOutlivesAChangeOfRelay(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/throng-relay/throng/test/internal/crig"
 	"github.com/throng-relay/throng/test/internal/peers"
 	"github.com/throng-relay/throng/test/internal/stage"
 )
@@ -100,7 +101,7 @@ func TestCellsAndPlayersProveThemselves(t *testing.T) {
 	})
 }
 
-// The C programs run under AddressSanitizer, which sees a struct that has grown.
+// The C programs run under AddressSanitizer, which sees a library that writes past a released struct.
 func TestReleasedProgramsRunOnTheNewLibrary(t *testing.T) {
 	withEachRelease(t, func(t *testing.T, released *peers.Kit) {
 		peers.InEach(t, []peers.Language{peers.C, peers.CSharp}, func(t *testing.T, in peers.Language) {
@@ -112,21 +113,42 @@ func TestReleasedProgramsRunOnTheNewLibrary(t *testing.T) {
 	})
 }
 
+// A program may never touch the field that moved, so the compiler is asked too.
+func TestReleasedCLayoutsAreKept(t *testing.T) {
+	withEachRelease(t, func(t *testing.T, released *peers.Kit) {
+		now := crig.Layouts(t, current.Root)
+		for _, line := range crig.Layouts(t, released.Root) {
+			if !slices.Contains(now, line) {
+				t.Errorf("no longer true: %s", line)
+			}
+		}
+	})
+}
+
 // The bots check every guarantee against the sample cell's truth. The thresholds of speed are off.
-func TestTownKeepsItsGuaranteesThroughTheOtherRelay(t *testing.T) {
+func TestBotsKeepTheirGuaranteesThroughTheOtherRelay(t *testing.T) {
 	bothWays(t, "relay", func(t *testing.T, relay, game *peers.Kit) {
 		t.Parallel()
-		r := relay.NewRelay(t)
-		link := "udp://" + r.Portal() // the other tests attach over TCP
-		r.Set("aoi.radius=50", "cell.listen="+link).Start(t)
-		town := []string{"town", "--set=players=12", "--set=npcs=200", "--set=world.visible=30", "--set=duration=3s",
-			"--set=network.loss=0.05", "--set=thresholds.min_tick_hz=0", "--set=thresholds.min_delivered_ratio=0"}
-		cell := peers.Start(t, nil, game.Path("throng"), append([]string{"sample-cell", "--relay=" + link}, town...)...)
-		t.Cleanup(cell.Kill)
-		awaitReady(t, r)
-		result := throngJSON(t, game, append([]string{"bench", "--quiet", "--target=" + r.Welcome()}, town...)...)
-		if result["violations"] != 0.0 || result["players_connected"] != 12.0 || result["updates"] == 0.0 || result["views_compared"] == 0.0 {
-			t.Errorf("the result is %v", result)
+		for protocol, scenario := range map[string]string{"native": "town", "plain": "zone"} {
+			t.Run(protocol, func(t *testing.T) {
+				t.Parallel()
+				r := relay.NewRelay(t)
+				link := "udp://" + r.Portal() // the other tests attach over TCP
+				r.Set("aoi.radius=50", "cell.listen="+link, "players.protocol="+protocol).Start(t)
+				load := []string{
+					scenario, "--set=players.protocol=" + protocol, "--set=players=12", "--set=npcs=200", "--set=world.visible=30",
+					"--set=duration=3s", "--set=network.loss=0.05", "--set=bots.check_every=1",
+					"--set=thresholds.min_tick_hz=0", "--set=thresholds.min_delivered_ratio=0",
+				}
+				cell := peers.Start(t, nil, game.Path("throng"), append([]string{"sample-cell", "--relay=" + link}, load...)...)
+				t.Cleanup(cell.Kill)
+				awaitReady(t, r)
+				var result stage.BenchResult
+				crig.Must(t, decodeThrong(t, game, &result, append([]string{"bench", "--quiet", "--target=" + r.Welcome()}, load...)...))
+				if !result.Passed || result.Updates == 0 || protocol == "native" && result.ViewsCompared == 0 {
+					t.Errorf("the result is %+v", result)
+				}
+			})
 		}
 	})
 }
