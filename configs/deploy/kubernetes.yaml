@@ -54,8 +54,10 @@ spec:
             - {name: admin, containerPort: 4003, protocol: TCP}
           livenessProbe:
             httpGet: {path: /healthz, port: admin}
+          # Not /readyz, which fails while the cell restarts: the Service would cut off the players that cell.grace
+          # keeps, and the next cell too.
           readinessProbe:
-            httpGet: {path: /readyz, port: admin}
+            httpGet: {path: /healthz, port: admin}
             periodSeconds: 2
           resources:
             # No CPU limit: throttling would stall ticks.
@@ -89,8 +91,6 @@ kind: Service
 metadata:
   name: throng-cell
 spec:
-  # The relay is not ready until a cell has attached, so the cell must reach it before then.
-  publishNotReadyAddresses: true
   selector: {app: throng}
   ports:
     - {name: cell, port: 4002, protocol: TCP}
