@@ -11,7 +11,7 @@ import (
 // startEngine starts the engine, as part of a cluster if cluster.url names one.
 func (r *Relay) startEngine(options engine.Options) (err error) {
 	if r.config.Cluster.URL != "" {
-		if r.node, err = cluster.New(r.config, r.log); err != nil {
+		if r.node, err = cluster.New(r.config, r.log.Logger); err != nil {
 			return configError{err}
 		}
 		options.Cluster = r.node

@@ -7,8 +7,6 @@ import (
 	"io"
 	"sync"
 
-	"github.com/rs/zerolog"
-
 	"github.com/throng-relay/throng/internal/admin"
 	"github.com/throng-relay/throng/internal/cluster"
 	"github.com/throng-relay/throng/internal/config"
@@ -32,7 +30,7 @@ type Options struct {
 	File    string    // a TOML file, or empty
 	Set     []string  // KEY=VALUE, as for --set
 	Env     []string  // NAME=VALUE, as from os.Environ; the process's own variables are not read
-	Log     io.Writer // nil discards the log
+	Log     io.Writer // nil discards the log; one that blocks loses lines, and never holds up the game
 	Version string    // shown in the log, the admin API and the console
 }
 
@@ -41,14 +39,13 @@ type Addrs struct {
 	Welcome []string // host:port
 	Cell    []string // URLs
 	Admin   string   // host:port, or empty if it is off
-	Portal  string   // likewise
+	Portal  string   // host:port, or empty if it is off
 }
 
 // A Relay is a running relay. Any goroutine may call its methods.
 type Relay struct {
 	source   config.Source
-	log      zerolog.Logger
-	setLevel func(string)
+	log      *logging.Log
 	engine   *engine.Engine
 	node     *cluster.Node // nil without a cluster
 	admin    *admin.Server // nil if it is off
@@ -68,12 +65,14 @@ func Start(options Options) (*Relay, error) {
 	if options.Log == nil {
 		options.Log = io.Discard
 	}
-	r.log, r.setLevel = logging.New(options.Log, r.config.Log.Format, r.config.Log.Level)
+	r.log = logging.New(options.Log, r.config.Log.Format, r.config.Log.Level)
+	defer r.log.Flush()
 	r.warnOfLimits()
 	if err := r.serve(secrets, options.Version); err != nil {
 		return nil, errors.Join(err, r.stop())
 	}
 	r.close = sync.OnceValue(func() error {
+		defer r.log.Flush()
 		defer r.log.Info().Msg("relay stopped")
 		return r.stop()
 	})
@@ -103,11 +102,12 @@ func (r *Relay) warnOfLimits() {
 
 func (r *Relay) serve(secrets config.Secrets, version string) (err error) {
 	set := metrics.New()
-	err = r.startEngine(engine.Options{Config: r.config, Secrets: secrets, Log: r.log, Metrics: set})
+	set.WatchLog(r.log.Dropped)
+	err = r.startEngine(engine.Options{Config: r.config, Secrets: secrets, Log: r.log.Logger, Metrics: set})
 	if err != nil || r.config.Admin.Listen == "" {
 		return err
 	}
-	options := admin.Options{Engine: r.engine, Settings: liveSettings{r}, Metrics: set, Token: secrets.Admin, Log: r.log, Version: version}
+	options := admin.Options{Engine: r.engine, Settings: liveSettings{r}, Metrics: set, Token: secrets.Admin, Log: r.log.Logger, Version: version}
 	if r.node != nil {
 		options.Zones = r.zones
 	}
@@ -129,7 +129,10 @@ func (r *Relay) Addrs() Addrs {
 
 // Drain refuses joins, flushes reliable messages and tells the players why they must leave. It waits until they have,
 // but no longer than ctx and drain.timeout allow. Call Close afterwards.
-func (r *Relay) Drain(ctx context.Context) error { return r.engine.Drain(ctx) }
+func (r *Relay) Drain(ctx context.Context) error {
+	defer r.log.Flush()
+	return r.engine.Drain(ctx)
+}
 
 // Close stops the relay at once and frees its ports. Later calls do nothing.
 func (r *Relay) Close() error { return r.close() }

@@ -2,7 +2,9 @@ package relay
 
 import (
 	"errors"
+	"io"
 	"net"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -155,5 +157,26 @@ func TestStartTellsBadSettingsFromATakenPort(t *testing.T) {
 	_, err = Start(Options{Set: freePorts("admin.listen=" + taken.Addr().String())})
 	if err == nil || errors.Is(err, ErrConfig) || !strings.Contains(err.Error(), "admin.listen") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestLinesThatNobodyReadsShowInTheMetrics(t *testing.T) {
+	unread, log := io.Pipe()
+	defer unread.Close()
+	r, err := Start(Options{Set: freePorts(), Log: log})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer r.Close()
+	for range 12 {
+		r.log.Info().Msg(strings.Repeat("x", 100<<10)) // ten fit
+	}
+	response, err := http.Get("http://" + r.Addrs().Admin + "/metrics")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	if page, _ := io.ReadAll(response.Body); !strings.Contains(string(page), "\nthrong_log_lines_dropped_total 2\n") {
+		t.Errorf("want 2 dropped lines in:\n%s", page)
 	}
 }

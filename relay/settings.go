@@ -10,12 +10,14 @@ import (
 
 // Set changes one live setting until the next Reload. The value is written as for --set.
 func (r *Relay) Set(key, value string) error {
+	defer r.log.Flush()
 	return liveSettings{r}.Set(map[string]string{key: value})
 }
 
 // Reload reads the settings and the token keys again, and applies the live ones, which undoes any Set. A bad file
 // changes nothing. The log has the outcome, and names each changed setting that needs a restart.
 func (r *Relay) Reload() error {
+	defer r.log.Flush()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	next, needRestart, err := r.reread()
@@ -78,7 +80,7 @@ func (r *Relay) apply(next config.Config) error {
 		r.log.Info().Str("key", key.Name).Str("from", from).Str("to", to).Msg("setting changed")
 	}
 	r.config = next
-	r.setLevel(next.Log.Level)
+	r.log.SetLevel(next.Log.Level)
 	return nil
 }
 

@@ -45,8 +45,9 @@ again if that restarts. Give it the same scenario and --set as the bench --targe
 			}
 			ctx, stop := untilInterrupted(cmd)
 			defer stop()
-			log, _ := logging.New(cmd.ErrOrStderr(), "auto", "info")
-			return errors.Join(samplecell.Run(ctx, link, sampleWorld(s, log)), link.Close())
+			log := logging.New(cmd.ErrOrStderr(), "auto", "info")
+			defer log.Flush()
+			return errors.Join(samplecell.Run(ctx, link, sampleWorld(s, log.Logger)), link.Close())
 		},
 	}
 	takeScenario(cmd, &set)

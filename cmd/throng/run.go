@@ -11,6 +11,7 @@ import (
 
 	"github.com/throng-relay/throng/internal/command"
 	"github.com/throng-relay/throng/internal/config"
+	"github.com/throng-relay/throng/internal/logging"
 	"github.com/throng-relay/throng/relay"
 )
 
@@ -30,11 +31,13 @@ Signals:
   throng run --config throng.toml --set aoi.radius=50`,
 		Args: onlyConfigFlags,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			stderr := cmd.ErrOrStderr()
+			cmd.Root().SetErr(logging.Bounded(stderr)) // the last error must not keep the process from ending
 			return runRelay(relay.Options{
 				File:    source.File,
 				Set:     source.Set,
 				Env:     os.Environ(),
-				Log:     cmd.ErrOrStderr(),
+				Log:     stderr,
 				Version: buildVersion(),
 			})
 		},

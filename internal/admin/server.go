@@ -18,6 +18,7 @@ import (
 
 	"github.com/throng-relay/throng/internal/config"
 	"github.com/throng-relay/throng/internal/engine"
+	"github.com/throng-relay/throng/internal/logging"
 	"github.com/throng-relay/throng/internal/metrics"
 )
 
@@ -89,7 +90,7 @@ func Start(options Options) (*Server, error) {
 		WriteTimeout:   writeTimeout,
 		IdleTimeout:    idleTimeout,
 		ConnState:      s.limitConnections,
-		ErrorLog:       log.New(errorLog{options.Log}, "", 0),
+		ErrorLog:       log.New(errorLog{logging.Limited(options.Log)}, "", 0),
 	}
 	go func() { s.served <- s.http.Serve(listener) }()
 	return s, nil

@@ -1,4 +1,5 @@
-// Package logging makes the relay's log: readable on a terminal, JSON elsewhere, and never flooded by a peer.
+// Package logging makes the relay's log: readable on a terminal, JSON elsewhere, never flooded by a peer, and never
+// a reason to wait.
 package logging
 
 import (
@@ -15,20 +16,44 @@ import (
 
 const timeLayout = "2006-01-02T15:04:05.000Z07:00"
 
-// New returns a logger that writes to w from any goroutine, and a function that changes the level of that logger and
-// of all that derive from it. The format is "console", "json" or "auto". An unknown level is taken as "info".
-func New(w io.Writer, format, level string) (log zerolog.Logger, setLevel func(string)) {
+// A Log is a logger that any goroutine may use, and that never waits for its reader.
+type Log struct {
+	zerolog.Logger
+	gate  levelGate
+	queue queue
+}
+
+// New returns a log that writes to w. The format is "console", "json" or "auto". An unknown level is taken as "info".
+func New(w io.Writer, format, level string) *Log {
+	l := &Log{queue: queue{out: w}}
+	l.queue.caughtUp = func(dropped uint64) {
+		l.Error().Uint64("lines", dropped).Msg("log lines were dropped, because their reader was behind")
+	}
+	var out io.Writer = &l.queue
 	if terminal := isTerminal(w); format == "console" || format == "auto" && terminal {
-		w = zerolog.ConsoleWriter{
-			Out:           w,
+		out = zerolog.ConsoleWriter{
+			Out:           out,
 			NoColor:       !terminal || os.Getenv("NO_COLOR") != "",
 			TimeFormat:    "15:04:05.000",
 			FormatPrepare: escapeControls,
 		}
 	}
-	gate := new(levelGate)
-	gate.set(level)
-	return zerolog.New(zerolog.SyncWriter(w)).Sample(gate).Hook(zerolog.HookFunc(stamp)), gate.set
+	l.SetLevel(level)
+	l.Logger = zerolog.New(out).Sample(&l.gate).Hook(zerolog.HookFunc(stamp))
+	return l
+}
+
+// SetLevel changes the level of this logger and of all that derive from it.
+func (l *Log) SetLevel(level string) { l.gate.set(level) }
+
+// Flush waits for the reader to take all lines: for half a second at most, and not for a reader that has been stuck as long.
+func (l *Log) Flush() { l.queue.flush() }
+
+// Dropped returns how many lines did not fit the queue, or could not be written.
+func (l *Log) Dropped() uint64 {
+	l.queue.mu.Lock()
+	defer l.queue.mu.Unlock()
+	return l.queue.dropped
 }
 
 // stamp adds the time to the millisecond, which zerolog itself does only through a global.

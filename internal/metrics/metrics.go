@@ -98,6 +98,13 @@ func (s *Set) addHistograms(factory promauto.Factory) {
 		.001, .005, .01, .02, .035, .05, .075, .1, .15, .2, .3, .5, 1, 2.5)
 }
 
+// WatchLog has each scrape call dropped. Call it once.
+func (s *Set) WatchLog(dropped func() uint64) {
+	promauto.With(s.Registry).NewCounterFunc(
+		prometheus.CounterOpts{Name: prefix + "log_lines_dropped_total", Help: "Log lines lost because their reader was behind or gone."},
+		func() float64 { return float64(dropped()) })
+}
+
 // Refusal counts joins refused for a reason. As with the three below, the reason must be one of a fixed few, never a
 // peer's text, and its series is exported from the first call on.
 func (s *Set) Refusal(reason string) prometheus.Counter { return s.refusals.WithLabelValues(reason) }

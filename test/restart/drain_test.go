@@ -48,8 +48,7 @@ func (n *newsroom) step(t *testing.T) {
 }
 
 // drainWithBacklog sends SIGTERM to a relay that holds news which its players have not taken.
-func drainWithBacklog(t *testing.T, count int) (*stage.Relay, *newsroom, crowd) {
-	relay := stage.StartRelay(t, relayCommand("drain.timeout=1h", "players.timeout=1h"))
+func drainWithBacklog(t *testing.T, relay *stage.Relay, count int) (*newsroom, crowd) {
 	link, err := cell.Dial(relay.Cell[0], cell.Options{})
 	if err != nil {
 		t.Fatal(err)
@@ -74,7 +73,7 @@ func drainWithBacklog(t *testing.T, count int) (*stage.Relay, *newsroom, crowd) 
 	}
 	signal(t, relay.Process, syscall.SIGTERM)
 	stage.Await(t, "/readyz to fail", func() bool { return !relay.Ready(t) })
-	return relay, n, c
+	return n, c
 }
 
 func awaitExit(t *testing.T, relay *stage.Relay, status string) {
@@ -88,7 +87,8 @@ func awaitExit(t *testing.T, relay *stage.Relay, status string) {
 func TestDrainFlushesAndGivesAReason(t *testing.T) {
 	t.Parallel()
 	const count = 5
-	relay, n, c := drainWithBacklog(t, count)
+	relay := stage.StartRelay(t, relayCommand("drain.timeout=1h", "players.timeout=1h"))
+	n, c := drainWithBacklog(t, relay, count)
 
 	late := dial(t, relay, 1)
 	late.playUntilClosed(t, client.ReasonDraining)
@@ -118,7 +118,8 @@ func TestDrainFlushesAndGivesAReason(t *testing.T) {
 
 func TestSecondSignalEndsADrain(t *testing.T) {
 	t.Parallel()
-	relay, _, _ := drainWithBacklog(t, 1)
+	relay := stage.StartRelay(t, relayCommand("drain.timeout=1h", "players.timeout=1h"))
+	drainWithBacklog(t, relay, 1)
 	signal(t, relay.Process, syscall.SIGTERM)
 	awaitExit(t, relay, "exit status 1")
 }
