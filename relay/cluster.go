@@ -6,6 +6,7 @@ import (
 	"github.com/throng-relay/throng/internal/admin"
 	"github.com/throng-relay/throng/internal/cluster"
 	"github.com/throng-relay/throng/internal/engine"
+	"github.com/throng-relay/throng/internal/metrics"
 )
 
 // startEngine starts the engine, as part of a cluster if cluster.url names one.
@@ -20,6 +21,13 @@ func (r *Relay) startEngine(options engine.Options) (err error) {
 		err = r.node.Serve(r.engine)
 	}
 	return err
+}
+
+func (r *Relay) clusterHealth() metrics.Cluster {
+	if r.node == nil {
+		return metrics.Cluster{}
+	}
+	return r.node.Health()
 }
 
 // zones lists the cluster for the admin API.

@@ -103,13 +103,14 @@ func (r *Relay) warnOfLimits() {
 func (r *Relay) serve(secrets config.Secrets, version string) (err error) {
 	set := metrics.New()
 	set.WatchLog(r.log.Dropped)
+	set.WatchCluster(r.clusterHealth)
 	err = r.startEngine(engine.Options{Config: r.config, Secrets: secrets, Log: r.log.Logger, Metrics: set})
 	if err != nil || r.config.Admin.Listen == "" {
 		return err
 	}
 	options := admin.Options{Engine: r.engine, Settings: liveSettings{r}, Metrics: set, Token: secrets.Admin, Log: r.log.Logger, Version: version}
 	if r.node != nil {
-		options.Zones = r.zones
+		options.Zones, options.Refusal = r.zones, r.node.Refusal
 	}
 	r.admin, err = admin.Start(options)
 	return err

@@ -23,7 +23,11 @@ func (c *ctl) statusCommand() *cobra.Command {
 }
 
 func showStatus(out textTable, s admin.Status) {
-	out.row("state", relayState(s.Ready, s.Draining))
+	state := relayState(s.Ready, s.Draining)
+	if s.CellAttached && !s.Ready && !s.Draining {
+		state = "refused: its zone has another origin"
+	}
+	out.row("state", state)
 	out.row("version", s.Version)
 	out.row("uptime", time.Duration(s.UptimeSeconds)*time.Second)
 	out.row("zone", fmt.Sprintf("%s (%s)", s.Zone, s.Role))

@@ -50,11 +50,22 @@ func (s *Server) routes(g *guard, profiler bool) http.Handler {
 }
 
 func (s *Server) ready(w http.ResponseWriter, _ *http.Request) {
-	if !s.options.Engine.Ready() {
-		http.Error(w, "not ready: no cell is attached, or the relay is draining", http.StatusServiceUnavailable)
+	if err := s.unready(); err != nil {
+		http.Error(w, "not ready: "+err.Error(), http.StatusServiceUnavailable)
 		return
 	}
 	fmt.Fprintln(w, "ok")
+}
+
+// unready says why players should not be sent here.
+func (s *Server) unready() error {
+	if !s.options.Engine.Ready() {
+		return errors.New("no cell is attached, or the relay is draining")
+	}
+	if s.options.Refusal != nil {
+		return s.options.Refusal()
+	}
+	return nil
 }
 
 func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {

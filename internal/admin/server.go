@@ -61,6 +61,8 @@ type Options struct {
 
 	// Zones lists the cluster. If it is nil, the relay lists itself.
 	Zones func() ([]Zone, error)
+	// Refusal, if it is not nil, says why the cluster does not let the relay serve.
+	Refusal func() error
 }
 
 // A Server is a running admin port.

@@ -61,7 +61,7 @@ func (s *Server) status(*http.Request) (any, error) {
 		Zone:             c.Cluster.Zone,
 		Role:             c.Cluster.Role,
 		Protocol:         c.Players.Protocol,
-		Ready:            s.options.Engine.Ready(),
+		Ready:            s.unready() == nil,
 		CellAttached:     now.CellAttached,
 		Draining:         now.Draining,
 		Players:          now.Players,

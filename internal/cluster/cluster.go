@@ -15,7 +15,6 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"strings"
 	"sync"
@@ -23,12 +22,12 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 	"github.com/rs/zerolog"
 
 	"github.com/throng-relay/throng/internal/config"
 	"github.com/throng-relay/throng/internal/engine"
 	"github.com/throng-relay/throng/internal/logging"
+	"github.com/throng-relay/throng/internal/metrics"
 	"github.com/throng-relay/throng/internal/portal"
 )
 
@@ -48,14 +47,15 @@ type Node struct {
 	config    config.Config
 	log       zerolog.Logger
 	trouble   zerolog.Logger // for what may repeat for as long as NATS is down
-	nats      *nats.Conn
-	streams   jetstream.JetStream
+	nats      *connection
 	engine    *engine.Engine
 	members   members
 	calls     chan zoneCall
 	callBytes atomic.Int64
 	origin    *origin // one of these two is set
 	edge      *edge
+
+	announcedAt time.Time // announce only
 
 	ctx     context.Context
 	stop    context.CancelFunc
@@ -67,15 +67,8 @@ func New(cfg config.Config, log zerolog.Logger) (*Node, error) {
 	n := &Node{id: strings.ToLower(rand.Text()[:16]), born: time.Now(), config: cfg, log: log, trouble: logging.Limited(log), calls: make(chan zoneCall, maxZoneCalls)}
 	host, _ := os.Hostname()
 	n.config.Cluster.Name = cmp.Or(cfg.Cluster.Name, cmp.Or(host, "relay")+"-"+n.id[:4])
-	err := checkFiles(cfg.Cluster)
-	if err != nil {
-		return nil, err
-	}
-	if n.nats, err = nats.Connect(cfg.Cluster.URL, n.options()...); err != nil {
-		return nil, fmt.Errorf("cluster.url: %w", err)
-	}
-	if n.streams, err = jetstream.New(n.nats); err != nil {
-		n.nats.Close()
+	var err error
+	if n.nats, err = connect(n.config.Cluster, log); err != nil {
 		return nil, err
 	}
 	n.ctx, n.stop = context.WithCancel(context.Background())
@@ -87,59 +80,43 @@ func New(cfg config.Config, log zerolog.Logger) (*Node, error) {
 	return n, nil
 }
 
-// checkFiles names the setting at fault, which NATS's own errors cannot.
-func checkFiles(cfg config.Cluster) error {
-	for _, file := range [][2]string{
-		{"credentials_file", cfg.CredentialsFile}, {"tls_ca_file", cfg.TLSCAFile}, {"tls_cert_file", cfg.TLSCertFile}, {"tls_key_file", cfg.TLSKeyFile},
-	} {
-		if _, err := os.Stat(file[1]); file[1] != "" && err != nil {
-			return fmt.Errorf("cluster.%s: %w", file[0], err)
-		}
-	}
-	return nil
-}
-
-func (n *Node) options() []nats.Option {
-	cfg := n.config.Cluster
-	options := []nats.Option{
-		nats.Name("throng " + cfg.Name), nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(),
-		nats.ReconnectWait(beat), nats.Timeout(requestTime), nats.PingInterval(requestTime), nats.MaxPingsOutstanding(3),
-		nats.FlusherTimeout(3 * requestTime),
-		nats.ReconnectBufSize(-1), // a feed keeps what is unconfirmed itself, and all else would be stale
-		nats.ConnectHandler(func(*nats.Conn) { n.log.Info().Msg("connected to NATS") }),
-		nats.ReconnectHandler(func(*nats.Conn) { n.log.Info().Msg("connected to NATS") }),
-		nats.ReconnectErrHandler(func(_ *nats.Conn, err error) { n.complain(err, "cannot connect to NATS") }),
-		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { n.complain(err, "lost NATS") }),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { n.complain(err, "NATS reported an error") }),
-	}
-	if cfg.CredentialsFile != "" {
-		options = append(options, nats.UserCredentials(cfg.CredentialsFile))
-	}
-	if cfg.TLSCAFile != "" {
-		options = append(options, nats.RootCAs(cfg.TLSCAFile))
-	}
-	if cfg.TLSCertFile != "" {
-		options = append(options, nats.ClientCert(cfg.TLSCertFile, cfg.TLSKeyFile))
-	}
-	return options
-}
-
 func (n *Node) complain(err error, what string) {
 	if err != nil && !errors.Is(err, context.Canceled) {
 		n.trouble.Warn().Err(err).Msg(what)
 	}
 }
 
-// Serve starts the node's work for an engine that was given the node as its Cluster.
+// Serve starts the node's work for an engine that was given the node as its Cluster. It refuses an origin whose zone
+// is seen to have one.
 func (n *Node) Serve(e *engine.Engine) error {
 	n.engine = e
+	err := n.answerPortals()
+	if n.origin != nil {
+		err = errors.Join(err, n.answerZoneCalls(), n.origin.answerEdges())
+	}
+	if err != nil {
+		return err
+	}
+	n.running.Go(func() { n.nats.keepOpen(n.ctx) })
 	n.running.Go(n.announce)
 	if n.edge != nil {
 		n.running.Go(n.edge.run)
-		return n.answerPortals()
+		return nil
 	}
 	n.running.Go(n.sendZoneCalls)
-	return errors.Join(n.answerPortals(), n.answerZoneCalls(), n.origin.serve())
+	n.running.Go(n.origin.run)
+	n.running.Go(n.origin.guardZone)
+	return n.origin.awaitVerdict()
+}
+
+// Health is for the metrics.
+func (n *Node) Health() metrics.Cluster {
+	health := metrics.Cluster{Enabled: true, Connected: n.nats.client().IsConnected(), Losses: n.nats.losses.Load()}
+	if n.origin != nil {
+		_, conflict := n.origin.claim.state()
+		health.Conflict = conflict != nil
+	}
+	return health
 }
 
 // Close leaves the cluster. The engine must have been closed.
@@ -149,7 +126,7 @@ func (n *Node) Close() {
 	}
 	n.stop()
 	n.running.Wait()
-	n.nats.Close()
+	n.nats.client().Close()
 }
 
 // Publish implements engine.Cluster.
@@ -175,7 +152,7 @@ type answer[T any] struct {
 
 // handle answers one verb, a request at a time.
 func handle[Request, Reply any](n *Node, verb string, work func(Request) (Reply, error)) error {
-	_, err := n.nats.Subscribe(subject(n.id, verb), func(message *nats.Msg) {
+	return n.nats.subscribe(subject(n.id, verb), func(message *nats.Msg) {
 		var request Request
 		var reply answer[Reply]
 		err := json.Unmarshal(message.Data, &request)
@@ -188,7 +165,6 @@ func handle[Request, Reply any](n *Node, verb string, work func(Request) (Reply,
 		encoded, _ := json.Marshal(reply) // our own types cannot fail
 		n.complain(message.Respond(encoded), "cannot answer another relay")
 	})
-	return err
 }
 
 // ask sends a request to one relay, and waits for at most requestTime unless ctx has a deadline.
@@ -200,7 +176,7 @@ func ask[Reply any](ctx context.Context, n *Node, relay, verb string, request an
 	}
 	var reply answer[Reply]
 	encoded, _ := json.Marshal(request) // our own types cannot fail
-	message, err := n.nats.RequestWithContext(ctx, subject(relay, verb), encoded)
+	message, err := n.nats.client().RequestWithContext(ctx, subject(relay, verb), encoded)
 	if err == nil {
 		err = json.Unmarshal(message.Data, &reply)
 	}
@@ -212,14 +188,13 @@ func ask[Reply any](ctx context.Context, n *Node, relay, verb string, request an
 
 func (n *Node) answerPortals() error {
 	busy := make(chan struct{}, maxPortalRequests)
-	_, err := n.nats.Subscribe(subject(n.id, "portal"), func(message *nats.Msg) {
+	return n.nats.subscribe(subject(n.id, "portal"), func(message *nats.Msg) {
 		busy <- struct{}{}
 		go func() { // Await waits
 			defer func() { <-busy }()
 			n.complain(message.Respond(portal.Handler(n.engine.AnswerPortal).Answer(n.ctx, message.Data)), "cannot answer a portal")
 		}()
 	})
-	return err
 }
 
 // pause waits, and says whether ctx is still alive.

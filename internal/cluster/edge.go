@@ -36,11 +36,21 @@ var (
 	errLinkClosed = errors.New("the relay has ended its link")
 )
 
+var errWorldTooLarge = errors.New("the world is larger than cell.backlog")
+
+// tooLargeWait spares the origin snapshots that this edge cannot take.
+const tooLargeWait = 10 * time.Second
+
 func (e *edge) run() {
 	n := e.node
-	for ok := true; ok; ok = pause(n.ctx, beat) {
+	for wait := time.Duration(0); pause(n.ctx, wait); {
+		wait = beat
 		if origin, found := n.originOf(n.config.Cluster.Zone); found {
-			n.complain(e.follow(origin.ID), "this edge has no stream from its origin")
+			err := e.follow(origin.ID)
+			n.complain(err, "this edge has no stream from its origin")
+			if errors.Is(err, errWorldTooLarge) {
+				wait = tooLargeWait
+			}
 		}
 	}
 }
@@ -96,7 +106,7 @@ func (f *following) attach() (snapshot []byte, err error) {
 		return nil, err
 	}
 	if reply.Snapshot > n.config.Cell.Backlog {
-		return nil, fmt.Errorf("the world takes %d bytes, which is more than cell.backlog", reply.Snapshot)
+		return nil, fmt.Errorf("%w: it takes %d bytes", errWorldTooLarge, reply.Snapshot)
 	}
 	f.ticks = reply.Feed
 	f.offset.Store(reply.Offset)

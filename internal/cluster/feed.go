@@ -111,17 +111,17 @@ func (n *Node) send(ctx context.Context, f *feed, to stream) {
 }
 
 // pieceSize is the most that fits one message, even as JSON.
-func (n *Node) pieceSize() int { return min(chunkSize, max(int(n.nats.MaxPayload())/2, 1024)) }
+func (n *Node) pieceSize() int { return min(chunkSize, max(int(n.nats.client().MaxPayload())/2, 1024)) }
 
 func (n *Node) publishChunk(ctx context.Context, to stream, chunk []byte) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTime)
 	defer cancel()
-	_, err := n.streams.Publish(ctx, to.subject, chunk, jetstream.WithRetryAttempts(0))
+	_, err := n.nats.client().streams.Publish(ctx, to.subject, chunk, jetstream.WithRetryAttempts(0))
 	if !errors.Is(err, jetstream.ErrNoStreamResponse) {
 		return err
 	}
 	if err = n.ensure(ctx, to); err == nil {
-		_, err = n.streams.Publish(ctx, to.subject, chunk, jetstream.WithRetryAttempts(0))
+		_, err = n.nats.client().streams.Publish(ctx, to.subject, chunk, jetstream.WithRetryAttempts(0))
 	}
 	return err
 }
@@ -138,7 +138,7 @@ func (n *Node) events() stream {
 
 // ensure makes a stream that is missing, as it is after NATS has restarted.
 func (n *Node) ensure(ctx context.Context, s stream) error {
-	_, err := n.streams.CreateStream(ctx, jetstream.StreamConfig{
+	_, err := n.nats.client().streams.CreateStream(ctx, jetstream.StreamConfig{
 		Name: s.name, Subjects: []string{s.subject}, Storage: jetstream.MemoryStorage, Replicas: n.config.Cluster.Replicas,
 		MaxAge: n.patience(), MaxBytes: streamBytes, Duplicates: beat,
 	})
@@ -173,7 +173,7 @@ func (c chunk) from(offset uint64) ([]byte, error) {
 func (n *Node) consume(ctx context.Context, s stream, take func(chunk)) {
 	var lastAt time.Time
 	for ok := true; ok; ok = pause(ctx, beat/4) {
-		if n.nats.IsConnected() {
+		if n.nats.client().IsConnected() {
 			n.complain(n.consumeOnce(ctx, s, &lastAt, take), "cannot read from NATS")
 		}
 	}
@@ -190,7 +190,7 @@ func (n *Node) consumeOnce(ctx context.Context, s stream, lastAt *time.Time, tak
 		start := lastAt.Add(-beat) // the servers' clocks may differ a little
 		options.DeliverPolicy, options.OptStartTime = jetstream.DeliverByStartTimePolicy, &start
 	}
-	consumer, err := n.streams.OrderedConsumer(ctx, s.name, options)
+	consumer, err := n.nats.client().streams.OrderedConsumer(ctx, s.name, options)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
 		return n.ensure(ctx, s)
 	} else if err != nil {

@@ -22,6 +22,7 @@ const (
 	announceEvery = 500 * time.Millisecond
 	memberLife    = 3 * time.Second
 	maxMembers    = 4096
+	maxEntry      = 4 << 10
 )
 
 // A Member is what a relay says of itself.
@@ -36,6 +37,8 @@ type Member struct {
 	PlayersMax int    `json:"players_max"`
 	Ready      bool   `json:"ready"`
 	Draining   bool   `json:"draining"`
+	Standby    bool   `json:"standby,omitempty"` // an origin that does not hold its zone
+	Since      int64  `json:"since,omitempty"`   // of an origin's claim
 
 	heardAt time.Time
 }
@@ -45,8 +48,21 @@ func (m Member) Address() string { return net.JoinHostPort(m.Host, strconv.Itoa(
 
 // members is this relay's copy of the bucket, so that the engine never waits to read it.
 type members struct {
-	mu   sync.Mutex
-	byID map[string]Member
+	mu         sync.Mutex
+	byID       map[string]Member
+	completeAt time.Time // since when the watch has had the whole bucket; zero without a watch
+}
+
+func (m *members) setComplete(at time.Time) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.completeAt = at
+}
+
+func (m *members) watchedFor() (d time.Duration, complete bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return time.Since(m.completeAt), !m.completeAt.IsZero()
 }
 
 // update takes an entry of the bucket. A deleted one is empty.
@@ -55,7 +71,7 @@ func (m *members) update(id string, entry []byte) {
 	defer m.mu.Unlock()
 	var member Member
 	delete(m.byID, id)
-	if json.Unmarshal(entry, &member) == nil && len(m.byID) < maxMembers {
+	if len(id)+len(entry) <= maxEntry && json.Unmarshal(entry, &member) == nil && len(m.byID) < maxMembers {
 		if m.byID == nil {
 			m.byID = map[string]Member{}
 		}
@@ -87,14 +103,16 @@ func (n *Node) Members() []Member {
 	return all
 }
 
-// originOf returns the zone's origin that has a cell. After a restart the old one may linger, so
-// the one heard last wins.
+// originOf returns the zone's origin that has a cell. One with a claim was there before any without. After a restart
+// the old one may linger, so next the one heard last wins.
 func (n *Node) originOf(zone string) (Member, bool) {
 	origins := n.members.list(func(m Member) bool { return m.Zone == zone && m.Role == config.RoleOrigin && m.Ready })
 	if len(origins) == 0 {
 		return Member{}, false
 	}
-	return slices.MaxFunc(origins, func(a, b Member) int { return a.heardAt.Compare(b.heardAt) }), true
+	return slices.MaxFunc(origins, func(a, b Member) int {
+		return cmp.Or(cmp.Compare(min(a.Since, 1), min(b.Since, 1)), a.heardAt.Compare(b.heardAt))
+	}), true
 }
 
 // Destinations implements engine.Cluster.
@@ -104,6 +122,9 @@ func (n *Node) Destinations(zone string) []portal.Destination {
 
 // Peers implements engine.Cluster.
 func (n *Node) Peers() []portal.Destination {
+	if n.Refusal() != nil {
+		return nil // they serve another cell
+	}
 	return n.destinations(func(m Member) bool {
 		return m.Zone == n.config.Cluster.Zone && m.ID != n.id && m.Players < m.PlayersMax
 	})
@@ -121,7 +142,7 @@ func (n *Node) destinations(keep func(Member) bool) []portal.Destination {
 	destinations := make([]portal.Destination, len(relays))
 	for i, m := range relays {
 		destinations[i] = portal.Destination{Host: m.Host, Ask: func(ctx context.Context, request []byte) ([]byte, error) {
-			reply, err := n.nats.RequestWithContext(ctx, subject(m.ID, "portal"), request)
+			reply, err := n.nats.client().RequestWithContext(ctx, subject(m.ID, "portal"), request)
 			if err != nil {
 				return nil, err
 			}
@@ -133,7 +154,7 @@ func (n *Node) destinations(keep func(Member) bool) []portal.Destination {
 
 func (n *Node) announce() {
 	for ok := true; ok; ok = pause(n.ctx, beat) {
-		if n.nats.IsConnected() {
+		if n.nats.client().IsConnected() {
 			n.complain(n.takePart(), "cannot use the cluster's list of relays; is JetStream on?")
 		}
 	}
@@ -146,9 +167,9 @@ func (n *Node) takePart() error {
 	defer cancel()
 	watchdog := time.AfterFunc(memberLife/2, cancel)
 	defer watchdog.Stop()
-	list, err := n.streams.KeyValue(ctx, bucket)
+	list, err := n.nats.client().streams.KeyValue(ctx, bucket)
 	if err != nil {
-		list, err = n.streams.CreateKeyValue(ctx, jetstream.KeyValueConfig{
+		list, err = n.nats.client().streams.CreateKeyValue(ctx, jetstream.KeyValueConfig{
 			Bucket: bucket, TTL: memberLife, Storage: jetstream.MemoryStorage, Replicas: n.config.Cluster.Replicas, MaxBytes: 8 << 20,
 		})
 	}
@@ -160,6 +181,7 @@ func (n *Node) takePart() error {
 		return err
 	}
 	defer func() {
+		n.members.setComplete(time.Time{})
 		_ = watcher.Stop() // it stops with ctx too
 		for range watcher.Updates() {
 			continue // its sender may be waiting to deliver
@@ -168,21 +190,36 @@ func (n *Node) takePart() error {
 	for next := time.After(0); ; {
 		select {
 		case <-next:
-			if _, err := list.Put(ctx, n.id, n.describe()); err != nil && n.ctx.Err() == nil {
+			if err := n.putEntry(ctx, list); err != nil && n.ctx.Err() == nil {
 				return err
 			}
 			next = time.After(announceEvery)
 		case entry, open := <-watcher.Updates():
-			if entry != nil {
+			switch {
+			case !open:
+				return n.withdraw(list)
+			case entry == nil: // marks the end of what the bucket held
+				n.members.setComplete(time.Now())
+			default:
 				watchdog.Reset(memberLife / 2) // our own entries prove that the watch works
 				n.members.update(entry.Key(), entry.Value())
-			} else if !open {
-				return n.withdraw(list)
 			}
 		case <-ctx.Done():
 			return n.withdraw(list)
 		}
 	}
+}
+
+func (n *Node) putEntry(ctx context.Context, list jetstream.KeyValue) error {
+	began := time.Now()
+	if n.origin != nil && !n.announcedAt.IsZero() && began.Sub(n.announcedAt) > memberLife {
+		n.origin.claim.renew(began)
+	}
+	_, err := list.Put(ctx, n.id, n.describe())
+	if err == nil {
+		n.announcedAt = began
+	}
+	return err
 }
 
 // withdraw takes the entry out at once if the relay is stopping.
@@ -199,12 +236,18 @@ func (n *Node) describe() []byte {
 	status, cfg := n.engine.Status(), n.config.Cluster
 	host, port := n.engine.PublicAddr()
 	if host == "" { // the best guess is the address from which NATS is reached
-		host, _, _ = net.SplitHostPort(n.nats.LocalAddr())
+		host, _, _ = net.SplitHostPort(n.nats.client().LocalAddr())
 	}
-	encoded, _ := json.Marshal(Member{
+	self := Member{
 		ID: n.id, Name: cfg.Name, Zone: cfg.Zone, Role: cfg.Role, Host: host, Port: port,
 		Players: status.Players + status.Queued, PlayersMax: status.PlayersMax,
 		Ready: status.CellAttached && !status.Draining, Draining: status.Draining,
-	})
+	}
+	if n.origin != nil {
+		self.Since, _ = n.origin.claim.state()
+		self.Standby = self.Since == 0
+		self.Ready = self.Ready && !self.Standby
+	}
+	encoded, _ := json.Marshal(self) // our own types cannot fail
 	return encoded
 }

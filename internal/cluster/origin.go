@@ -4,18 +4,25 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/rs/zerolog"
+
 	"github.com/throng-relay/throng/internal/engine"
+	"github.com/throng-relay/throng/internal/logging"
 	"github.com/throng-relay/throng/internal/wire"
 )
 
 const (
 	// idBlock is how many player ids an edge is lent at a time.
 	idBlock = 16384
-	// maxEdges bounds the snapshots and sessions that an origin keeps.
-	maxEdges = 1024
+	// idBlockGap is the least time between two blocks for one edge.
+	idBlockGap = time.Second
+	// maxEdges bounds the sessions that an origin keeps, and maxEdgeName the name of each.
+	maxEdges, maxEdgeName = 1024, 512
 	// partingTime is how long an origin that stops, or has lost its cell, waits for its last ticks to go out.
 	partingTime = 2 * time.Second
 )
@@ -58,7 +65,11 @@ type (
 // An origin publishes its cell's stream, and takes in its edges' events.
 type origin struct {
 	node    *Node
-	changed chan struct{} // a cell was lost, or an edge came
+	log     zerolog.Logger // for what edges can cause
+	changed chan struct{}  // a cell was lost, or an edge came
+	claim   claim
+
+	snapshots snapshotLimit // attach only
 
 	mu       sync.Mutex // never held across a call that waits
 	ticks    *feed
@@ -67,12 +78,11 @@ type origin struct {
 }
 
 func newOrigin(n *Node) *origin {
-	return &origin{node: n, changed: make(chan struct{}, 1), ticks: newFeed(), sessions: map[uint64]*session{}}
+	return &origin{node: n, log: logging.Limited(n.log), changed: make(chan struct{}, 1), ticks: newFeed(), sessions: map[uint64]*session{}}
 }
 
-func (o *origin) serve() error {
+func (o *origin) answerEdges() error {
 	n := o.node
-	n.running.Go(o.run)
 	return errors.Join(handle(n, "attach", o.attach), handle(n, "snapshot", o.snapshot), handle(n, "status", o.status))
 }
 
@@ -145,15 +155,41 @@ func (o *origin) rest() bool {
 	return o.node.ctx.Err() == nil
 }
 
-func (o *origin) attach(request attachRequest) (reply attachReply, err error) {
-	n := o.node
-	switch _, edges := o.state(); {
-	case request.Version != wire.Version || request.Protocol != n.config.Players.Protocol:
-		return reply, fmt.Errorf("the origin speaks version %d with players.protocol = %q, and so must its edges", wire.Version, n.config.Players.Protocol)
+// admit says why an edge may not attach now.
+func (o *origin) admit(request attachRequest) error {
+	protocol := o.node.config.Players.Protocol
+	since, _ := o.claim.state()
+	_, edges := o.state()
+	switch {
+	case request.Version != wire.Version || request.Protocol != protocol:
+		return fmt.Errorf("the origin speaks version %d with players.protocol = %q, and so must its edges", wire.Version, protocol)
+	case len(request.Name) > maxEdgeName:
+		return fmt.Errorf("an edge's name may have %d bytes", maxEdgeName)
+	case since == 0:
+		return errors.New("the origin does not hold its zone")
 	case edges >= maxEdges || o.find(request.Session) != nil:
-		return reply, fmt.Errorf("the origin has this edge already, or has %d", maxEdges)
+		return fmt.Errorf("the origin has this edge already, or has %d", maxEdges)
+	case !o.snapshots.allows(request.Name, o.snapshotBytes(), time.Now()):
+		return errBusy
 	}
-	s := &session{name: request.Name, heardAt: time.Now()}
+	return nil
+}
+
+func (o *origin) snapshotBytes() (sum int) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, s := range o.sessions {
+		sum += int(s.snapshotBytes.Load())
+	}
+	return sum
+}
+
+func (o *origin) attach(request attachRequest) (reply attachReply, err error) {
+	if err := o.admit(request); err != nil {
+		return reply, err
+	}
+	n, began := o.node, time.Now()
+	s := &session{name: request.Name, heardAt: began, lentAt: began}
 	snapshot, err := n.engine.AddEdge(func(edge *engine.Edge) {
 		o.mu.Lock()
 		defer o.mu.Unlock()
@@ -163,15 +199,14 @@ func (o *origin) attach(request attachRequest) (reply attachReply, err error) {
 	if err != nil {
 		return reply, err
 	}
-	s.mu.Lock()
-	s.snapshot = snapshot
-	s.mu.Unlock()
+	o.snapshots.charge(s.name, began, time.Now())
+	s.keepSnapshot(snapshot)
 	select {
 	case o.changed <- struct{}{}:
 	default:
 	}
 	reply.Snapshot, reply.FirstID = len(snapshot), n.engine.LendIDs(idBlock)
-	n.log.Info().Str("edge", s.name).Int("snapshot_bytes", len(snapshot)).Msg("edge attached")
+	o.log.Info().Str("edge", s.name).Int("snapshot_bytes", len(snapshot)).Msg("edge attached")
 	return reply, nil
 }
 
@@ -186,16 +221,7 @@ func (o *origin) snapshot(request snapshotRequest) ([]byte, error) {
 	if s == nil {
 		return nil, errors.New("the origin does not know this edge")
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if request.From < 0 || request.From >= len(s.snapshot) {
-		return nil, errors.New("the origin has no such part of a snapshot")
-	}
-	piece := s.snapshot[request.From:]
-	if s.heardAt = time.Now(); len(piece) <= o.node.pieceSize() {
-		s.snapshot = nil
-	}
-	return piece[:min(len(piece), o.node.pieceSize())], nil
+	return s.snapshotPiece(request.From, o.node.pieceSize())
 }
 
 func (o *origin) status(request statusRequest) (statusReply, error) {
@@ -213,7 +239,7 @@ func (o *origin) status(request statusRequest) (statusReply, error) {
 	s.mu.Lock()
 	reply.Offset, reply.HasPlayer = s.offset, s.edge.Has(request.Player)
 	s.mu.Unlock()
-	if request.NeedIDs {
+	if request.NeedIDs && s.mayBorrowIDs(time.Now()) {
 		reply.FirstID = o.node.engine.LendIDs(idBlock)
 	}
 	return reply, nil
@@ -244,6 +270,15 @@ func (o *origin) dropSilent() {
 	}
 }
 
+func (o *origin) dropAll(why error) {
+	o.mu.Lock()
+	ids := slices.Collect(maps.Keys(o.sessions))
+	o.mu.Unlock()
+	for _, id := range ids {
+		o.drop(id, wire.ReasonRelayLost, why)
+	}
+}
+
 func (o *origin) drop(id uint64, reason wire.Reason, why error) {
 	o.mu.Lock()
 	s := o.sessions[id]
@@ -252,6 +287,6 @@ func (o *origin) drop(id uint64, reason wire.Reason, why error) {
 	o.mu.Unlock()
 	if s != nil {
 		s.edge.Close(reason)
-		o.node.log.Warn().Str("edge", s.name).Err(why).Msg("edge lost")
+		o.log.Warn().Str("edge", s.name).Err(why).Msg("edge lost")
 	}
 }

@@ -60,7 +60,7 @@ func (n *Node) sendZoneCall(call zoneCall) error {
 	}
 	ctx, cancel := context.WithTimeout(n.ctx, requestTime)
 	defer cancel()
-	reply, err := n.nats.RequestWithContext(ctx, subject(origin.ID, "call"), call.event)
+	reply, err := n.nats.client().RequestWithContext(ctx, subject(origin.ID, "call"), call.event)
 	if err == nil && len(reply.Data) > 0 {
 		err = errors.New(string(reply.Data))
 	}
@@ -68,14 +68,13 @@ func (n *Node) sendZoneCall(call zoneCall) error {
 }
 
 func (n *Node) answerZoneCalls() error {
-	_, err := n.nats.Subscribe(subject(n.id, "call"), func(message *nats.Msg) {
+	return n.nats.subscribe(subject(n.id, "call"), func(message *nats.Msg) {
 		var reply []byte
 		if err := n.deliverZoneCall(message.Data); err != nil {
 			reply = []byte(err.Error())
 		}
 		n.complain(message.Respond(reply), "cannot answer a call from another zone")
 	})
-	return err
 }
 
 func (n *Node) deliverZoneCall(message []byte) error {

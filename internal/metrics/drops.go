@@ -61,11 +61,7 @@ func (c *dropCollector) refresh() {
 	advance(c.byReason.WithLabelValues("kernel"), &c.seen.KernelDrops, now.KernelDrops)
 	advance(c.byReason.WithLabelValues("oversized"), &c.seen.Oversized, now.Oversized)
 	advance(c.gsoFallbacks, &c.seen.GSOFallbacks, now.GSOFallbacks)
-	if now.GSO {
-		c.gso.Set(1)
-	} else {
-		c.gso.Set(0)
-	}
+	c.gso.Set(Flag(now.GSO))
 }
 
 // advance never lets a counter fall, which a total over sockets that close may do.

@@ -4,6 +4,8 @@ package cluster_test
 
 import (
 	"fmt"
+	"os"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -121,6 +123,46 @@ func TestRelaysStopCleanlyWithoutNATS(t *testing.T) {
 		awaitCleanExit(t, edge.Process)
 		awaitCleanExit(t, z.origin.Process)
 	}
+}
+
+// The server answers a message above its new limit with an error on which nats.go closes for good.
+func TestRelayConnectsAgainAfterMaxPayloadIsLowered(t *testing.T) {
+	t.Parallel()
+	server := startNATS(t, "max_payload: 1MB")
+	z, north := startZone(t, server.Setting()), startZone(t, server.Setting(), "cluster.zone=north")
+	away := z.game.join(t, z.startEdge(t), "away", 2)
+	settings, err := os.ReadFile(server.File)
+	must(t, err)
+	must(t, os.WriteFile(server.File, []byte(strings.Replace(string(settings), "max_payload: 1MB", "max_payload: 64KB", 1)), 0o600))
+	must(t, syscall.Kill(server.PID(), syscall.SIGHUP))
+	stage.Await(t, "NATS to reload", func() bool { return strings.Contains(server.Output(), "Reloaded server configuration") })
+
+	large := strings.Repeat("x", 200<<10)
+	z.game.locked(func() { z.game.check(z.game.link.Call("Map", 0, []byte(large))) })
+	z.origin.awaitLog(t, "Maximum Payload Violation")
+	for _, b := range away {
+		b.await(t, "call Map "+large)
+	}
+	expectUndisturbed(t, z.game, away...)
+	if connected, losses := z.origin.Metric(t, "throng_nats_connected"), z.origin.Metric(t, "throng_nats_disconnects_total"); connected != 1 || losses == 0 {
+		t.Errorf("connected is %d after %d losses", connected, losses)
+	}
+
+	// The new client answers requests, and knows the new limit.
+	z.origin.awaitMembers(t, 3)
+	north.origin.awaitMembers(t, 3)
+	north.game.locked(func() { north.game.check(north.game.link.CallZone("default", "Mail", []byte("small"))) })
+	z.game.await(t, "call north Mail small")
+	z.game.locked(func() { z.game.check(z.game.link.CallZone("north", "Mail", []byte(large))) })
+	stage.Await(t, "a warning that names the limit", func() (warned bool) {
+		z.game.locked(func() {
+			warned = slices.ContainsFunc(z.game.lines, func(line string) bool { return strings.Contains(line, "maximum payload exceeded") })
+		})
+		return warned
+	})
+
+	stage.Kill(server.Process)
+	z.origin.awaitMetric(t, "throng_nats_connected", 0)
 }
 
 func TestOneNATSNodeOfThreeIsKilled(t *testing.T) {

@@ -74,14 +74,18 @@ type relay struct {
 	Portal string
 }
 
-func startRelay(t *testing.T, settings ...string) *relay {
-	t.Helper()
+func relayCommand(settings ...string) []string {
 	ports := 10000 + rand.N(21000) // relays that share a range would keep trying each other's ports
 	settings = append([]string{
 		fmt.Sprintf("redirect.ports=%d-%d", ports, ports+999),
 		"welcome.listen=127.0.0.1:0", "cell.listen=tcp://127.0.0.1:0", "admin.listen=127.0.0.1:0", "log.format=json", longTimeout,
 	}, settings...)
-	r := &relay{Relay: stage.StartRelay(t, stage.Throng([]string{"run"}, settings...))}
+	return stage.Throng([]string{"run"}, settings...)
+}
+
+func startRelay(t *testing.T, settings ...string) *relay {
+	t.Helper()
+	r := &relay{Relay: stage.StartRelay(t, relayCommand(settings...))}
 	for line := range strings.Lines(r.Output()) {
 		if strings.Contains(line, `"relay started"`) {
 			must(t, json.Unmarshal([]byte(line), r))

@@ -4,8 +4,10 @@ package compat
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 
+	"github.com/throng-relay/throng/relay"
 	"github.com/throng-relay/throng/test/internal/peers"
 	"github.com/throng-relay/throng/test/internal/stage"
 )
@@ -85,5 +87,21 @@ func TestPortalByZone(t *testing.T) {
 		northCell, southCell := source.Serve(t, north, peers.Go), destination.Serve(t, south, peers.Go)
 		awaitListed(t, destination, north, "south")
 		source.StartPlayer(t, peers.Go, north.Welcome(), peers.Joining{}).Cross("south", northCell, southCell)
+	})
+}
+
+func TestSecondOriginBesideAReleasedOneIsRefused(t *testing.T) {
+	withEachRelease(t, func(t *testing.T, released *peers.Kit) {
+		nats := stage.StartNATS(t, natsServer, "").Setting()
+		first := released.NewRelay(t).Set(nats, "cluster.name=first")
+		released.Serve(t, first, peers.Go)
+		awaitListed(t, released, first, "default")
+		second, err := relay.Start(relay.Options{Set: []string{nats, "welcome.listen=127.0.0.1:0", "cell.listen=tcp://127.0.0.1:0", `admin.listen=""`}})
+		if err == nil {
+			defer second.Close()
+		}
+		if err == nil || !strings.Contains(err.Error(), `already has the origin "first"`) {
+			t.Errorf("got %v", err)
+		}
 	})
 }

@@ -42,16 +42,17 @@ func FixedAddress(t *testing.T) string {
 // A NATS is a server with JetStream, on loopback.
 type NATS struct {
 	*process.Process
-	Address      string
-	binary, file string
+	Address string
+	binary  string
+	File    string // its configuration
 }
 
 // StartNATS runs the server that BuildNATS made, with further lines of configuration, until the test ends.
 func StartNATS(t *testing.T, binary, configuration string) *NATS {
 	t.Helper()
-	n := &NATS{Address: FixedAddress(t), binary: binary, file: filepath.Join(t.TempDir(), "nats.conf")}
+	n := &NATS{Address: FixedAddress(t), binary: binary, File: filepath.Join(t.TempDir(), "nats.conf")}
 	text := fmt.Sprintf("listen: %q\njetstream { store_dir: %q, max_memory_store: 4GB }\n%s", n.Address, t.TempDir(), configuration)
-	if err := os.WriteFile(n.file, []byte(text), 0o600); err != nil {
+	if err := os.WriteFile(n.File, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	n.Start(t)
@@ -61,7 +62,7 @@ func StartNATS(t *testing.T, binary, configuration string) *NATS {
 // Start starts the server, also after it was killed, and returns once it is ready.
 func (n *NATS) Start(t *testing.T) {
 	t.Helper()
-	n.Process = Start(t, "NATS server", []string{n.binary, "--config", n.file})
+	n.Process = Start(t, "NATS server", []string{n.binary, "--config", n.File})
 	Await(t, "NATS to start", func() bool {
 		if err := n.Err(); err != nil {
 			t.Fatal(err)
