@@ -30,6 +30,7 @@ func TestMain(m *testing.M) {
 		checked := r.Path("checked")
 		return errors.Join(releaseErr, checkedErr,
 			r.Compile(ctx, "client", "test/dropin/testdata/client.c", "-lenet"),
+			r.Compile(ctx, "tuned", "test/dropin/testdata/tuned.c", sanitize, "-L"+checked, "-Wl,-rpath,"+checked, "-lthrong-enet", "-lenet"),
 			r.Compile(ctx, "server", "test/dropin/testdata/server.c", "-lenet"),
 			r.Compile(ctx, "linked", "test/dropin/testdata/server.c", sanitize, "-L"+checked, "-Wl,-rpath,"+checked, "-lthrong-enet", "-lenet"))
 	}))

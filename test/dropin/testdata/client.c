@@ -1,5 +1,5 @@
 /* Plays through server.c's commands with several libenet clients, and prints what each saw.
- * Usage: client PORT tour|stay|quit */
+ * Usage: client PORT tour|stay|quit|overstep */
 #include "common.h"
 
 #define CLIENTS 6
@@ -140,6 +140,14 @@ int main(int argc, char **argv) {
     if (strcmp(argv[2], "stay") == 0) {
         dial(0, 1);
         await(0, "disconnect");
+        return 0;
+    }
+    if (strcmp(argv[2], "overstep") == 0) {
+        dial(0, 2);
+        await(0, "receive");
+        REQUIRE(enet_peer_send(clients[0].peer, 1, text_packet("two")) == 0);
+        say(0, "one");
+        ask(0, "four", "disconnect");
         return 0;
     }
     join(0, 8);

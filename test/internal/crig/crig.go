@@ -116,6 +116,9 @@ func (r *Rig) Relay(ctx context.Context, settings ...string) (*Relay, error) {
 // URL is the relay's TCP address for cells.
 func (r *Relay) URL() string { return "tcp://127.0.0.1:" + r.CellPort }
 
+// Admin is the address of the admin port.
+func (r *Relay) Admin() string { return "127.0.0.1:" + r.admin }
+
 // Start starts the relay, and waits until it answers.
 func (r *Relay) Start(ctx context.Context) (*Process, error) {
 	args := []string{r.Binary, "run"}

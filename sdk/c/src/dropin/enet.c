@@ -153,12 +153,33 @@ void enet_peer_disconnect_later(ENetPeer *peer, enet_uint32 code) {
     s ? peers_disconnect_later(s, peer, code) : real()->peer_disconnect_later(peer, code);
 }
 
+static bool is_relayed(ENetSocket socket) {
+    return socket >= 0 && socket == __atomic_load_n(&relayed_socket, __ATOMIC_ACQUIRE);
+}
+
 int enet_socket_get_address(ENetSocket socket, ENetAddress *address) {
-    if (socket < 0 || socket != __atomic_load_n(&relayed_socket, __ATOMIC_ACQUIRE)) {
+    if (!is_relayed(socket)) {
         return real()->socket_get_address(socket, address);
     }
     *address = relayed->host->address;
     return 0;
+}
+
+/* It succeeds, because servers stop when it fails. */
+int enet_socket_set_option(ENetSocket socket, ENetSocketOption option, int value) {
+    if (!is_relayed(socket)) {
+        return real()->socket_set_option(socket, option, value);
+    }
+    settings_notice(relayed, NOTICE_SOCKET_OPTION, true);
+    return 0;
+}
+
+int enet_socket_send(ENetSocket socket, const ENetAddress *address, const ENetBuffer *buffers, size_t count) {
+    if (!is_relayed(socket)) {
+        return real()->socket_send(socket, address, buffers, count);
+    }
+    settings_notice(relayed, NOTICE_SOCKET_SEND, true);
+    return -1;
 }
 
 throng_cell *throng_enet_cell(ENetHost *host) {

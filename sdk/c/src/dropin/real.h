@@ -20,7 +20,9 @@
     X(peer_disconnect) \
     X(peer_disconnect_now) \
     X(peer_disconnect_later) \
-    X(socket_get_address)
+    X(socket_get_address) \
+    X(socket_set_option) \
+    X(socket_send)
 
 #define REAL_FIELD(name) __typeof__(enet_##name) *(name);
 

@@ -95,13 +95,23 @@ int receive_from_cell(server *s) {
     return 0;
 }
 
+/* libenet never acknowledges a reliable packet that is too long, so its sender is lost. Here it has been acknowledged,
+ * and the sender must not play on as if it had arrived. */
+static bool is_within_limits(server *s, ENetPeer *peer, uint8_t channel, const ENetPacket *packet) {
+    bool too_long = packet->dataLength > s->host->maximumPacketSize;
+    if (too_long && packet->flags & ENET_PACKET_FLAG_RELIABLE) {
+        peers_disconnect(s, peer, 0);
+    }
+    settings_notice(s, NOTICE_CHANNEL, channel >= peer->channelCount);
+    return !too_long && channel < peer->channelCount;
+}
+
 /* Returns the arrival's packet, or destroys it if libenet would not have let it in. */
 static ENetPacket *take_packet(server *s, arrival *a, ENetPeer *peer) {
     ENetPacket *packet = a->packet;
     *a = (arrival){.channel = a->channel};
     s->waiting_bytes -= packet->dataLength;
-    if (!peer || peer->state != ENET_PEER_STATE_CONNECTED || a->channel >= peer->channelCount ||
-        packet->dataLength > s->host->maximumPacketSize) {
+    if (!peer || peer->state != ENET_PEER_STATE_CONNECTED || !is_within_limits(s, peer, a->channel, packet)) {
         enet_packet_destroy(packet);
         return NULL;
     }

@@ -9,6 +9,7 @@
 #include "wire/system.h"
 
 #define CLOSE_US 1000000 /* for flushed packets to reach the relay */
+#define BEAT_US 250000   /* between looks at the peers, and between the ticks of a server that has nothing to send */
 
 /* host->socket is an epoll descriptor that is readable when the link has work, for servers that wait on it
  * in a loop of their own. This keeps it up to date, with no system call while nothing changes. */
@@ -23,6 +24,9 @@ static void watch(server *s) {
         s->watched_events = events;
     }
     uint64_t deadline = cell_deadline(cell);
+    if (deadline == 0 || deadline > s->beat_us) {
+        deadline = s->beat_us;
+    }
     if (deadline != s->watched_deadline) {
         struct itimerspec when = {.it_value = {(time_t)(deadline / 1000000), (long)(deadline % 1000000) * 1000}};
         (void)timerfd_settime(s->timer, TFD_TIMER_ABSTIME, &when, NULL);
@@ -59,7 +63,7 @@ server *server_open(const char *url, const ENetAddress *address, ENetHost *host)
     if (!s) {
         return NULL;
     }
-    *s = (server){.host = host, .tick = 1, .timer = -1};
+    *s = (server){.host = host, .tick = 1, .timer = -1, .beat_us = system_now_us()};
     throng_result result = set_up(s, url);
     if (result != THRONG_OK) {
         say("THRONG_RELAY=%s: %s; write it as tcp://127.0.0.1:4002 or unix:///run/throng.sock", url,
@@ -93,48 +97,44 @@ void server_close(server *s) {
     free(s);
 }
 
-void server_flush(server *s) {
-    s->host->serviceTime = enet_time_get();
-    send_tick(s);
-    watch(s);
-}
-
-static void warn_of_hooks(server *s) {
-    const ENetHost *host = s->host;
-    if (s->said_hooks || !(host->intercept || host->compressor.context || host->checksum)) {
-        return;
-    }
-    s->said_hooks = true;
-    if (host->intercept) {
-        say("the host's intercept callback will never be called: only the relay sees datagrams");
-    }
-    if (host->compressor.context) {
-        say("the host uses compression, which the relay lacks: turn it off in the clients");
-    }
-    if (host->checksum) {
-        say("the host uses a checksum: if it is enet_crc32, the relay needs players.checksum = true");
-    }
-}
-
 /* The relay hears each peer's pings and reports those that fall silent, so the rest count as heard. */
-static void count_peers_as_heard(server *s) {
+static void look_at_peers(server *s) {
     ENetHost *host = s->host;
-    if (host->serviceTime - s->heard_at < ENET_PEER_PING_INTERVAL) {
-        return;
-    }
-    s->heard_at = host->serviceTime;
     for (size_t i = 0; i < host->peerCount; i++) {
         if (s->seats[i].player != 0) {
             host->peers[i].lastSendTime = host->peers[i].lastReceiveTime = host->serviceTime;
+            settings_check_peer(s, &host->peers[i]);
         }
     }
 }
 
-static int exchange(server *s, ENetEvent *event) {
+/* Sends what is queued. A server that has ended no tick for a whole beat ends an empty one, by which the relay tells
+ * it from one that hangs. */
+static void send_and_beat(server *s) {
     s->host->serviceTime = enet_time_get();
-    count_peers_as_heard(s);
-    send_release_confirmed(s);
+    settings_check_host(s);
+    uint64_t now = system_now_us();
+    if (now < s->beat_us) {
+        send_tick(s);
+        return;
+    }
+    s->beat_us = now + BEAT_US;
+    look_at_peers(s);
     send_tick(s);
+    if (throng_cell_tick(s->cell) == s->beat_tick) {
+        (void)throng_cell_end_tick(s->cell);
+    }
+    s->beat_tick = throng_cell_tick(s->cell);
+}
+
+void server_flush(server *s) {
+    send_and_beat(s);
+    watch(s);
+}
+
+static int exchange(server *s, ENetEvent *event) {
+    send_release_confirmed(s);
+    send_and_beat(s);
     int result = receive_from_cell(s);
     if (result == 0 && event) {
         result = receive_dispatch(s, event);
@@ -151,7 +151,6 @@ int server_service(server *s, ENetEvent *event, enet_uint32 timeout) {
     if (event && receive_dispatch(s, event)) {
         return 1;
     }
-    warn_of_hooks(s);
     uint64_t deadline = timeout > 0 ? system_now_us() + (uint64_t)timeout * 1000 : 0;
     for (;;) {
         int result = exchange(s, event);
@@ -159,7 +158,8 @@ int server_service(server *s, ENetEvent *event, enet_uint32 timeout) {
         if (result != 0 || now >= deadline) {
             return result;
         }
-        uint32_t left_ms = (uint32_t)((deadline - now + 999) / 1000);
+        uint64_t wake = deadline < s->beat_us ? deadline : s->beat_us;
+        uint32_t left_ms = wake > now ? (uint32_t)((wake - now + 999) / 1000) : 0;
         if (receive_has_room(s)) {
             throng_cell_wait(s->cell, left_ms);
         } else {

@@ -11,6 +11,23 @@
 #include "dropin/parcels.h"
 #include "dropin/real.h"
 
+/* What the relay cannot honour. Each is said once. */
+typedef enum notice {
+    NOTICE_INTERCEPT,
+    NOTICE_COMPRESSION,
+    NOTICE_CRC32,
+    NOTICE_CHECKSUM,
+    NOTICE_BANDWIDTH,
+    NOTICE_MTU,
+    NOTICE_TIMEOUT,
+    NOTICE_PING,
+    NOTICE_THROTTLE,
+    NOTICE_CHANNEL,
+    NOTICE_SOCKET_OPTION,
+    NOTICE_SOCKET_SEND,
+    NOTICE_COUNT
+} notice;
+
 /* What we know of a peer, by its index in host->peers. */
 typedef struct seat {
     throng_player_id player; /* 0 while it is free */
@@ -34,7 +51,9 @@ typedef struct server {
     list arrivals; /* of arrival */
     size_t dispatched, waiting_bytes;
     bool link_lost; /* arrivals hold the end of a link, and the next may reuse its player ids */
-    enet_uint32 heard_at;
+
+    uint64_t beat_us;   /* when the next beat is due */
+    uint32_t beat_tick; /* the cell's tick after the last one */
 
     parcels out;
     list holds, unconfirmed; /* of hold: references to packets of this tick, and to reliable ones since sent */
@@ -45,7 +64,7 @@ typedef struct server {
     short watched_events;
     uint64_t watched_deadline;
 
-    bool said_too_large, said_hooks;
+    bool said_too_large, noticed[NOTICE_COUNT];
 } server;
 
 static inline seat *seat_of(const server *s, const ENetPeer *peer) { return &s->seats[peer - s->host->peers]; }
@@ -59,6 +78,11 @@ server *server_open(const char *url, const ENetAddress *address, ENetHost *host)
 void server_close(server *s);
 int server_service(server *s, ENetEvent *event, enet_uint32 timeout);
 void server_flush(server *s);
+
+/* settings.c */
+void settings_notice(server *s, notice which, bool applies);
+void settings_check_host(server *s);
+void settings_check_peer(server *s, ENetPeer *peer);
 
 /* peers.c */
 ENetPeer *peers_admit(server *s, const throng_cell_event *join); /* or refuses, and returns NULL */
