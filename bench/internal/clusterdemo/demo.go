@@ -88,7 +88,8 @@ func startNATS(dir string) (*server.Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	if nats.Start(); !nats.ReadyForConnections(time.Minute) {
+	nats.Start()
+	if !nats.ReadyForConnections(time.Minute) {
 		nats.Shutdown()
 		return nil, errors.New("the NATS server did not start")
 	}

@@ -31,4 +31,4 @@ func (m Meter) StateAge(age time.Duration) { m.w.samples.ages.add(age, 1) }
 func (m Meter) RoundTrip(d time.Duration) { m.w.samples.roundTrips.add(d, 1) }
 
 // Violation records something that must not happen.
-func (m Meter) Violation(text string) { m.w.book.Violate("game", "%s", text) }
+func (m Meter) Violation(text string) { m.w.findings.Violate("game", "%s", text) }

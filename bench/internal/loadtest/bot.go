@@ -38,19 +38,19 @@ type bot struct {
 
 	stage   stage
 	start   time.Time // when its session was due to start
-	hurried bool
-	churned bool // should leave and join again
+	eager   bool      // is served in every turn, while it joins
+	churned bool      // should leave and join again
 	quits   bool
 	session session
 	ownPort bool
 
 	checker *check.Checker // nil unless a sample cell has welcomed it
-	outbox  []order
+	outbox  []controlInput
 	audited bool
 }
 
-// An order is a reliable input that the run wants sent.
-type order struct {
+// A controlInput is a reliable input that the run wants sent.
+type controlInput struct {
 	name string
 	body []byte
 }
@@ -66,9 +66,9 @@ func (b *bot) turn(due time.Time) {
 		b.leave()
 	}
 	b.session.turn(due)
-	if b.hurried {
+	if b.eager {
 		placed := b.stage == playing && (b.ownPort || !b.w.swarm.Scenario.Relay.Redirect.Enabled)
-		b.hurried = !placed && due.Sub(b.start) < hurry
+		b.eager = !placed && due.Sub(b.start) < eagerTime
 	}
 	if b.stage == waiting || b.stage == gone {
 		b.session.close()
@@ -98,8 +98,8 @@ func (b *bot) joined() {
 	}
 }
 
-// settled reports whether the bot is in the game, as far as the cell is concerned too.
-func (b *bot) settled() bool {
+// inGame reports whether the bot is in the game, as far as the cell is concerned too.
+func (b *bot) inGame() bool {
 	return b.stage == playing && !b.churned && (b.checker == nil || b.checker.Begun())
 }
 
@@ -128,14 +128,14 @@ func (b *bot) quit() {
 func (b *bot) ended(reason string) {
 	asked := b.stage == leaving
 	b.stopChecking()
-	b.stage, b.ownPort, b.churned, b.hurried = gone, false, false, false
+	b.stage, b.ownPort, b.churned, b.eager = gone, false, false, false
 	if !asked {
 		b.w.disconnects[reason]++
 	}
 	switch {
 	case b.quits:
 	case asked:
-		b.stage, b.start, b.hurried = waiting, time.Now(), true
+		b.stage, b.start, b.eager = waiting, time.Now(), true
 	case b.w.swarm.endless:
 		b.stage, b.start = waiting, time.Now().Add(rejoinPause)
 	}

@@ -49,7 +49,7 @@ func TestPercentilesAreWeighted(t *testing.T) {
 }
 
 func TestStateThatOvertakesItsClockGetsAnAge(t *testing.T) {
-	var clock timer
+	var clock ageMeter
 	var ages durations
 	clock.state(5)
 	clock.state(5)
@@ -63,10 +63,12 @@ func TestStateThatOvertakesItsClockGetsAnAge(t *testing.T) {
 
 func TestSkewIsCorrectedOnlyWhenClocksMustDiffer(t *testing.T) {
 	var s skew
-	if s.narrow(skew{-5, 40, true}); s.estimate() != 0 {
+	s.narrow(skew{-5, 40, true})
+	if s.estimate() != 0 {
 		t.Errorf("got %d, want 0", s.estimate())
 	}
-	if s.narrow(skew{20, 90, true}); s.estimate() != 30 {
+	s.narrow(skew{20, 90, true})
+	if s.estimate() != 30 {
 		t.Errorf("got %d, want 30", s.estimate())
 	}
 }

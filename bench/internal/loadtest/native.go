@@ -17,11 +17,11 @@ const censusEvery = time.Second
 // A nativeSession plays through package client.
 type nativeSession struct {
 	*bot
-	client *client.Client
-	game   NativeBot // nil for the scenario's own inputs
-	script script
-	timer  *timer // probes only
-	stats  client.Stats
+	client   *client.Client
+	game     NativeBot // nil for the scenario's own inputs
+	script   script
+	ageMeter *ageMeter // probes only
+	stats    client.Stats
 
 	radius, sendrate     float32
 	reliable, unreliable uint32 // numbers of the latest inputs
@@ -35,7 +35,7 @@ func dialNative(b *bot) (session, error) {
 	n := &nativeSession{bot: b}
 	var options client.Options
 	if b.probe {
-		n.timer = &timer{}
+		n.ageMeter = &ageMeter{}
 		options.Data = s.probeData(b.index)
 	}
 	if s.Native != nil {
@@ -49,7 +49,8 @@ func dialNative(b *bot) (session, error) {
 		options.Socket = socket
 	}
 	var err error
-	if n.client, err = client.Dial(s.address, options); err != nil && options.Socket != nil {
+	n.client, err = client.Dial(s.address, options)
+	if err != nil && options.Socket != nil {
 		options.Socket.Close()
 	}
 	return n, err
@@ -59,7 +60,7 @@ func (n *nativeSession) leave() { n.client.Leave() }
 func (n *nativeSession) close() { n.client.Close() }
 
 func (n *nativeSession) wait(timeout time.Duration) {
-	if untilPing := time.Until(n.timer.pings.at); untilPing > 0 {
+	if untilPing := time.Until(n.ageMeter.pings.at); untilPing > 0 {
 		timeout = min(timeout, untilPing)
 	}
 	n.client.Wait(timeout)
@@ -81,7 +82,7 @@ func (n *nativeSession) turn(due time.Time) {
 	}
 	var states int64
 	counter := n.checker
-	if n.timer != nil {
+	if n.ageMeter != nil {
 		counter = nil
 	}
 	for e := range n.client.Poll() {
@@ -94,8 +95,8 @@ func (n *nativeSession) turn(due time.Time) {
 	if n.checker != nil {
 		n.checker.EndPoll()
 	}
-	if n.timer != nil {
-		n.timer.endPoll(&n.w.samples.ages)
+	if n.ageMeter != nil {
+		n.ageMeter.endPoll(&n.w.samples.ages)
 	}
 	stats, totals := n.client.Stats(), &n.w.totals
 	totals.updates += states
@@ -115,13 +116,13 @@ func (n *nativeSession) handle(e *client.Event) {
 	case client.EventState, client.EventEnter:
 		n.w.totals.updates++
 		n.w.newestTick = max(n.w.newestTick, uint32(e.Tick))
-		if n.timer != nil && n.checker != nil && e.Kind == client.EventState {
-			n.timer.state(uint32(e.Tick))
+		if n.ageMeter != nil && n.checker != nil && e.Kind == client.EventState {
+			n.ageMeter.state(uint32(e.Tick))
 		}
 	case client.EventCall:
 		n.w.totals.calls++
 		if n.checker != nil {
-			n.answered(e)
+			n.handleAnswer(e)
 		}
 	case client.EventJoined:
 		n.welcomed(e)
@@ -136,24 +137,25 @@ func (n *nativeSession) handle(e *client.Event) {
 }
 
 func (n *nativeSession) welcomed(e *client.Event) {
-	if n.joined(); n.stage != playing {
+	n.joined()
+	if n.stage != playing {
 		return
 	}
 	s, now := n.w.swarm, time.Now()
 	n.reliable, n.unreliable = 0, 0
 	n.script = newScript(s.Scenario.Inputs, now, n.rand)
 	n.census = newSchedule(censusEvery, now, n.rand)
-	if n.timer != nil {
-		n.timer = &timer{pings: newSchedule(pingEvery, now, n.rand)}
+	if n.ageMeter != nil {
+		n.ageMeter = &ageMeter{pings: newSchedule(pingEvery, now, n.rand)}
 	}
 	welcome, _, ok := samplewire.Parse[samplewire.Welcome](e.Data)
 	if !ok || welcome.Magic != samplewire.Magic || welcome.TickRate == 0 || n.game != nil {
 		return
 	}
 	s.welcome.Store(&welcome)
-	n.checker = check.New(&n.w.book, s.rules(n.full), e.Player, welcome)
+	n.checker = check.New(&n.w.findings, s.rules(n.full), e.Player, welcome)
 	n.checker.Tune(n.radius, n.sendrate)
-	if n.index == director && !s.endless {
+	if n.index == controlProbe && !s.endless {
 		n.send(samplewire.InputMeasure, true, nil, 0)
 	}
 }
@@ -168,7 +170,7 @@ func (n *nativeSession) act(due time.Time) {
 	for input := range n.script.due(due) {
 		var body []byte
 		if input.Name == samplewire.InputMove && input.Size >= 8 {
-			body = n.stick()
+			body = n.steering()
 		}
 		n.send(input.Name, input.Reliable, body, input.Size)
 	}
@@ -177,22 +179,22 @@ func (n *nativeSession) act(due time.Time) {
 	}
 }
 
-// stick turns a little in a town, and otherwise goes straight on.
-func (n *nativeSession) stick() []byte {
+// steering turns a little in a town, and otherwise goes straight on.
+func (n *nativeSession) steering() []byte {
 	var turn float32
 	if n.w.swarm.Scenario.World.Town {
 		turn = (n.rand.Float32() - 0.5) / 4
 	}
-	return binary.LittleEndian.AppendUint32(n.script.stick[:0], math.Float32bits(turn))
+	return binary.LittleEndian.AppendUint32(n.script.steering[:0], math.Float32bits(turn))
 }
 
 func (n *nativeSession) measure(due time.Time) {
 	if n.full && n.census.next(due, censusEvery) {
 		n.send(samplewire.InputCensus, true, samplewire.Append(nil, samplewire.Census{Radius: n.radius}), 0)
 	}
-	if n.timer != nil {
+	if n.ageMeter != nil {
 		// The ping bears the time at which it was due, so that a stall cannot hide.
-		for at := n.timer.pings.at; n.timer.pings.next(due, pingEvery); at = n.timer.pings.at {
+		for at := n.ageMeter.pings.at; n.ageMeter.pings.next(due, pingEvery); at = n.ageMeter.pings.at {
 			n.send(samplewire.InputPing, true, samplewire.Append(nil, samplewire.Ping{Sent: at.UnixNano()}), 0)
 		}
 	}
@@ -221,13 +223,13 @@ func (n *nativeSession) send(name string, reliable bool, body []byte, size int) 
 	return err == nil
 }
 
-func (n *nativeSession) answered(e *client.Event) {
+func (n *nativeSession) handleAnswer(e *client.Event) {
 	switch e.Name {
 	case samplewire.CallClock:
-		if clock, _, ok := samplewire.Parse[samplewire.Clock](e.Payload); ok && n.timer != nil {
-			n.timer.clock(clock)
-			if n.index == director {
-				n.w.swarm.heardClock(clock, n.w.skew.estimate())
+		if clock, _, ok := samplewire.Parse[samplewire.Clock](e.Payload); ok && n.ageMeter != nil {
+			n.ageMeter.clock(clock)
+			if n.index == controlProbe {
+				n.w.swarm.receiveClock(clock, n.w.skew.estimate())
 			}
 		}
 	case samplewire.CallPong:

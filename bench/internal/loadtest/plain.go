@@ -56,7 +56,7 @@ func (p *plainSession) turn(due time.Time) {
 	}
 	if p.stage == joining && p.peer.State() == enet.Connected {
 		p.joined()
-		p.hurried = false
+		p.eager = false
 		p.script = newScript(p.w.swarm.Scenario.Inputs, now, p.rand)
 	}
 	if p.stage == playing && p.peer.State() == enet.Connected {

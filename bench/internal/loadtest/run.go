@@ -38,9 +38,9 @@ type Options struct {
 type Addresses struct{ Welcome, Admin, Link string }
 
 const (
-	// joinPatience is how long the run waits for one more player. It outlasts a client's own time-out.
-	joinPatience = 15 * time.Second
-	lookEvery    = 20 * time.Millisecond
+	// joinTimeout is how long the run waits for one more player. It outlasts a client's own time-out.
+	joinTimeout = 15 * time.Second
+	pollEvery   = 20 * time.Millisecond
 )
 
 type run struct {
@@ -66,7 +66,8 @@ func start(ctx context.Context, o Options, endless bool) (*run, error) {
 		if o.Scenario.Relay.Players.Protocol == config.ProtocolPlain && len(o.Scenario.CellCommand) == 0 {
 			return nil, fmt.Errorf("%w: the sample cell serves native players only; for plain ones give a target or a cell_command", ErrOptions)
 		}
-		if r.stack, err = startStack(ctx, o, endless); err != nil {
+		r.stack, err = startStack(ctx, o, endless)
+		if err != nil {
 			return nil, err
 		}
 		target = r.stack.welcome
@@ -74,7 +75,8 @@ func start(ctx context.Context, o Options, endless bool) (*run, error) {
 			o.Started(Addresses{target, r.stack.admin, r.stack.link})
 		}
 	}
-	if r.swarm, err = startSwarm(o, target, endless); err != nil {
+	r.swarm, err = startSwarm(o, target, endless)
+	if err != nil {
 		r.stop()
 		return nil, err
 	}
@@ -107,21 +109,22 @@ func Run(ctx context.Context, o Options) (report.Result, error) {
 	r.play(ctx, o.Scenario.Warmup)
 	measured := ctx.Err() == nil && r.alive()
 	if measured {
-		window.from = r.edge(report.PhaseMeasuring)
+		window.from = r.windowBoundary(report.PhaseMeasuring)
 		r.play(ctx, o.Scenario.Duration)
 	}
-	window.to = r.edge(report.PhaseComparing)
+	window.to = r.windowBoundary(report.PhaseComparing)
 	stopChurn()
-	if r.result.Interrupted = ctx.Err() != nil; r.result.Interrupted {
+	r.result.Interrupted = ctx.Err() != nil
+	if r.result.Interrupted {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), lastChance)
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), interruptTimeout)
 		defer cancel()
 	}
 	if measured {
 		r.awaitJoins(ctx, time.Now())
-		r.reckon(ctx, window)
+		r.verifyViews(ctx, window)
 	}
-	r.conclude(window)
+	r.completeResult(window)
 	return r.result, r.failure()
 }
 
@@ -168,11 +171,12 @@ func (r *run) alive() bool {
 
 // until keeps the timeline while it waits for done, and reports whether that came.
 func (r *run) until(ctx context.Context, done func() bool) bool {
-	ticker := time.NewTicker(lookEvery)
+	ticker := time.NewTicker(pollEvery)
 	defer ticker.Stop()
 	for !done() {
 		if time.Since(r.last.at) >= time.Second {
-			if r.record(); !r.alive() {
+			r.record()
+			if !r.alive() {
 				return false
 			}
 		}
@@ -192,10 +196,10 @@ func (r *run) play(ctx context.Context, d time.Duration) {
 
 // awaitJoins waits until every bot is in or out, or until none has got any further for a long time after lastArrival.
 func (r *run) awaitJoins(ctx context.Context, lastArrival time.Time) {
-	fewest, deadline := len(r.swarm.bots), lastArrival.Add(joinPatience)
+	fewest, deadline := len(r.swarm.bots), lastArrival.Add(joinTimeout)
 	r.until(ctx, func() bool {
-		pending := r.swarm.count(func(b *bot) bool { return b.stage != gone && (!b.settled() || b.hurried) })
-		if later := time.Now().Add(joinPatience); pending < fewest && later.After(deadline) {
+		pending := r.swarm.count(func(b *bot) bool { return b.stage != gone && (!b.inGame() || b.eager) })
+		if later := time.Now().Add(joinTimeout); pending < fewest && later.After(deadline) {
 			deadline = later
 		}
 		fewest = min(fewest, pending)
@@ -203,8 +207,8 @@ func (r *run) awaitJoins(ctx context.Context, lastArrival time.Time) {
 	})
 }
 
-// edge starts or ends the window. It does so just after a tick, so that the window holds whole fan-outs.
-func (r *run) edge(next string) snapshot {
+// windowBoundary starts or ends the window. It does so just after a tick, so that the window holds whole fan-outs.
+func (r *run) windowBoundary(next string) snapshot {
 	var metrics map[string]float64
 	scrape := func() { // outside the window, since it costs the relay CPU
 		if r.stack != nil {

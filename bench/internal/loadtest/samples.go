@@ -28,7 +28,8 @@ func (d durations) spread(offset time.Duration) (p50, p99, most report.Figure) {
 	percentile := func(p int64) report.Figure {
 		var below int64
 		for _, s := range d {
-			if below += s.weight; below*100 >= total*p {
+			below += s.weight
+			if below*100 >= total*p {
 				return report.Figure((s.value + offset).Seconds() * 1000)
 			}
 		}

@@ -30,7 +30,8 @@ func (s *schedule) next(now time.Time, every time.Duration) bool {
 	if now.Before(s.at) {
 		return false
 	}
-	if s.at = s.at.Add(every); now.Sub(s.at) > catchUp {
+	s.at = s.at.Add(every)
+	if now.Sub(s.at) > catchUp {
 		s.at = now.Add(-catchUp)
 	}
 	return true
@@ -41,7 +42,7 @@ type script struct {
 	inputs    []scenario.Input
 	schedules []schedule
 	step      schedule // of a game's own bot
-	stick     [4]byte
+	steering  [4]byte
 }
 
 func newScript(inputs []scenario.Input, from time.Time, r *rand.Rand) script {
@@ -69,8 +70,8 @@ func (s *script) due(now time.Time) iter.Seq[*scenario.Input] {
 	}
 }
 
-// A timer gives a probe's states their ages. A state and the clock of its tick may come in either order.
-type timer struct {
+// A ageMeter gives a probe's states their ages. A state and the clock of its tick may come in either order.
+type ageMeter struct {
 	pings   schedule
 	clocks  [clockMemory]samplewire.Clock
 	newest  uint32
@@ -83,9 +84,9 @@ type arrival struct {
 	unixNano int64 // 0 until the end of the poll
 }
 
-func (t *timer) clock(c samplewire.Clock) { t.clocks[c.Tick%clockMemory], t.newest = c, c.Tick }
+func (t *ageMeter) clock(c samplewire.Clock) { t.clocks[c.Tick%clockMemory], t.newest = c, c.Tick }
 
-func (t *timer) state(tick uint32) {
+func (t *ageMeter) state(tick uint32) {
 	if last := len(t.pending) - 1; last >= 0 && t.pending[last].tick == tick && t.pending[last].unixNano == 0 {
 		t.pending[last].states++
 	} else if last < clockMemory {
@@ -93,7 +94,7 @@ func (t *timer) state(tick uint32) {
 	}
 }
 
-func (t *timer) endPoll(ages *durations) {
+func (t *ageMeter) endPoll(ages *durations) {
 	now, kept := time.Now().UnixNano(), t.pending[:0]
 	for _, a := range t.pending {
 		if a.unixNano == 0 {

@@ -47,7 +47,8 @@ func FindMax(start, limit int, try Trial) (report.Series, error) {
 		default:
 			failed = players
 		}
-		if players = (passed + failed) / 2; failed > limit {
+		players = (passed + failed) / 2
+		if failed > limit {
 			players = min(2*passed, limit)
 		}
 	}

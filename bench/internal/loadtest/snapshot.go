@@ -60,8 +60,8 @@ func (r *run) snapshot() (snapshot, samples) {
 		w.samples = samples{}
 		r.skew.narrow(w.skew)
 		s.tick = max(s.tick, w.newestTick)
-		s.popIns, s.seen, s.least = s.popIns+w.book.PopIns, s.seen+w.book.Seen, s.least+w.book.Least
-		for _, n := range w.book.Violations {
+		s.popIns, s.seen, s.least = s.popIns+w.findings.PopIns, s.seen+w.findings.Seen, s.least+w.findings.Least
+		for _, n := range w.findings.Violations {
 			s.violations += n
 		}
 		for _, b := range w.bots {

@@ -23,7 +23,7 @@ import (
 
 const (
 	loopback      = "127.0.0.1"
-	startPatience = time.Minute
+	startTimeout  = time.Minute
 	startAttempts = 3 // another program may take a free port before the relay does
 )
 
@@ -38,7 +38,8 @@ type stack struct {
 
 func startStack(ctx context.Context, o Options, usualPorts bool) (s *stack, err error) {
 	s = &stack{http: http.Client{Timeout: 2 * time.Second, Transport: &http.Transport{}}}
-	if s.dir, err = os.MkdirTemp("", "throng"); err != nil {
+	s.dir, err = os.MkdirTemp("", "throng")
+	if err != nil {
 		return nil, err
 	}
 	for attempt := 1; ; attempt++ {
@@ -58,7 +59,7 @@ func startStack(ctx context.Context, o Options, usualPorts bool) (s *stack, err 
 }
 
 func (s *stack) startRelay(ctx context.Context, o Options, usualPorts bool) error {
-	cfg, err := s.place(o.Scenario, usualPorts)
+	cfg, err := s.assignAddresses(o.Scenario, usualPorts)
 	if err != nil {
 		return err
 	}
@@ -70,7 +71,8 @@ func (s *stack) startRelay(ctx context.Context, o Options, usualPorts bool) erro
 	if cores := o.Scenario.RelayCores; cores > 0 {
 		env = append(env, "GOMAXPROCS="+strconv.Itoa(cores))
 	}
-	if s.relay, err = process.Start("relay", []string{o.Executable, "run", "--config", file}, env); err != nil {
+	s.relay, err = process.Start("relay", []string{o.Executable, "run", "--config", file}, env)
+	if err != nil {
 		return err
 	}
 	if err := s.await(ctx, "/healthz", s.relay); err != nil {
@@ -92,8 +94,8 @@ func childEnv() []string {
 	})
 }
 
-// place moves every address that the scenario left alone to a free port on loopback.
-func (s *stack) place(sc scenario.Scenario, usualPorts bool) (config.Config, error) {
+// assignAddresses moves every address that the scenario left alone to a free port on loopback.
+func (s *stack) assignAddresses(sc scenario.Scenario, usualPorts bool) (config.Config, error) {
 	cfg, usual := sc.Relay, config.Default()
 	var faults []error
 	free := func(network string, port int) string {
@@ -171,14 +173,15 @@ func (s *stack) startCell(ctx context.Context, o Options) (err error) {
 	for i := range argv {
 		argv[i] = fill.Replace(argv[i])
 	}
-	if s.cell, err = process.Start("cell", argv, childEnv()); err != nil {
+	s.cell, err = process.Start("cell", argv, childEnv())
+	if err != nil {
 		return err
 	}
 	return s.await(ctx, "/readyz", s.cell)
 }
 
 func (s *stack) await(ctx context.Context, path string, p *process.Process) error {
-	for deadline := time.Now().Add(startPatience); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(startTimeout); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
 		if err := errors.Join(ctx.Err(), s.relay.Err()); err != nil {
 			return err
 		} else if err := p.Err(); err != nil {
@@ -191,7 +194,7 @@ func (s *stack) await(ctx context.Context, path string, p *process.Process) erro
 			}
 		}
 	}
-	return fmt.Errorf("the relay's %s did not answer OK within %s:\n%s", path, startPatience, p.Output())
+	return fmt.Errorf("the relay's %s did not answer OK within %s:\n%s", path, startTimeout, p.Output())
 }
 
 // metrics returns nil if the relay does not answer, which leaves the figures that need it unknown.

@@ -17,13 +17,13 @@ import (
 	"github.com/throng-relay/throng/internal/config"
 )
 
-// director is the index of the probe that speaks to the sample cell for the run.
-const director = 0
+// controlProbe is the index of the probe that speaks to the sample cell for the run.
+const controlProbe = 0
 
 // A swarm is all the bots of a run.
 type swarm struct {
 	Options
-	endless bool // bots join again after any end, and nothing is kept for a final reckoning
+	endless bool // bots join again after any end, and nothing is kept for the final comparison
 	target  netip.AddrPort
 	address string
 	bots    []*bot
@@ -50,7 +50,7 @@ func startSwarm(o Options, address string, endless bool) (*swarm, error) {
 	s.fanout.Store(int64(o.Scenario.Tick() / 2))
 	// With a processor that the polling workers never take, a probe runs as soon as its datagram comes.
 	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), runtime.NumCPU()+1))
-	s.deal(time.Now())
+	s.assignWorkers(time.Now())
 	var ctx context.Context
 	ctx, s.cancel = context.WithCancel(context.Background())
 	for _, w := range s.workers {
@@ -59,11 +59,11 @@ func startSwarm(o Options, address string, endless bool) (*swarm, error) {
 	return s, nil
 }
 
-// deal gives each probe a worker of its own, and shares the other bots among one worker a core.
-func (s *swarm) deal(now time.Time) {
+// assignWorkers gives each probe a worker of its own, and shares the other bots among one worker a core.
+func (s *swarm) assignWorkers(now time.Time) {
 	newWorker := func() *worker {
 		w := &worker{swarm: s, ticks: make(chan time.Time, 1), disconnects: map[string]int{}}
-		w.book.Recording = !s.endless
+		w.findings.Recording = !s.endless
 		s.workers = append(s.workers, w)
 		return w
 	}
@@ -71,7 +71,7 @@ func (s *swarm) deal(now time.Time) {
 	polled := 0
 	for i := range s.Scenario.Players {
 		b := &bot{
-			index: i, start: now.Add(s.Scenario.ArrivalOf(i)), hurried: true,
+			index: i, start: now.Add(s.Scenario.ArrivalOf(i)), eager: true,
 			probe: i%s.probeStride() == 0 && i/s.probeStride() < s.Scenario.Bots.Probes,
 			full:  i%s.Scenario.Bots.CheckEvery == 0,
 			rand:  rand.New(rand.NewPCG(uint64(s.Scenario.Seed), uint64(i))),
@@ -121,7 +121,7 @@ func (s *swarm) rules(full bool) check.Rules {
 	return rules
 }
 
-func (s *swarm) heardClock(clock samplewire.Clock, skew time.Duration) {
+func (s *swarm) receiveClock(clock samplewire.Clock, skew time.Duration) {
 	s.clock.Store(&clock)
 	select {
 	case s.ticked <- struct{}{}:
@@ -178,7 +178,7 @@ func (s *swarm) churn(ctx context.Context) {
 			return
 		case <-ticker.C:
 			b := s.bots[r.IntN(len(s.bots))]
-			b.locked(func() { b.churned = b.churned || b.settled() && !b.probe })
+			b.locked(func() { b.churned = b.churned || b.inGame() && !b.probe })
 		}
 	}
 }

@@ -12,8 +12,8 @@ import (
 const (
 	// groups is how many turns a tick is cut into. Each serves its share of the bots.
 	groups = 10
-	// hurry is how long a joining bot is served in every turn, so that join time is the relay's and not the bot's.
-	hurry = 2 * time.Second
+	// eagerTime is how long a joining bot is served in every turn, so that join time is the relay's and not the bot's.
+	eagerTime = 2 * time.Second
 	// probeWait bounds how long a probe blocks, and so how late its inputs are.
 	probeWait = 5 * time.Millisecond
 )
@@ -27,11 +27,11 @@ type worker struct {
 	mu          sync.Mutex // guards what follows, and the bots, but for their sessions
 	totals      totals
 	samples     samples
-	book        check.Book
+	findings    check.Findings
 	disconnects map[string]int
 	skew        skew
 	newestTick  uint32
-	hurrying    bool // some bot is hurried
+	anyEager    bool // some bot is eager
 }
 
 func (w *worker) run(ctx context.Context) {
@@ -108,15 +108,15 @@ func (w *worker) serve(group int, due time.Time, late bool) {
 	if late {
 		w.totals.lateTurns++
 	}
-	hurrying := false
+	anyEager := false
 	for i, b := range w.bots {
-		if i%groups == group || w.hurrying && b.hurried {
+		if i%groups == group || w.anyEager && b.eager {
 			w.prefetchAfter(i)
 			b.turn(due)
-			hurrying = hurrying || b.hurried
+			anyEager = anyEager || b.eager
 		}
 	}
-	w.hurrying = hurrying
+	w.anyEager = anyEager
 }
 
 // prefetchAfter follows the pointers of the group's next bots a step at a time.

@@ -28,18 +28,18 @@ func (c *Checker) call(e *client.Event) {
 func (c *Checker) numbered(name string, id, number uint32) {
 	switch name {
 	case samplewire.CallNews:
-		c.rise(name, &c.lastNews, number)
+		c.requireIncreasing(name, &c.lastNews, number)
 		if c.begun {
 			c.news.Add(number)
 		}
 	case samplewire.CallRumour:
-		c.rise(name, &c.rumour, number)
+		c.requireIncreasing(name, &c.rumour, number)
 	default:
 		c.callOnObject(name, id, number)
 	}
 }
 
-func (c *Checker) rise(name string, last *uint32, number uint32) {
+func (c *Checker) requireIncreasing(name string, last *uint32, number uint32) {
 	if number <= *last {
 		c.violate(OnceAndInOrder, "%s %d came after %d", name, number, *last)
 	}

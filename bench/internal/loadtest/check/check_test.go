@@ -25,7 +25,7 @@ type stream struct {
 // newStream has the avatar, an NPC and a door in view as of tick 10.
 func newStream(town bool, rules Rules) *stream {
 	rules.Sight = func(radius float64) float64 { return 0.8 * radius }
-	s := &stream{Checker: New(&Book{Recording: true}, rules, me, samplewire.Welcome{Avatar: avatar, TickRate: 20, Town: town})}
+	s := &stream{Checker: New(&Findings{Recording: true}, rules, me, samplewire.Welcome{Avatar: avatar, TickRate: 20, Town: town})}
 	s.Tune(50, 60)
 	s.truth.LastChange = 100
 	for id := uint32(avatar); id <= door; id++ {
@@ -88,9 +88,9 @@ func (s *stream) compare() {
 	}
 }
 
-func (s *stream) settle(first, last uint32) (int64, float64) {
+func (s *stream) reconcile(first, last uint32) (int64, float64) {
 	s.FinishAt(s.truth.LastChange)
-	return s.book.Settle(s.world(), first, last)
+	return s.findings.Reconcile(s.world(), first, last)
 }
 
 func tally(numbers ...uint32) (t samplewire.Tally) {
@@ -117,9 +117,9 @@ func TestSoundStreamHasNoViolation(t *testing.T) {
 	s.add(6).X = 61 // between the radius and 1.05 times it, where it may be in or out
 	s.Audit(samplewire.Audit{Inputs: 5, News: tally(3, 9)}, 5)
 	s.compare()
-	s.settle(11, 20)
-	if len(s.book.Samples) > 0 {
-		t.Error(s.book.Samples)
+	s.reconcile(11, 20)
+	if len(s.findings.Samples) > 0 {
+		t.Error(s.findings.Samples)
 	}
 }
 
@@ -192,9 +192,9 @@ func TestEachCheckFiresOnAFaultyStream(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			s := newStream(true, Rules{Full: true})
 			c.fault(s)
-			s.settle(11, 20)
-			if !maps.Equal(s.book.Violations, map[string]int{c.want: 1}) {
-				t.Errorf("got %q, want one violation of %s", s.book.Samples, c.want)
+			s.reconcile(11, 20)
+			if !maps.Equal(s.findings.Violations, map[string]int{c.want: 1}) {
+				t.Errorf("got %q, want one violation of %s", s.findings.Samples, c.want)
 			}
 		})
 	}
@@ -238,7 +238,7 @@ func TestStatesDueDoNotDependOnWhatArrived(t *testing.T) {
 				}
 			}
 			// In ticks 21 to 30: the avatar 10 times, the NPC 5 times, and the newcomer 10 times with its entry.
-			if decoded, due := s.settle(21, 30); decoded != wantDecoded || due != 25 {
+			if decoded, due := s.reconcile(21, 30); decoded != wantDecoded || due != 25 {
 				t.Errorf("town %t, every %d ticks: %d of %g, want %d of 25", town, every, decoded, due, wantDecoded)
 			}
 		}
@@ -249,7 +249,7 @@ func TestStatesDueFollowTheSendrate(t *testing.T) {
 	s := newStream(false, Rules{})
 	s.send(client.EventState, npc, 20, 20)
 	s.Tune(50, 10)
-	if _, due := s.settle(11, 30); due != 3*10+3*5 {
+	if _, due := s.reconcile(11, 30); due != 3*10+3*5 {
 		t.Errorf("%g states due, want 45", due)
 	}
 }
@@ -258,8 +258,8 @@ func TestCensusShowsAThinView(t *testing.T) {
 	s := newStream(false, Rules{Full: true})
 	s.Handle(&client.Event{Kind: client.EventCall, Name: samplewire.CallCensus, Payload: samplewire.Append(nil, samplewire.Census{Radius: 50, Count: 6})})
 	s.EndPoll()
-	if s.book.Seen != 3 || s.book.Least != 6 {
-		t.Errorf("%d of %d, want 3 of 6", s.book.Seen, s.book.Least)
+	if s.findings.Seen != 3 || s.findings.Least != 6 {
+		t.Errorf("%d of %d, want 3 of 6", s.findings.Seen, s.findings.Least)
 	}
 }
 
@@ -267,7 +267,7 @@ func TestOnlyLateEntriesInsideTheLineOfSightPopIn(t *testing.T) {
 	s := newStream(false, Rules{Full: true})
 	s.appear(6, 50) // 50 m away
 	s.appear(4, 50) // 30 m away
-	if s.book.PopIns != 1 {
-		t.Errorf("%d pop-ins, want 1", s.book.PopIns)
+	if s.findings.PopIns != 1 {
+		t.Errorf("%d pop-ins, want 1", s.findings.PopIns)
 	}
 }

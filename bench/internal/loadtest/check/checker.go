@@ -18,13 +18,13 @@ type Rules struct {
 
 // A Checker follows one player from its welcome by the sample cell.
 type Checker struct {
-	book    *Book
-	rules   Rules
-	player  uint32
-	welcome samplewire.Welcome
+	findings *Findings
+	rules    Rules
+	player   uint32
+	welcome  samplewire.Welcome
 
 	objects []object       // by the client's index
-	changed []uint32       // likewise: the tick in each one's latest state. Apart, so that counting touches little memory
+	changed []uint32       // by the client's index: the tick in each one's latest state. Apart, so that counting touches little memory
 	indexOf map[uint32]int // in a town, where calls name objects
 	inView  int
 	tick    uint32 // the newest heard
@@ -46,7 +46,7 @@ type Checker struct {
 
 type object struct {
 	id, owner       uint32
-	counted         uint32 // the tick up to which its stay is in the book
+	counted         uint32 // the tick up to which its stay is in the findings
 	heard           uint32 // the tick as of which its latest state came
 	calls           uint32 // number of its latest door swing or hit
 	spawned, inView bool
@@ -54,8 +54,8 @@ type object struct {
 }
 
 // New starts checking a player.
-func New(book *Book, rules Rules, player client.PlayerID, welcome samplewire.Welcome) *Checker {
-	return &Checker{book: book, rules: rules, player: uint32(player), welcome: welcome, share: 1, indexOf: map[uint32]int{}}
+func New(findings *Findings, rules Rules, player client.PlayerID, welcome samplewire.Welcome) *Checker {
+	return &Checker{findings: findings, rules: rules, player: uint32(player), welcome: welcome, share: 1, indexOf: map[uint32]int{}}
 }
 
 // Begun reports whether the cell has heard that the player is ready.
@@ -67,7 +67,7 @@ func (c *Checker) InView() int { return c.inView }
 // State takes an EventState.
 func (c *Checker) State(e *client.Event) {
 	tick := uint32(e.Tick)
-	row := c.book.row(tick)
+	row := c.findings.row(tick)
 	row.decoded++
 	c.tick = max(c.tick, tick)
 	if c.rules.Full {
@@ -116,7 +116,7 @@ func (c *Checker) Handle(e *client.Event) {
 }
 
 func (c *Checker) violate(kind, format string, args ...any) {
-	c.book.Violate(kind, "player %d, tick %d: "+format, append([]any{c.player, c.tick}, args...)...)
+	c.findings.Violate(kind, "player %d, tick %d: "+format, append([]any{c.player, c.tick}, args...)...)
 }
 
 func (c *Checker) find(e *client.Event) *object {
@@ -155,7 +155,7 @@ func (c *Checker) enter(e *client.Event) {
 	o.inView, o.owner, o.heard = true, uint32(e.Owner), tick
 	c.inView++
 	c.changed[e.Index] = samplewire.StateTick(e.State)
-	row := c.book.row(tick)
+	row := c.findings.row(tick)
 	row.decoded++
 	row.entered++
 	c.openStay(o, tick)
@@ -195,16 +195,16 @@ func (c *Checker) leave(e *client.Event) {
 func (c *Checker) openStay(o *object, tick uint32) {
 	o.counted = tick
 	if !c.welcome.Town {
-		c.book.row(tick + 1).step += c.share
+		c.findings.row(tick + 1).step += c.share
 	}
 }
 
 // closeStay makes the object's changes due up to this tick, and no further.
 func (c *Checker) closeStay(o *object, tick uint32) {
 	if !c.welcome.Town {
-		c.book.row(tick + 1).step -= c.share
-	} else if c.book.Recording && tick > o.counted {
-		c.book.stays = append(c.book.stays, stay{o.id, o.counted + 1, tick, float32(c.share)})
+		c.findings.row(tick + 1).step -= c.share
+	} else if c.findings.Recording && tick > o.counted {
+		c.findings.stays = append(c.findings.stays, stay{o.id, o.counted + 1, tick, float32(c.share)})
 	}
 }
 
@@ -215,7 +215,7 @@ func (c *Checker) Tune(radius, sendrate float32) {
 	if share == c.share || !(share > 0) {
 		return
 	}
-	c.book.Throttled = true
+	c.findings.Throttled = true
 	c.eachInView(func(o *object) { c.closeStay(o, c.tick) })
 	c.share = share
 	c.eachInView(func(o *object) { c.openStay(o, c.tick) })
@@ -246,8 +246,8 @@ func (c *Checker) EndPoll() {
 		if c.rules.Nearest > 0 {
 			least = min(least, int64(c.rules.Nearest))
 		}
-		c.book.Seen += int64(c.inView)
-		c.book.Least += least
+		c.findings.Seen += int64(c.inView)
+		c.findings.Least += least
 	}
 	c.census = nil
 }

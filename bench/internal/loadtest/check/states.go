@@ -35,7 +35,7 @@ func (c *Checker) checkEntry(e *client.Event) {
 		c.violate(FreshOnEntry, "object %d entered with owner %d, not %d", e.Object, e.Owner, s.Owner)
 	}
 	if c.popsIn(s, uint32(e.Tick)) {
-		c.book.PopIns++
+		c.findings.PopIns++
 	}
 }
 
@@ -48,8 +48,8 @@ func (c *Checker) parse(e *client.Event) (samplewire.State, bool) {
 		return s, false
 	case s.Tick > tick:
 		c.violate(WholeTicks, "object %d came in tick %d with its state of tick %d", id, tick, s.Tick)
-	case s.Tick < tick && c.book.Recording:
-		c.book.claims = append(c.book.claims, claim{id, s.Tick, tick, e.Kind == client.EventEnter})
+	case s.Tick < tick && c.findings.Recording:
+		c.findings.claims = append(c.findings.claims, claim{id, s.Tick, tick, e.Kind == client.EventEnter})
 	}
 	if id == c.welcome.Avatar {
 		c.self = s

@@ -17,9 +17,9 @@ const (
 // MaxSamples is how many violations are described.
 const MaxSamples = 10
 
-// A Book collects what the checkers of one goroutine find.
-type Book struct {
-	// Recording keeps what Settle needs, which grows with time.
+// Findings collects what the checkers of one goroutine find.
+type Findings struct {
+	// Recording keeps what Reconcile needs, which grows with time.
 	Recording bool
 
 	Violations map[string]int
@@ -57,51 +57,53 @@ type claim struct {
 }
 
 // Violate records a broken guarantee.
-func (b *Book) Violate(kind, format string, args ...any) {
-	if b.Violations == nil {
-		b.Violations = map[string]int{}
+func (f *Findings) Violate(kind, format string, args ...any) {
+	if f.Violations == nil {
+		f.Violations = map[string]int{}
 	}
-	b.Violations[kind]++
-	if len(b.Samples) < MaxSamples {
-		b.Samples = append(b.Samples, kind+": "+fmt.Sprintf(format, args...))
+	f.Violations[kind]++
+	if len(f.Samples) < MaxSamples {
+		f.Samples = append(f.Samples, kind+": "+fmt.Sprintf(format, args...))
 	}
 }
 
-func (b *Book) row(tick uint32) *row {
-	if b.lastRow == nil || tick != b.lastTick {
-		b.turnTo(tick)
+func (f *Findings) row(tick uint32) *row {
+	if f.lastRow == nil || tick != f.lastTick {
+		f.selectRow(tick)
 	}
-	return b.lastRow
+	return f.lastRow
 }
 
-func (b *Book) turnTo(tick uint32) {
-	if b.lastTick = tick; !b.Recording {
+func (f *Findings) selectRow(tick uint32) {
+	f.lastTick = tick
+	if !f.Recording {
 		tick = 0 // one row takes all, and is never read
 	}
-	if b.lastRow = b.rows[tick]; b.lastRow == nil {
-		if b.rows == nil {
-			b.rows = map[uint32]*row{}
+	f.lastRow = f.rows[tick]
+	if f.lastRow == nil {
+		if f.rows == nil {
+			f.rows = map[uint32]*row{}
 		}
-		b.lastRow = &row{}
-		b.rows[tick] = b.lastRow
+		f.lastRow = &row{}
+		f.rows[tick] = f.lastRow
 	}
 }
 
-// Settle checks the claims against the truth, and returns the states decoded and due in the ticks from first to
+// Reconcile checks the claims against the truth, and returns the states decoded and due in the ticks from first to
 // last. What is due follows from the cell's changes and from when objects were in view, never from the states that
 // came. Every checker must have had Finish.
-func (b *Book) Settle(w *World, first, last uint32) (decoded int64, due float64) {
-	for _, c := range b.claims {
+func (f *Findings) Reconcile(w *World, first, last uint32) (decoded int64, due float64) {
+	for _, c := range f.claims {
 		if w.changes(c.object, c.changed+1, c.asOf) > 0 {
 			kind := WholeTicks
 			if c.entering {
 				kind = FreshOnEntry
 			}
-			b.Violate(kind, "object %d came in tick %d with its state of tick %d, and had changed since", c.object, c.asOf, c.changed)
+			f.Violate(kind, "object %d came in tick %d with its state of tick %d, and had changed since", c.object, c.asOf, c.changed)
 		}
 	}
-	b.claims = nil
-	for tick, r := range b.rows {
+	f.claims = nil
+	for tick, r := range f.rows {
 		if tick > last {
 			continue
 		}
@@ -111,7 +113,7 @@ func (b *Book) Settle(w *World, first, last uint32) (decoded int64, due float64)
 			due += r.entered
 		}
 	}
-	for _, s := range b.stays {
+	for _, s := range f.stays {
 		due += float64(s.share) * float64(w.changes(s.object, max(s.first, first), min(s.last, last)))
 	}
 	return decoded, due

@@ -11,52 +11,52 @@ import (
 )
 
 const (
-	// answerPatience is how long the cell may take to answer, or to stop for another tester that still measures.
-	answerPatience = 30 * time.Second
-	// settlePatience is how long views may take to match the stopped world.
-	settlePatience = 10 * time.Second
-	settlePause    = 300 * time.Millisecond
-	// lastChance is how long an interrupted run may take to compare its views.
-	lastChance = 3 * time.Second
+	// answerTimeout is how long the cell may take to answer, or to stop for another tester that still measures.
+	answerTimeout = 30 * time.Second
+	// settleTimeout is how long views may take to match the stopped world.
+	settleTimeout = 10 * time.Second
+	settlePause   = 300 * time.Millisecond
+	// interruptTimeout is how long an interrupted run may take to compare its views.
+	interruptTimeout = 3 * time.Second
 
 	unfinished = "unfinished"
 )
 
-// reckon stops the sample cell's world, and holds every bot's account and view against the truth.
-func (r *run) reckon(ctx context.Context, window span) {
+// verifyViews stops the sample cell's world, and holds every bot's account and view against the truth.
+func (r *run) verifyViews(ctx context.Context, window span) {
 	welcome := r.swarm.welcome.Load()
 	if welcome == nil {
 		return
 	}
-	r.order(samplewire.InputStop, nil)
+	r.sendControl(samplewire.InputStop, nil)
 	var world *check.World
-	if r.within(ctx, func() bool { clock := r.swarm.clock.Load(); return clock != nil && clock.Stopped }) {
+	if r.awaitAnswer(ctx, func() bool { clock := r.swarm.clock.Load(); return clock != nil && clock.Stopped }) {
 		r.audit(ctx)
 		world = r.compareViews(ctx, welcome.Town)
 	}
 	switch {
 	case world != nil:
-		r.settle(world, window)
+		r.measureDelivery(world, window)
 	case ctx.Err() == nil:
 		r.violate(unfinished, "the cell did not stop its world and tell the truth, so no view was compared")
 	}
 }
 
 func (r *run) violate(kind, format string, args ...any) {
-	b := r.swarm.bots[director]
-	b.locked(func() { b.w.book.Violate(kind, format, args...) })
+	b := r.swarm.bots[controlProbe]
+	b.locked(func() { b.w.findings.Violate(kind, format, args...) })
 }
 
-func (r *run) order(name string, body []byte) {
-	b := r.swarm.bots[director]
-	b.locked(func() { b.outbox = append(b.outbox, order{name, body}) })
+func (r *run) sendControl(name string, body []byte) {
+	b := r.swarm.bots[controlProbe]
+	b.locked(func() { b.outbox = append(b.outbox, controlInput{name, body}) })
 }
 
-// within waits for an answer that needs the director.
-func (r *run) within(ctx context.Context, answered func() bool) bool {
-	ctx, cancel := context.WithTimeout(ctx, answerPatience)
+// awaitAnswer waits for an answer that needs the control probe.
+func (r *run) awaitAnswer(ctx context.Context, answered func() bool) bool {
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
-	b := r.swarm.bots[director]
+	b := r.swarm.bots[controlProbe]
 	var lost, got bool
 	r.until(ctx, func() bool {
 		b.locked(func() { lost = b.checker == nil })
@@ -70,10 +70,10 @@ func (r *run) audit(ctx context.Context) {
 	owed := func(b *bot) bool { return b.checker != nil && !b.audited }
 	r.swarm.eachWorker(func(w *worker) {
 		for _, b := range w.bots {
-			b.outbox = append(b.outbox, order{name: samplewire.InputAudit})
+			b.outbox = append(b.outbox, controlInput{name: samplewire.InputAudit})
 		}
 	})
-	if !r.within(ctx, func() bool { return r.swarm.count(owed) == 0 }) && ctx.Err() == nil {
+	if !r.awaitAnswer(ctx, func() bool { return r.swarm.count(owed) == 0 }) && ctx.Err() == nil {
 		r.violate(check.OnceAndInOrder, "%d players' last reliable input was never answered", r.swarm.count(owed))
 	}
 }
@@ -81,8 +81,8 @@ func (r *run) audit(ctx context.Context) {
 func (r *run) fetchTruth(ctx context.Context) (samplewire.Truth, bool) {
 	var whole []byte
 	for index, count := uint32(0), uint32(1); index < count; index++ {
-		r.order(samplewire.InputTruth, samplewire.Append(nil, samplewire.Page{Index: index}))
-		if !r.within(ctx, func() bool { return len(r.swarm.pages) > 0 }) {
+		r.sendControl(samplewire.InputTruth, samplewire.Append(nil, samplewire.Page{Index: index}))
+		if !r.awaitAnswer(ctx, func() bool { return len(r.swarm.pages) > 0 }) {
 			return samplewire.Truth{}, false
 		}
 		page, data, ok := samplewire.Parse[samplewire.Page](<-r.swarm.pages)
@@ -98,7 +98,7 @@ func (r *run) fetchTruth(ctx context.Context) (samplewire.Truth, bool) {
 // still come and go.
 func (r *run) compareViews(ctx context.Context, town bool) *check.World {
 	pending := slices.Clone(r.swarm.bots)
-	for deadline := time.Now().Add(settlePatience); ; {
+	for deadline := time.Now().Add(settleTimeout); ; {
 		r.play(ctx, settlePause)
 		truth, ok := r.fetchTruth(ctx)
 		if !ok {
@@ -129,7 +129,7 @@ func (r *run) compareView(b *bot, world *check.World, last bool) (done bool) {
 	return true
 }
 
-func (r *run) settle(world *check.World, window span) {
+func (r *run) measureDelivery(world *check.World, window span) {
 	var decoded int64
 	var due float64
 	var throttled bool
@@ -140,8 +140,8 @@ func (r *run) settle(world *check.World, window span) {
 				b.checker = nil
 			}
 		}
-		got, owed := w.book.Settle(world, window.from.tick+1, window.to.tick)
-		decoded, due, throttled = decoded+got, due+owed, throttled || w.book.Throttled
+		got, owed := w.findings.Reconcile(world, window.from.tick+1, window.to.tick)
+		decoded, due, throttled = decoded+got, due+owed, throttled || w.findings.Throttled
 	})
 	if world.InputFaults > 0 {
 		r.violate(check.OnceAndInOrder, "the cell got %d inputs out of order, twice, damaged or after a gap", world.InputFaults)

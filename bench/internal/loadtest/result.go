@@ -17,7 +17,7 @@ func (r *run) warn(format string, args ...any) {
 	r.result.Warnings = append(r.result.Warnings, fmt.Sprintf(format, args...))
 }
 
-func (r *run) conclude(window span) {
+func (r *run) completeResult(window span) {
 	r.record()
 	r.countPlayers()
 	r.measure(window)
@@ -36,11 +36,11 @@ func (r *run) countPlayers() {
 			out.Disconnects += n
 			out.DisconnectReasons[reason] += n
 		}
-		for kind, n := range w.book.Violations {
+		for kind, n := range w.findings.Violations {
 			out.Violations += n
 			out.ViolationsByKind[kind] += n
 		}
-		out.ViolationSamples = append(out.ViolationSamples, w.book.Samples...)
+		out.ViolationSamples = append(out.ViolationSamples, w.findings.Samples...)
 	})
 	out.ViolationSamples = out.ViolationSamples[:min(len(out.ViolationSamples), check.MaxSamples)]
 }
