@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	runPatience = 3 * time.Minute
-	stopGrace   = 5 * time.Second
+	runTimeout = 3 * time.Minute
+	stopGrace  = 5 * time.Second
 	// exitThresholds is how `throng bench` ends when it has results that miss the scenario's thresholds.
 	exitThresholds = 3
 )
@@ -31,27 +31,51 @@ type lab struct {
 
 func (l lab) program(name string) string { return filepath.Join(l.dir, name) }
 
-func (l lab) build(ctx context.Context) error {
+// build makes only the programs that the rows need.
+func (l lab) build(ctx context.Context, rows []row) error {
 	module, err := output(ctx, "go", "list", "-m", "-f", "{{.Dir}}", "github.com/throng-relay/throng")
 	if err != nil {
 		return fmt.Errorf("run this inside Throng's repository: %w", err)
 	}
 	root := strings.TrimSpace(string(module))
+	if _, err := output(ctx, "go", "build", "-C", root, "-o", l.dir, "./cmd/throng"); err != nil {
+		return err
+	}
+	if l.overloadRelease || slices.ContainsFunc(rows, func(r row) bool { return r.in("release") }) {
+		if err := l.buildRelease(ctx, root); err != nil {
+			return err
+		}
+	}
+	if slices.ContainsFunc(rows, func(r row) bool { return !r.in("release") && !r.in("overload") }) {
+		return l.buildBaselines(ctx, root)
+	}
+	return nil
+}
+
+func (l lab) buildBaselines(ctx context.Context, root string) error {
 	cc := func(name string, more ...string) []string {
 		source := filepath.Join(root, "bench", "baseline", name+".c")
 		return slices.Concat([]string{cmp.Or(os.Getenv("CC"), "cc"), "-O2", "-Wall", "-o", l.program(name), source}, more, []string{"-lm"})
 	}
 	// The cell library is built as `make sdk` builds it, and linked as a game links it.
 	sdk := filepath.Join(root, "sdk", "c")
-	for _, argv := range [][]string{
-		{"go", "build", "-C", root, "-o", l.dir, "./cmd/throng"},
-		{"make", "-C", sdk, "BIN=" + l.dir, "BUILD=" + l.program("objects"), l.program("libthrong.so")},
+	err := runAll(ctx,
+		[]string{"make", "-C", sdk, "BIN=" + l.dir, "BUILD=" + l.program("objects"), l.program("libthrong.so")},
 		cc("enetbench", "-lenet"),
 		cc("floor"),
 		cc("cellcost", "-I"+filepath.Join(sdk, "include"), "-L"+l.dir, "-Wl,-rpath,"+l.dir, "-lthrong"),
-	} {
+	)
+	if err != nil {
+		return fmt.Errorf("the baselines need make, a C compiler and libenet: %w", err)
+	}
+	return nil
+}
+
+// runAll stops at the first command that fails.
+func runAll(ctx context.Context, commands ...[]string) error {
+	for _, argv := range commands {
 		if _, err := output(ctx, argv...); err != nil {
-			return fmt.Errorf("the build needs Go, make, a C compiler and libenet: %w", err)
+			return err
 		}
 	}
 	return nil
@@ -65,7 +89,7 @@ func environment() []string {
 
 // output runs a program to its end, and returns its standard output even if it fails.
 func output(ctx context.Context, argv ...string) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, runPatience)
+	ctx, cancel := context.WithTimeout(ctx, runTimeout)
 	defer cancel()
 	var complaints bytes.Buffer
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)

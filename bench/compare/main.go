@@ -5,6 +5,9 @@
 //
 //	go run ./bench/compare [--rounds 3] [--seconds 5] [--only zone,crowd] [--small] [--json FILE]
 //
+// The group release compares the relay with that of --commit, and overload gives it more work than time. They need
+// no C. A part of either can be run alone, as in --only overload/pause.
+//
 // It exits with 3 if a target is missed or a run was faulty or fell behind, and with 1 if it could not run.
 package main
 
@@ -31,6 +34,9 @@ type options struct {
 	only    string
 	small   bool
 	json    string
+
+	commit          string
+	overloadRelease bool
 }
 
 func main() {
@@ -40,6 +46,8 @@ func main() {
 	flag.StringVar(&o.only, "only", "", "groups to run, with commas between: "+strings.Join(groups(allRows()), ", "))
 	flag.BoolVar(&o.small, "small", false, "about a twentieth of the players, to try the benchmark itself")
 	flag.StringVar(&o.json, "json", "", "also write every run and row to this `file`")
+	flag.StringVar(&o.commit, "commit", lastRelease, "the git commit of the released relay")
+	flag.BoolVar(&o.overloadRelease, "overload-release", false, "run the overload rows on the released relay")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -68,7 +76,7 @@ func compare(ctx context.Context, o options) error {
 	}
 	defer os.RemoveAll(dir)
 	l := lab{options: o, dir: dir}
-	if err := l.build(ctx); err != nil {
+	if err := l.build(ctx, rows); err != nil {
 		return err
 	}
 	fmt.Printf("%d cores, %s/%s, %s\n", runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, runtime.Version())
@@ -112,7 +120,7 @@ func (l lab) play(ctx context.Context, rows []row) (rounds []round) {
 				result.Faults = append(result.Faults, err.Error())
 			}
 			current[t.name] = result
-			fmt.Printf("round %d  %-16s %3.0fs  %s\n", number, t.name, time.Since(start).Seconds(), result)
+			fmt.Printf("round %d  %-17s %3.0fs  %s\n", number, t.name, time.Since(start).Seconds(), result)
 		}
 		rounds = append(rounds, current)
 	}

@@ -4,8 +4,11 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/throng-relay/throng/bench/internal/loadtest/report"
 )
 
 const (
@@ -20,6 +23,8 @@ type result struct {
 	Faults   []string           `json:"faults,omitempty"` // why the figures must not be trusted
 	Behind   []string           `json:"behind,omitempty"` // the relay or the bots could not keep up
 	Warnings []string           `json:"warnings,omitempty"`
+
+	timeline []report.Moment
 }
 
 // A round holds one result of each run, by name.
@@ -27,10 +32,11 @@ type round map[string]result
 
 func parseResult(text []byte) (result, error) {
 	var fields map[string]any
-	if err := json.Unmarshal(text, &fields); err != nil {
+	var bench struct{ Timeline []report.Moment }
+	if err := errors.Join(json.Unmarshal(text, &fields), json.Unmarshal(text, &bench)); err != nil {
 		return result{}, fmt.Errorf("no figures in %.200q: %w", text, err)
 	}
-	r := result{Figures: map[string]float64{}}
+	r := result{Figures: map[string]float64{}, timeline: bench.Timeline}
 	for name, value := range fields {
 		if number, ok := value.(float64); ok {
 			r.Figures[name] = number
@@ -82,7 +88,7 @@ func (r result) String() string {
 		"inputs_per_tick", "relay_cpu_cores", "bot_cpu_cores", "other_cores", "fanout_ms_mean", "state_age_ms_p50",
 		"state_age_ms_p99", "bytes_per_update", "datagrams_per_tick", "rss_kb_per_player", "traffic_before",
 		"traffic_half_radius", "traffic_restored", "traffic_half_sendrate", "needed_cores", "allowed_cores", "used_cores",
-		"governor_level", "release_s",
+		"governor_level", "release_s", "players_joined", "probe_gap_ms", "recovery_s", "relay_peak_mb",
 	} {
 		if value, ok := r.Figures[name]; ok {
 			fmt.Fprintf(&b, "%s=%s ", name, number(value))

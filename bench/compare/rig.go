@@ -18,9 +18,9 @@ import (
 )
 
 const (
-	pollEvery    = 20 * time.Millisecond
-	waitPatience = 30 * time.Second
-	radius       = 50 // of every built-in scenario
+	pollEvery   = 20 * time.Millisecond
+	waitTimeout = 30 * time.Second
+	radius      = 50 // of every built-in scenario
 )
 
 // A rig is a relay and a cell on loopback, for runs that must reach into the relay while bots play.
@@ -109,7 +109,7 @@ func (r *rig) awaitMetric(ctx context.Context, name string, t target) error {
 }
 
 func (r *rig) await(ctx context.Context, what string, happened func() (bool, error)) error {
-	for deadline := time.Now().Add(waitPatience); time.Now().Before(deadline); {
+	for deadline := time.Now().Add(waitTimeout); time.Now().Before(deadline); {
 		if ok, err := happened(); ok || err != nil {
 			return err
 		}
@@ -117,5 +117,5 @@ func (r *rig) await(ctx context.Context, what string, happened func() (bool, err
 			return err
 		}
 	}
-	return fmt.Errorf("waited %s for %s", waitPatience, what)
+	return fmt.Errorf("waited %s for %s", waitTimeout, what)
 }

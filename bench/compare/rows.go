@@ -29,7 +29,7 @@ func allRows() []row {
 	}
 	var none figure
 	tickOfC, bytes := figure{"zone-c", "cpu_ms_per_tick"}, figure{"zone", "bytes_per_update"}
-	return []row{
+	return slices.Concat([]row{
 		delivery("zone", "zone"),
 		{"zone", "zone: ns per update, against C direct", cpu("zone"), bare("zone-c"), atMost(1)},
 		{"zone", "zone: the same, to the loosest target", cpu("zone"), bare("zone-c"), atMost(1.3)},
@@ -79,7 +79,7 @@ func allRows() []row {
 		{"governor", "half the CPU: p99 state age in ms, governor on", age("governor-on", "p99"), none, atMost(150)},
 		{"governor", "half the CPU: p99 state age, governor on against off", age("governor-on", "p99"), age("governor-off", "p99"), atMost(1)},
 		{"governor", "seconds from the crowd's leaving to full settings", figure{"governor-on", "release_s"}, none, atMost(15)},
-	}
+	}, releaseRows(), overloadRows())
 }
 
 func (r row) runs() []string {
@@ -96,6 +96,9 @@ func groups(rows []row) (names []string) {
 	return slices.Compact(names)
 }
 
+// in reports whether name is the row's group, or the part of it before a slash.
+func (r row) in(name string) bool { return r.group == name || strings.HasPrefix(r.group, name+"/") }
+
 // pick keeps the rows of the groups in a list with commas, or all for an empty one.
 func pick(rows []row, list string) ([]row, error) {
 	if list == "" {
@@ -103,9 +106,9 @@ func pick(rows []row, list string) ([]row, error) {
 	}
 	wanted := strings.Split(strings.ReplaceAll(list, " ", ""), ",")
 	for _, name := range wanted {
-		if !slices.Contains(groups(rows), name) {
+		if !slices.ContainsFunc(rows, func(r row) bool { return r.in(name) }) {
 			return nil, fmt.Errorf("--only: %q is none of %s", name, strings.Join(groups(rows), ", "))
 		}
 	}
-	return slices.DeleteFunc(rows, func(r row) bool { return !slices.Contains(wanted, r.group) }), nil
+	return slices.DeleteFunc(rows, func(r row) bool { return !slices.ContainsFunc(wanted, r.in) }), nil
 }

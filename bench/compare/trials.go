@@ -71,10 +71,11 @@ func (l lab) trials() []trial {
 	onCores := func(w load, cores int) runner {
 		return l.relay(w.short().with("read_between_fanouts=true", pair("relay_cores", cores)))
 	}
-	return []trial{
+	return append([]trial{
 		{"cellcost", l.cellCost(zone)},
 		{"zone-c", l.baseline(zone, "direct", 100)},
 		{"zone", l.relay(zone)},
+		{"zone-release", l.relay(l.onRelease(zone))},
 		{"zone-floor", l.floor("zone")},
 		{"zone-welcome", l.relay(zone.with("redirect.enabled=false"))},
 		{"zone-idle", l.relay(zone.with(pair("idle_npcs", l.scaled(80_000))))},
@@ -82,6 +83,7 @@ func (l lab) trials() []trial {
 		{"zone-200", l.relay(l.zone(200))},
 		{"crowd-c", l.baseline(crowd, "direct", 0)},
 		{"crowd", l.relay(crowd)},
+		{"crowd-release", l.relay(l.onRelease(crowd))},
 		{"crowd-floor", l.floor("crowd")},
 		{"broadcast-c", l.baseline(broadcast, "broadcast", 0)},
 		{"broadcast", l.relay(broadcast)},
@@ -100,7 +102,7 @@ func (l lab) trials() []trial {
 		{"tuning", l.tuning(zone)},
 		{"governor-off", l.starved(false)},
 		{"governor-on", l.starved(true)},
-	}
+	}, l.overloadTrials()...)
 }
 
 func (l lab) bench(ctx context.Context, w load, flags ...string) (result, error) {

@@ -68,6 +68,9 @@ func TestPickRefusesAnUnknownGroup(t *testing.T) {
 	if rows, err := pick(allRows(), "siege, cell"); err != nil || !slices.Equal(groups(rows), []string{"cell", "siege"}) {
 		t.Errorf("got %v, %v", groups(rows), err)
 	}
+	if rows, err := pick(allRows(), "release,overload/log"); err != nil || !slices.Equal(groups(rows), []string{"release/zone", "release/crowd", "overload/log"}) {
+		t.Errorf("got %v, %v", groups(rows), err)
+	}
 	if _, err := pick(allRows(), "zones"); err == nil {
 		t.Error("an unknown group was accepted")
 	}

@@ -15,6 +15,7 @@ type game struct {
 	err  error // the first call that the link refused
 
 	entities []*entity
+	idle     []*entity // apart from entities, so that no tick visits them
 	doors    []*entity
 	players  map[cell.PlayerID]*player
 	ready    []*player // those that hear calls to all

@@ -29,6 +29,9 @@ func (g *game) move() {
 		if headed && e.kind == samplewire.TypeAvatar {
 			g.head(e, g.Speed*dt)
 		}
+		if g.Teleport && e.kind == samplewire.TypeNPC {
+			e.at, e.jumped = g.anywhere(), g.link.Tick()
+		}
 		advance(&e.at.x, &e.velocity.x, dt, g.Size)
 		advance(&e.at.y, &e.velocity.y, dt, g.Size)
 		e.dirty = true

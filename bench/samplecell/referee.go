@@ -94,6 +94,8 @@ func (g *game) answer(p *player, name string, body []byte) {
 		g.startMeasuring(p)
 	case samplewire.InputStop:
 		r.finished = append(without(r.finished, p), p)
+	case samplewire.InputDestroyIdle:
+		g.destroyIdle()
 	case samplewire.InputAudit:
 		g.tell(p, samplewire.CallAudit, samplewire.Append(nil, samplewire.Audit{Inputs: p.account.reliable, News: p.account.news}))
 	case samplewire.InputTruth:
@@ -152,7 +154,11 @@ func (g *game) tellTruth(p *player, index uint32) {
 
 func (g *game) truth() samplewire.Truth {
 	t := samplewire.Truth{Summary: g.referee.summary, Runs: g.referee.runs}
-	for _, e := range g.entities {
+	entities := g.entities
+	if g.IdleKnown {
+		entities = slices.Concat(entities, g.idle)
+	}
+	for _, e := range entities {
 		t.Objects = append(t.Objects, samplewire.Object{
 			ID: uint32(e.id), Tick: uint32(e.changed), Owner: uint32(e.owner), X: e.at.x, Y: e.at.y,
 			Calls: e.calls, Known: e.scope == cell.Known, Global: e.scope == cell.Global,

@@ -22,6 +22,10 @@ type Config struct {
 	Movement Movement
 	NPCs     int
 	IdleNPCs int // never change, and stand far outside the map
+	// IdleKnown gives the idle NPCs the scope Known. IdleAtOnePoint stacks them, as an object pool does.
+	IdleKnown, IdleAtOnePoint bool
+	// Teleport makes every NPC that moves jump to anywhere on the map, in every tick.
+	Teleport bool
 	// States have from StateSize to MaxStateSize bytes, and at least 20.
 	StateSize, MaxStateSize int
 	// Town adds idling, teleports, pets, combat, doors and RPCs. Without it everything moves in every tick.

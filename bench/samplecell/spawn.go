@@ -1,8 +1,6 @@
 package samplecell
 
 import (
-	"math"
-
 	"github.com/throng-relay/throng/bench/internal/samplewire"
 	"github.com/throng-relay/throng/cell"
 )
@@ -12,10 +10,6 @@ const (
 	doorCount   = 16
 	beaconCount = 2
 	knownShare  = 0.1 // of a town's NPCs
-
-	// Idle NPCs stand on a grid, farther from the map than the largest radius.
-	idleOffset  = -2e6
-	idleSpacing = 9
 )
 
 func (g *game) populate() {
@@ -30,11 +24,7 @@ func (g *game) populate() {
 			g.spawn(&entity{kind: samplewire.TypeBeacon, scope: cell.Global, at: g.anywhere(), velocity: g.anyVelocity()})
 		}
 	}
-	side := int(math.Sqrt(float64(g.IdleNPCs))) + 1
-	for i := range g.IdleNPCs {
-		at := vector{idleOffset - float32(i%side)*idleSpacing, float32(i/side) * idleSpacing}
-		g.announce(&entity{kind: samplewire.TypeNPC, scope: cell.Local, at: at})
-	}
+	g.spawnIdle()
 }
 
 func (g *game) spawnNPC() {

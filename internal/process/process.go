@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	stopPatience = 3 * time.Second
-	tailSize     = 8 << 10
+	stopTimeout = 3 * time.Second
+	tailSize    = 8 << 10
 )
 
 // A Process is a running child.
@@ -23,6 +23,10 @@ type Process struct {
 	output tail
 	done   chan struct{}
 	err    error // set before done is closed
+	pauses struct {
+		sync.Mutex
+		count int
+	}
 }
 
 // Start runs argv with the environment env. Errors call the process name.
@@ -74,7 +78,7 @@ func (p *Process) Stop() {
 	if p.cmd.Process.Signal(os.Interrupt) == nil {
 		select {
 		case <-p.done:
-		case <-time.After(stopPatience):
+		case <-time.After(stopTimeout):
 		}
 	}
 	_ = p.cmd.Process.Kill() // fails if it has ended
@@ -88,11 +92,15 @@ type Usage struct {
 }
 
 type tail struct {
+	blocked sync.RWMutex // each BlockOutput holds it for reading, which keeps Write out
+
 	mu   sync.Mutex
 	text []byte
 }
 
 func (t *tail) Write(b []byte) (int, error) {
+	t.blocked.Lock()
+	defer t.blocked.Unlock()
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.text = append(t.text, b...)

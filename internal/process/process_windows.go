@@ -1,6 +1,7 @@
 package process
 
 import (
+	"errors"
 	"syscall"
 	"time"
 
@@ -28,3 +29,6 @@ func Measure(pid int) (Usage, error) {
 func span(t windows.Filetime) time.Duration {
 	return time.Duration(int64(t.HighDateTime)<<32|int64(t.LowDateTime)) * 100
 }
+
+// Pause needs signals that Windows lacks.
+func (p *Process) Pause() (resume func(), err error) { return nil, errors.ErrUnsupported }

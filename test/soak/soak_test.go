@@ -4,7 +4,7 @@
 //
 //	go test -tags soak -timeout 20m ./test/soak
 //
-// SOAK_DURATION replaces the ten minutes.
+// SOAK_DURATION replaces the ten minutes, and must be 15s or more.
 package soak
 
 import (
@@ -23,9 +23,17 @@ func TestMain(m *testing.M) { stage.Main(m) }
 // allowedGrowth leaves room for the garbage collector's swings.
 const allowedGrowth = 1.15
 
-func TestTownWithChurnAndLossKeepsItsGuaranteesAndItsMemory(t *testing.T) {
+// In each minute the relay is slow for ten seconds, is paused both then and later, and has half of its players come
+// back at once while it is slow. Every quarter of the run has some of each, so their memory can be compared.
+const spells = `spells=[
+	{kind="leave", share=0.5, at="1s", for="4s", every="1m"},
+	{kind="throttle", share=0.9, at="3s", for="10s", every="1m"},
+	{kind="pause", at="8s", for="1500ms", every="30s"},
+]`
+
+func TestTownWithChurnLossAndOverloadKeepsItsGuaranteesAndItsMemory(t *testing.T) {
 	argv := stage.Throng([]string{"bench", "town", "--json", "--quiet"},
-		"duration="+cmp.Or(os.Getenv("SOAK_DURATION"), "10m"), "churn=5",
+		"duration="+cmp.Or(os.Getenv("SOAK_DURATION"), "10m"), "churn=5", spells,
 		"network.loss=0.03", "network.delay=20ms", "network.jitter=20ms",
 		"thresholds.min_tick_hz=0", "thresholds.min_delivered_ratio=0",
 	)
@@ -39,6 +47,10 @@ func TestTownWithChurnAndLossKeepsItsGuaranteesAndItsMemory(t *testing.T) {
 	if ended != nil || !r.Passed || r.ViewsCompared != r.Players || r.Joins <= r.Players {
 		t.Fatalf("want a pass, with churn and every view compared; got %v: %.3000s", ended, out)
 	}
+	if r.ProbeGapMs < 1400 {
+		t.Errorf("the relay was never paused: the longest gap was %.0f ms", r.ProbeGapMs)
+	}
+	t.Logf("the longest gap was %.0f ms, and %.3f of the states came; warnings: %q", r.ProbeGapMs, r.DeliveredRatio, r.Warnings)
 	var rss []float64
 	for _, m := range r.Timeline {
 		if m.Phase == "measuring" {

@@ -44,6 +44,10 @@ type bot struct {
 	session session
 	ownPort bool
 
+	withheld   int // how many spells keep it out of the game
+	everJoined bool
+	gap        gapMeter
+
 	checker *check.Checker // nil unless a sample cell has welcomed it
 	outbox  []controlInput
 	audited bool
@@ -56,16 +60,20 @@ type controlInput struct {
 }
 
 func (b *bot) turn(due time.Time) {
-	if b.stage == waiting && !due.Before(b.start) {
+	if b.stage == waiting && b.withheld == 0 && !due.Before(b.start) {
 		b.dial()
 	}
 	if b.session == nil {
 		return
 	}
-	if b.churned && b.stage == playing {
+	if (b.churned || b.withheld > 0) && b.stage == playing {
 		b.leave()
 	}
+	updates := b.w.totals.updates
 	b.session.turn(due)
+	if b.gap.on {
+		b.gap.observe(time.Now(), b.stage == playing, b.w.totals.updates > updates)
+	}
 	if b.eager {
 		placed := b.stage == playing && (b.ownPort || !b.w.swarm.Scenario.Relay.Redirect.Enabled)
 		b.eager = !placed && due.Sub(b.start) < eagerTime
@@ -92,7 +100,7 @@ func (b *bot) dial() {
 
 func (b *bot) joined() {
 	if b.stage == joining {
-		b.stage = playing
+		b.stage, b.everJoined = playing, true
 		b.w.totals.joins++
 		b.w.samples.joins.add(time.Since(b.start), 1)
 	}

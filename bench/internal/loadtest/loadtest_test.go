@@ -72,3 +72,26 @@ func TestSkewIsCorrectedOnlyWhenClocksMustDiffer(t *testing.T) {
 		t.Errorf("got %d, want 30", s.estimate())
 	}
 }
+
+func TestGapsCountWhileABotPlays(t *testing.T) {
+	var g gapMeter
+	for _, turn := range []struct {
+		second           int64
+		playing, updated bool
+		want             float64
+	}{
+		{10, true, false, 0}, // the wait for the first update is join time
+		{20, true, true, 0},
+		{21, true, false, 1},
+		{23, true, true, 3},
+		{24, false, false, 3},
+		{50, true, true, 3}, // a new session
+		{55, true, false, 5},
+		{57, false, false, 7}, // it ended without another update
+	} {
+		g.observe(time.Unix(turn.second, 0), turn.playing, turn.updated)
+		if g.longest.Seconds() != turn.want {
+			t.Fatalf("at %d s the longest gap is %s, want %g s", turn.second, g.longest, turn.want)
+		}
+	}
+}

@@ -29,6 +29,7 @@ func (r *run) completeResult(window span) {
 func (r *run) countPlayers() {
 	out := &r.result
 	out.Joins = int(r.last.joins)
+	out.PlayersJoined = r.swarm.count(func(b *bot) bool { return b.everJoined })
 	out.PlayersConnected = r.last.players
 	out.PlayersOnOwnPort = r.swarm.count(func(b *bot) bool { return b.ownPort })
 	r.swarm.eachWorker(func(w *worker) {
@@ -48,6 +49,7 @@ func (r *run) countPlayers() {
 func (r *run) measure(window span) {
 	out, from, to, whole := &r.result, window.from, window.to, window.moment()
 	out.DurationS, out.TickHz = window.seconds(), whole.TickHz
+	out.WindowStartS = report.Figure(from.at.Sub(r.began).Seconds())
 	out.Updates, out.UpdatesPerS = to.updates-from.updates, whole.UpdatesPerS
 	out.CallsPerS = report.Figure(to.calls-from.calls) / window.seconds()
 	if r.swarm.welcome.Load() != nil {
@@ -68,8 +70,17 @@ func (r *run) measure(window span) {
 	out.RelayNsPerUpdate = 1e9 * whole.RelayCPUCores / whole.UpdatesPerS
 	out.RelayRSSBytes, out.CellRSSBytes = to.relay.rss(), to.cell.rss()
 	out.BotLateShare = report.Figure(to.lateTurns-from.lateTurns) / report.Figure(to.turns-from.turns)
-	if r.stack != nil && r.stack.idleRSS > 0 {
+	if objects, ok := to.metrics["throng_objects"]; ok {
+		out.RelayObjects = report.Figure(objects)
+	}
+	if r.stack == nil {
+		return
+	}
+	if r.stack.idleRSS > 0 {
 		out.RelayIdleRSSBytes = report.Figure(r.stack.idleRSS)
+	}
+	if peak, err := r.stack.relay.PeakRSS(); err == nil {
+		out.RelayPeakRSSBytes = report.Figure(peak)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -56,11 +57,16 @@ type run struct {
 	window  samples
 	skew    skew
 	scraped map[string]float64
+
+	spellErr error
 }
 
 func start(ctx context.Context, o Options, endless bool) (*run, error) {
 	r := &run{Options: o, result: report.New(o.Scenario.Name, o.Scenario.Players), phase: report.PhaseJoining}
 	target := o.Target
+	if target != "" && (o.Scenario.RelayProgram != "" || slices.ContainsFunc(o.Scenario.Spells, scenario.Spell.NeedsRelayProcess)) {
+		return nil, fmt.Errorf("%w: relay_program, and spells of pause, throttle and block_log, need a relay that bench starts, not a target", ErrOptions)
+	}
 	var err error
 	if target == "" {
 		if o.Scenario.Relay.Players.Protocol == config.ProtocolPlain && len(o.Scenario.CellCommand) == 0 {
@@ -110,7 +116,10 @@ func Run(ctx context.Context, o Options) (report.Result, error) {
 	measured := ctx.Err() == nil && r.alive()
 	if measured {
 		window.from = r.windowBoundary(report.PhaseMeasuring)
+		r.swarm.startGapMeters()
+		stopSpells := r.startSpells(ctx)
 		r.play(ctx, o.Scenario.Duration)
+		r.spellErr = stopSpells()
 	}
 	window.to = r.windowBoundary(report.PhaseComparing)
 	stopChurn()
@@ -122,6 +131,7 @@ func Run(ctx context.Context, o Options) (report.Result, error) {
 	}
 	if measured {
 		r.awaitJoins(ctx, time.Now())
+		r.result.LongestGapMs, r.result.ProbeGapMs = r.swarm.stopGapMeters()
 		r.verifyViews(ctx, window)
 	}
 	r.completeResult(window)
@@ -139,7 +149,9 @@ func Demo(ctx context.Context, o Options) error {
 	}
 	defer r.stop()
 	defer r.startChurn(ctx)()
+	stopSpells := r.startSpells(ctx)
 	r.until(ctx, func() bool { return false })
+	r.spellErr = stopSpells()
 	return r.failure()
 }
 
@@ -153,15 +165,15 @@ func (r *run) startChurn(ctx context.Context) (stop func()) {
 	}
 }
 
-// failure says why a child process has ended. An endless run outlives its cell, so that another may be attached.
+// failure says why a child process has ended or a spell failed. An endless run outlives its cell, so that another may be attached.
 func (r *run) failure() error {
 	switch {
 	case r.stack == nil:
 		return nil
 	case r.swarm.endless:
-		return r.stack.relay.Err()
+		return errors.Join(r.stack.relay.Err(), r.spellErr)
 	default:
-		return errors.Join(r.stack.relay.Err(), r.stack.cell.Err())
+		return errors.Join(r.stack.relay.Err(), r.stack.cell.Err(), r.spellErr)
 	}
 }
 
@@ -198,7 +210,7 @@ func (r *run) play(ctx context.Context, d time.Duration) {
 func (r *run) awaitJoins(ctx context.Context, lastArrival time.Time) {
 	fewest, deadline := len(r.swarm.bots), lastArrival.Add(joinTimeout)
 	r.until(ctx, func() bool {
-		pending := r.swarm.count(func(b *bot) bool { return b.stage != gone && (!b.inGame() || b.eager) })
+		pending := r.swarm.count(func(b *bot) bool { return b.stage != gone && b.withheld == 0 && (!b.inGame() || b.eager) })
 		if later := time.Now().Add(joinTimeout); pending < fewest && later.After(deadline) {
 			deadline = later
 		}

@@ -80,6 +80,14 @@ func (r *run) snapshot() (snapshot, samples) {
 	return s, fresh
 }
 
+// meanView is unknown unless the sample cell has put something in view.
+func (s snapshot) meanView() report.Figure {
+	if s.inView == 0 {
+		return report.Unknown()
+	}
+	return report.Figure(s.inView) / report.Figure(s.players)
+}
+
 // A span is the time between two snapshots.
 type span struct{ from, to snapshot }
 
@@ -115,6 +123,7 @@ func (s span) fanoutSeconds() report.Figure {
 func (s span) moment() report.Moment {
 	return report.Moment{
 		Players:       s.to.players,
+		Visible:       s.to.meanView(),
 		TickHz:        s.tickHz(),
 		UpdatesPerS:   report.Figure(s.to.updates-s.from.updates) / s.seconds(),
 		BytesPerS:     report.Figure(s.to.bytes-s.from.bytes) / s.seconds(),

@@ -1,6 +1,7 @@
 package loadtest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -64,14 +65,14 @@ func (s *stack) startRelay(ctx context.Context, o Options, usualPorts bool) erro
 		return err
 	}
 	file := filepath.Join(s.dir, "relay.toml")
-	if err := os.WriteFile(file, []byte(settings.Format(cfg)), 0o600); err != nil {
+	if err := os.WriteFile(file, changedSettings(cfg), 0o600); err != nil {
 		return err
 	}
 	env := childEnv()
 	if cores := o.Scenario.RelayCores; cores > 0 {
 		env = append(env, "GOMAXPROCS="+strconv.Itoa(cores))
 	}
-	s.relay, err = process.Start("relay", []string{o.Executable, "run", "--config", file}, env)
+	s.relay, err = process.Start("relay", []string{cmp.Or(o.Scenario.RelayProgram, o.Executable), "run", "--config", file}, env)
 	if err != nil {
 		return err
 	}
@@ -83,6 +84,17 @@ func (s *stack) startRelay(ctx context.Context, o Options, usualPorts bool) erro
 		s.idleRSS = usage.RSS
 	}
 	return nil
+}
+
+// changedSettings writes TOML without the defaults, since an earlier release refuses a key that it does not know.
+func changedSettings(cfg config.Config) (text []byte) {
+	usual := config.Default()
+	for _, field := range settings.Fields(cfg) {
+		if !field.Same(cfg, usual) {
+			text = fmt.Appendf(text, "%s = %s\n", field.Key, field.Text(cfg))
+		}
+	}
+	return text
 }
 
 // childEnv leaves out the relay's variables, which would win over the scenario. Secrets stay, but for the two

@@ -14,6 +14,7 @@ import (
 
 	"github.com/throng-relay/throng/bench/internal/loadtest/check"
 	"github.com/throng-relay/throng/bench/internal/samplewire"
+	"github.com/throng-relay/throng/bench/internal/scenario"
 	"github.com/throng-relay/throng/internal/config"
 )
 
@@ -51,6 +52,11 @@ func startSwarm(o Options, address string, endless bool) (*swarm, error) {
 	// With a processor that the polling workers never take, a probe runs as soon as its datagram comes.
 	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), runtime.NumCPU()+1))
 	s.assignWorkers(time.Now())
+	for _, spell := range o.Scenario.Spells {
+		if spell.Kind == scenario.SpellJoin {
+			withhold(s.share(spell.Share))
+		}
+	}
 	var ctx context.Context
 	ctx, s.cancel = context.WithCancel(context.Background())
 	for _, w := range s.workers {

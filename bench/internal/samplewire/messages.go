@@ -22,6 +22,8 @@ const (
 	InputStop    = "bench.Stop"    // the world stops once everyone who measures has sent this
 	InputTruth   = "bench.Truth"   // Page, answered with CallTruth
 	InputAudit   = "bench.Audit"   // answered with CallAudit
+
+	InputDestroyIdle = "bench.DestroyIdle" // destroys every idle NPC in one tick
 )
 
 // Calls of the game.

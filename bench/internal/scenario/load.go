@@ -92,5 +92,5 @@ func (s Scenario) TOML() string {
 // SameServers reports whether the two scenarios ask the same of the relay and the cell, players aside.
 func (s Scenario) SameServers(other Scenario) bool {
 	return len(config.Diff(s.Relay, other.Relay)) == 0 && s.World == other.World && s.NPCs == other.NPCs &&
-		s.IdleNPCs == other.IdleNPCs && s.Link == other.Link && s.RelayCores == other.RelayCores
+		s.IdleNPCs == other.IdleNPCs && s.Link == other.Link && s.RelayCores == other.RelayCores && s.RelayProgram == other.RelayProgram
 }

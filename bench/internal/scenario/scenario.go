@@ -25,6 +25,7 @@ type Scenario struct {
 
 	Link               string   `enum:"tcp,udp,unix" doc:"What carries the cell link."`
 	CellCommand        []string `range:"0..64" doc:"Program and arguments to run in place of the sample cell. {relay} stands for the link's address, and {scenario} for a file with the scenario."`
+	RelayProgram       string   `doc:"Another throng program to run as the relay, such as an earlier release."`
 	RelayCores         int      `range:"0..4096" doc:"GOMAXPROCS of the relay. 0 is every core."`
 	ReadBetweenFanouts bool     `doc:"Bots read and send only after the relay has ended a fan-out, and before its next."`
 
@@ -33,6 +34,7 @@ type Scenario struct {
 	Network    Network
 	Arrivals   []Arrival `range:"0..64" doc:"Phases in which the players join. With none, 1,000 join a second."`
 	Inputs     []Input   `range:"0..64" doc:"The RPCs that each bot sends."`
+	Spells     []Spell   `range:"0..64" doc:"Disturbances during the window, such as a pause of the relay."`
 	Thresholds Thresholds
 	Relay      config.Config
 }
@@ -46,6 +48,10 @@ type World struct {
 	StateSize    int     `unit:"bytes" range:"20..16KiB" doc:"Bytes of state an object."`
 	MaxStateSize int     `unit:"bytes" range:"0,20..16KiB" doc:"If set, sizes vary from world.state_size up to this."`
 	Town         bool    `doc:"Add idling, teleports, pets, combat, doors and RPCs of every kind."`
+
+	Teleport       bool `doc:"NPCs jump to anywhere on the map in every tick."`
+	IdleKnown      bool `doc:"Idle NPCs have the scope known, so every player is sent them all."`
+	IdleAtOnePoint bool `doc:"Idle NPCs all stand on one point, as in an object pool."`
 }
 
 // Bots says how the bots divide the work of measuring.
@@ -91,6 +97,7 @@ type Thresholds struct {
 	MaxStateAge       time.Duration `range:"0s..1h" doc:"Highest p99 of state age. 0 is no limit."`
 	MaxRoundTrip      time.Duration `range:"0s..1h" doc:"Highest p99 of the RPC round trip. 0 is no limit."`
 	MaxJoinTime       time.Duration `range:"0s..1h" doc:"Highest p99 of the time to join. 0 is no limit."`
+	MaxGap            time.Duration `range:"0s..1h" doc:"Longest time for which a probe gets no update. 0 is no limit."`
 	MaxBandwidth      int           `unit:"bytes" range:"0..1GiB" doc:"Most bytes a second to the mean player. 0 is no limit."`
 	MaxRelayCores     float64       `range:"0..4096" doc:"Most CPU that the relay uses, in cores. 0 is no limit."`
 }
@@ -122,7 +129,7 @@ func Default() Scenario {
 
 // Tidy checks the keys against each other.
 func (s *Scenario) Tidy() error {
-	var faults []error
+	faults := s.spellFaults()
 	if s.Players+s.NPCs+s.IdleNPCs > maxObjects {
 		faults = append(faults, settings.Errorf("npcs", "players, npcs and idle_npcs may add up to %d at most", maxObjects))
 	}

@@ -50,6 +50,14 @@ func TestFaultsAreNamed(t *testing.T) {
 		`arrivals=[{share=0.5, over="1s"}]`:   "add up to 0.5",
 		"world.state_size=300":                "world.max_state_size",
 		`inputs=[{name="", size=8, rate=20}]`: "a name must",
+
+		`spells=[{kind="pause"}]`:                       "needs a length",
+		`spells=[{kind="pause", at="59m", for="1s"}]`:   "does not fit",
+		`spells=[{kind="pause", for="2s", every="1s"}]`: "a second more",
+		`spells=[{kind="throttle", for="1s"}]`:          "a share above 0",
+		`spells=[{kind="join", share=1, every="2s"}]`:   "only once",
+		`spells=[{kind="destroy_idle"}]`:                "needs idle_npcs",
+		`spells=[{kind="stop"}]`:                        "pause",
 	} {
 		if _, err := Load("town", []string{set}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v, want %q", set, err, want)

@@ -17,6 +17,7 @@ type BenchResult struct {
 	ViewsCompared     int            `json:"views_compared"`
 	Updates           int64          `json:"updates"`
 	DeliveredRatio    float64        `json:"delivered_ratio"`
+	ProbeGapMs        float64        `json:"probe_gap_ms"`
 	Timeline          []struct {
 		Phase         string  `json:"phase"`
 		RelayRSSBytes float64 `json:"relay_rss_bytes"`

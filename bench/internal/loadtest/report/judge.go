@@ -31,6 +31,7 @@ func (r *Result) Judge(t scenario.Thresholds) {
 		{"state_age_ms_p99", "max_state_age", r.StateAgeMsP99, ms(t.MaxStateAge), t.MaxStateAge > 0, false},
 		{"round_trip_ms_p99", "max_round_trip", r.RoundTripMsP99, ms(t.MaxRoundTrip), t.MaxRoundTrip > 0, false},
 		{"join_ms_p99", "max_join_time", r.JoinMsP99, ms(t.MaxJoinTime), t.MaxJoinTime > 0, false},
+		{"probe_gap_ms", "max_gap", r.ProbeGapMs, ms(t.MaxGap), t.MaxGap > 0, false},
 		{"bytes_per_player_per_s", "max_bandwidth", r.BytesPerPlayerPerS, float64(t.MaxBandwidth), t.MaxBandwidth > 0, false},
 		{"relay_cpu_cores", "max_relay_cores", r.RelayCPUCores, t.MaxRelayCores, t.MaxRelayCores > 0, false},
 	} {

@@ -40,13 +40,15 @@ func (f *Figure) UnmarshalJSON(b []byte) error {
 
 // A Result is the outcome of one run. docs/load-testing.md says what each field means.
 type Result struct {
-	Format      int    `json:"format"`
-	Scenario    string `json:"scenario"`
-	Passed      bool   `json:"passed"`
-	Interrupted bool   `json:"interrupted"`
-	DurationS   Figure `json:"duration_s"`
+	Format       int    `json:"format"`
+	Scenario     string `json:"scenario"`
+	Passed       bool   `json:"passed"`
+	Interrupted  bool   `json:"interrupted"`
+	DurationS    Figure `json:"duration_s"`
+	WindowStartS Figure `json:"window_start_s"`
 
 	Players           int            `json:"players"`
+	PlayersJoined     int            `json:"players_joined"`
 	PlayersConnected  int            `json:"players_connected"`
 	PlayersOnOwnPort  int            `json:"players_on_own_port"`
 	Disconnects       int            `json:"disconnects"`
@@ -75,6 +77,8 @@ type Result struct {
 	RoundTripMsP50 Figure `json:"round_trip_ms_p50"`
 	RoundTripMsP99 Figure `json:"round_trip_ms_p99"`
 	RoundTripMsMax Figure `json:"round_trip_ms_max"`
+	LongestGapMs   Figure `json:"longest_gap_ms"`
+	ProbeGapMs     Figure `json:"probe_gap_ms"`
 
 	BytesPerUpdate     Figure `json:"bytes_per_update"`
 	BytesPerPlayerPerS Figure `json:"bytes_per_player_per_s"`
@@ -85,6 +89,8 @@ type Result struct {
 	RelayCPUCores     Figure `json:"relay_cpu_cores"`
 	RelayRSSBytes     Figure `json:"relay_rss_bytes"`
 	RelayIdleRSSBytes Figure `json:"relay_idle_rss_bytes"`
+	RelayPeakRSSBytes Figure `json:"relay_peak_rss_bytes"`
+	RelayObjects      Figure `json:"relay_objects"`
 	CellCPUCores      Figure `json:"cell_cpu_cores"`
 	CellRSSBytes      Figure `json:"cell_rss_bytes"`
 	BotCPUCores       Figure `json:"bot_cpu_cores"`
@@ -100,6 +106,7 @@ type Moment struct {
 	AtS           Figure `json:"at_s"`
 	Phase         string `json:"phase"`
 	Players       int    `json:"players"`
+	Visible       Figure `json:"visible"`
 	TickHz        Figure `json:"tick_hz"`
 	UpdatesPerS   Figure `json:"updates_per_s"`
 	BytesPerS     Figure `json:"bytes_per_s"`

@@ -18,7 +18,7 @@ func (r Result) rows() []row {
 		return fmt.Sprintf("p50 %s, p99 %s, max %s", millis(p50), millis(p99), millis(most))
 	}
 	return []row{
-		{"Players", fmt.Sprintf("%d of %d connected, %d on their own port", r.PlayersConnected, r.Players, r.PlayersOnOwnPort)},
+		{"Players", fmt.Sprintf("%d of %d connected, %d on their own port; %d got in", r.PlayersConnected, r.Players, r.PlayersOnOwnPort, r.PlayersJoined)},
 		{"Disconnects", fmt.Sprint(r.Disconnects) + breakdown(r.DisconnectReasons)},
 		{"Violations", fmt.Sprintf("%d%s, with %d views compared with the truth", r.Violations, breakdown(r.ViolationsByKind), r.ViewsCompared)},
 		{"Ticks", fmt.Sprintf("%s for %s", in("Hz")(r.TickHz), in("s")(r.DurationS))},
@@ -27,9 +27,10 @@ func (r Result) rows() []row {
 		{"Join time", spread(r.JoinMsP50, r.JoinMsP99, r.JoinMsMax)},
 		{"State age", spread(r.StateAgeMsP50, r.StateAgeMsP99, r.StateAgeMsMax)},
 		{"Round trip", spread(r.RoundTripMsP50, r.RoundTripMsP99, r.RoundTripMsMax)},
+		{"Longest gap", fmt.Sprintf("%s at a probe, %s at any player", millis(r.ProbeGapMs), millis(r.LongestGapMs))},
 		{"Bandwidth", fmt.Sprintf("%s a player, %s an update, %s datagrams a tick", byteRate(r.BytesPerPlayerPerS), size(r.BytesPerUpdate), plain(r.DatagramsPerTick))},
 		{"Relay CPU", fmt.Sprintf("%s, %s an update, %s a fan-out", cores(r.RelayCPUCores), in("ns")(r.RelayNsPerUpdate), millis(r.FanoutMsMean))},
-		{"Relay memory", fmt.Sprintf("%s, from %s when empty", size(r.RelayRSSBytes), size(r.RelayIdleRSSBytes))},
+		{"Relay memory", fmt.Sprintf("%s, from %s when empty, %s at its peak", size(r.RelayRSSBytes), size(r.RelayIdleRSSBytes), size(r.RelayPeakRSSBytes))},
 		{"Cell", fmt.Sprintf("%s, %s", cores(r.CellCPUCores), size(r.CellRSSBytes))},
 		{"Bots", fmt.Sprintf("%s, %s of turns late", cores(r.BotCPUCores), percent(r.BotLateShare))},
 	}
