@@ -38,11 +38,14 @@ groups:
           summary: The governor has long been holding views down. The relay needs more CPU or less load.
 
       - alert: ThrongKernelDrops
-        expr: rate(throng_drops_total{reason="kernel"}[5m]) / ignoring (reason) rate(throng_received_datagrams_total[5m]) > 0.01
+        expr: >-
+          rate(throng_drops_total{reason="kernel"}[5m])
+          / (rate(throng_drops_total{reason="kernel"}[5m]) + ignoring (reason) group_left () rate(throng_read_datagrams_total[5m]))
+          > 0.01
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: The kernel drops over 1% of the players' datagrams. Check the socket buffers and the CPU.
+          summary: The kernel drops over 1% of the datagrams that reach the relay. Check the socket buffers and the CPU.
 
       - alert: ThrongFull
         expr: rate(throng_refusals_total{reason="full"}[5m]) > 0
@@ -69,3 +72,23 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The relay recovered from a panic, which is a bug. The log has the stack.
+
+      - alert: ThrongNoNATS
+        expr: throng_nats_connected == 0 and throng_cluster_enabled == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: The relay has no connection to NATS, so edges, zone calls and portals by name are down. The log has the cause.
+
+      - alert: ThrongTwoOrigins
+        expr: throng_origin_conflict == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: The zone has two origins. The log names the other one.
+
+      - alert: ThrongLogUnread
+        expr: increase(throng_log_lines_dropped_total[10m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Log lines are lost, because what reads standard error is behind or gone.

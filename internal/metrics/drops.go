@@ -13,6 +13,7 @@ const reasonLabel = "reason"
 // A dropCollector brings the sockets' counts up to date at each scrape, since asking the kernel is too dear for a tick.
 type dropCollector struct {
 	byReason     *prometheus.CounterVec
+	read         prometheus.Counter
 	gso          prometheus.Gauge
 	gsoFallbacks prometheus.Counter
 
@@ -25,6 +26,8 @@ func newDropCollector() *dropCollector {
 	c := &dropCollector{
 		byReason: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: prefix + "drops_total", Help: "Datagrams and messages dropped, by reason."}, []string{reasonLabel}),
+		read: prometheus.NewCounter(prometheus.CounterOpts{
+			Name: prefix + "read_datagrams_total", Help: "Datagrams read from all UDP sockets, whoever sent them."}),
 		gso: prometheus.NewGauge(prometheus.GaugeOpts{
 			Name: prefix + "gso_enabled", Help: "1 while UDP segmentation offload is in use, else 0."}),
 		gsoFallbacks: prometheus.NewCounter(prometheus.CounterOpts{
@@ -43,6 +46,7 @@ func (s *Set) WatchNetwork(stats func() udp.Stats) {
 
 func (c *dropCollector) Describe(out chan<- *prometheus.Desc) {
 	c.byReason.Describe(out)
+	c.read.Describe(out)
 	c.gso.Describe(out)
 	c.gsoFallbacks.Describe(out)
 }
@@ -50,6 +54,7 @@ func (c *dropCollector) Describe(out chan<- *prometheus.Desc) {
 func (c *dropCollector) Collect(out chan<- prometheus.Metric) {
 	c.refresh()
 	c.byReason.Collect(out)
+	c.read.Collect(out)
 	c.gso.Collect(out)
 	c.gsoFallbacks.Collect(out)
 }
@@ -60,6 +65,7 @@ func (c *dropCollector) refresh() {
 	now := c.stats()
 	advance(c.byReason.WithLabelValues("kernel"), &c.seen.KernelDrops, now.KernelDrops)
 	advance(c.byReason.WithLabelValues("oversized"), &c.seen.Oversized, now.Oversized)
+	advance(c.read, &c.seen.Read, now.Read)
 	advance(c.gsoFallbacks, &c.seen.GSOFallbacks, now.GSOFallbacks)
 	c.gso.Set(Flag(now.GSO))
 }

@@ -180,6 +180,7 @@ func (l *loop) endBatch(any) error {
 		}
 	}
 	l.underWay = false
+	l.network.read.Add(uint64(l.reads))
 	l.network.options.AfterReads()
 	// Unlike a sleep in the kernel, this frees the processor at once, and the loop then wakes ahead
 	// of the goroutines that are queued.

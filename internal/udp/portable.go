@@ -20,6 +20,7 @@ type portable struct {
 	options    Options
 	done       chan struct{} // closed, under mu, by Close
 	goroutines sync.WaitGroup
+	read       atomic.Uint64
 	oversized  atomic.Uint64
 
 	mu          sync.Mutex
@@ -84,7 +85,7 @@ func (n *portable) open(local netip.AddrPort, h Handler) (*portableSocket, error
 func (n *portable) Stats() Stats {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	stats := Stats{KernelDrops: n.closedDrops, Oversized: n.oversized.Load()}
+	stats := Stats{Read: n.read.Load(), KernelDrops: n.closedDrops, Oversized: n.oversized.Load()}
 	for s := range n.sockets {
 		stats.KernelDrops += s.drops()
 	}
@@ -206,8 +207,10 @@ func (s *portableSocket) read() {
 		case errors.Is(err, net.ErrClosed):
 			return
 		case size > MaxDatagram:
+			s.network.read.Add(1)
 			s.network.oversized.Add(1)
 		case err == nil: // any other error is about one datagram, or is an ICMP report
+			s.network.read.Add(1)
 			s.deliver(unmap(from), buffer[:size])
 		}
 	}

@@ -29,7 +29,7 @@ type tuned struct {
 
 	contention contention
 
-	fallbacks, oversized atomic.Uint64
+	fallbacks, read, oversized atomic.Uint64
 
 	mu      sync.Mutex
 	sockets map[*socket]uint32 // with the kernel's drops as last seen; nil once closed
@@ -141,7 +141,7 @@ func (n *tuned) Stats() Stats {
 		drops = n.drops
 		n.mu.Unlock()
 	}
-	return Stats{GSO: n.gso, GSOFallbacks: n.fallbacks.Load(), KernelDrops: drops, Oversized: n.oversized.Load()}
+	return Stats{GSO: n.gso, GSOFallbacks: n.fallbacks.Load(), Read: n.read.Load(), KernelDrops: drops, Oversized: n.oversized.Load()}
 }
 
 func (n *tuned) SetContended(on bool) { n.contention.set(on) }

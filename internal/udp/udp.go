@@ -102,6 +102,7 @@ type Contender interface {
 type Stats struct {
 	GSO          bool   // segmentation offload is in use
 	GSOFallbacks uint64 // GSO writes that were refused and sent again without it
+	Read         uint64 // datagrams read from all sockets
 	KernelDrops  uint64 // datagrams that the kernel dropped at our sockets; Linux only
 	Oversized    uint64 // datagrams dropped for being longer than MaxDatagram
 }
