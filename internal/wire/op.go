@@ -36,6 +36,7 @@ const (
 	OpFormat                       // Channel Concatenate Data (the prefix)
 	OpTransfer                     // Player Text (the destination) Data
 	OpZoneCall                     // Zone Text (the name) Payload
+	OpLayout                       // Type Text
 )
 
 // FocusKind says what a player's focus is.
@@ -136,6 +137,9 @@ func (op *Op) code(c *codec) {
 		c.text(&op.Zone, counted, "zone")
 		c.name(&op.Text, counted)
 		c.rest(&op.Payload, MaxPayload, "payload")
+	case OpLayout:
+		number(c, &op.Type)
+		c.utf8(&op.Text, toEnd, MaxLayoutText, "layout")
 	default:
 		c.unknown(uint8(op.Kind))
 	}

@@ -7,6 +7,7 @@ const (
 	PacketAttached = 2
 	PacketStream   = 3
 	PacketLoose    = 4
+	PacketDeltas   = 5
 	PacketStates   = 128 // plus the epoch
 )
 

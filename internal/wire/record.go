@@ -23,6 +23,7 @@ const (
 	RecordReset                            // Epoch Cause
 	RecordPortal                           // Text (the host) Port Ticket
 	RecordPortalCancel
+	RecordLayout // Layout Type Text
 )
 
 // ResetCause says why a player must forget its world.
@@ -48,6 +49,7 @@ type Record struct {
 	Player, Owner               PlayerID
 	Reason                      Reason
 	Name                        uint32 // an id; RecordName has its text in Text
+	Layout                      uint32 // an id
 	Type, Age, Place, Received  uint32
 	TimeoutMS, MaxInput, TickUS uint32
 	Radius, Sendrate            float32
@@ -84,6 +86,11 @@ func (r *Record) code(c *codec) {
 		below(c, &r.Name, MaxNames, "a name's id")
 		number(c, &r.Object)
 		c.bytes(&r.Payload, MaxPayload, "payload")
+	case RecordLayout:
+		below(c, &r.Layout, MaxLayouts+1, "a layout's id")
+		c.require(r.Layout != 0, "layouts start at 1")
+		number(c, &r.Type)
+		c.utf8(&r.Text, counted, MaxLayoutText, "layout")
 	default:
 		r.codeForSession(c)
 	}

@@ -10,6 +10,7 @@ const (
 	RequestInput             // Name Tick Payload
 	RequestEpoch             // Epoch
 	RequestResync
+	RequestReceived // Sequence Missing
 )
 
 // Request is a record from a player. Its Kind says which fields count.
@@ -18,6 +19,10 @@ type Request struct {
 	Epoch uint8
 	Name  uint32 // an id; RequestName has its text in Text
 	Tick  Tick
+
+	// Sequence is that of the newest Deltas packet that the player holds. Bit n of Missing is set if it lacks the one
+	// n+1 before that.
+	Sequence, Missing uint32
 
 	Text, Payload []byte
 }
@@ -57,6 +62,9 @@ func (r *Request) code(c *codec) {
 		c.bytes(&r.Payload, MaxPayload, "payload")
 	case RequestEpoch:
 		enum(c, &r.Epoch, Epochs-1, "epoch")
+	case RequestReceived:
+		number(c, &r.Sequence)
+		number(c, &r.Missing)
 	default:
 		c.unknown(uint8(r.Kind))
 	}

@@ -28,9 +28,10 @@ func must[T any](v T, err error) T {
 }
 
 func readVectors() (vectors []vector) {
-	for line := range strings.Lines(string(must(os.ReadFile("../../testdata/vectors.txt")))) {
+	files := slices.Concat(must(os.ReadFile("../../testdata/vectors.txt")), must(os.ReadFile("../../testdata/deltas.txt")))
+	for line := range strings.Lines(string(files)) {
 		words := strings.Fields(line)
-		if len(words) == 0 || words[0][0] == '#' {
+		if len(words) == 0 || words[0][0] == '#' || slices.Contains([]string{"start", "define", "deltas", "confirm"}, words[0]) {
 			continue
 		}
 		name, _, _ := strings.Cut(words[1], ".")
