@@ -48,6 +48,9 @@ func (c *enetConn) Stage() transport.Stage {
 	case enet.Connecting:
 		return transport.Connecting
 	case enet.Connected:
+		if c.peer.Stuck() {
+			return transport.Closed // the session resumes on a connection that fits the path
+		}
 		return transport.Connected
 	case enet.Disconnecting:
 		return transport.Disconnecting

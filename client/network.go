@@ -26,12 +26,13 @@ var (
 
 // network is the socket that all of a client's connections share.
 type network struct {
-	socket polled.Conn
-	dialer transport.Dialer // nil for ENet
-	config enet.Config
-	lastID uint16
-	stats  Stats
-	fault  error // the socket's latest, which may explain a time-out
+	socket     polled.Conn
+	dialer     transport.Dialer // nil for ENet
+	config     enet.Config
+	narrowedTo int // the largest datagram that the path has been found to carry, or 0
+	lastID     uint16
+	stats      Stats
+	fault      error // the socket's latest, which may explain a time-out
 }
 
 func wrap(socket Socket) polled.Conn {
@@ -54,14 +55,20 @@ func newNetwork(socket polled.Conn, mtu int) network {
 	return network{
 		socket: socket,
 		dialer: dialer,
-		config: enet.Config{MTU: cmp.Or(mtu, enet.MaxDatagram), MaxPacket: 2 * wire.MaxMessage},
+		config: enet.Config{MTU: cmp.Or(mtu, enet.MaxDatagram), MaxPacket: 2 * wire.MaxMessage, Probe: true},
 		lastID: rand.N[uint16](enet.NoPeer),
 	}
 }
 
 func (n *network) dialENet(now time.Time) *enet.Peer {
 	n.lastID = (n.lastID + 1) % enet.NoPeer
-	return enet.Dial(&n.config, now, n.lastID, rand.Uint32(), 0, 1)
+	config := &n.config
+	if n.narrowedTo != 0 {
+		narrow := n.config
+		narrow.MTU = n.narrowedTo
+		config = &narrow
+	}
+	return enet.Dial(config, now, n.lastID, rand.Uint32(), 0, 1)
 }
 
 func (n *network) read(batch *polled.Batch) int {
@@ -84,6 +91,9 @@ func (n *network) write(peer *enet.Peer, to netip.AddrPort, now time.Time) {
 	batch.Reset()
 	peer.Flush(batch, now)
 	peer.Seal(batch)
+	if size := peer.NarrowedTo(); size != 0 {
+		n.narrowedTo = size
+	}
 	data := batch.Data
 	for _, size := range batch.Sizes {
 		if n.fault = n.socket.WriteTo(data[:size], to); n.fault == nil {

@@ -38,6 +38,10 @@ type Known interface {
 // the two fields that an acknowledgement echoes, and makes a Peer only when the echo comes.
 // It is not safe for concurrent use.
 type Acceptor struct {
+	// PathLimit, if set, gives the largest datagram that may reach an address. The client is told
+	// no larger an MTU, which is the only way to lower the size of what it sends.
+	PathLimit func(to netip.Addr, now time.Time) int
+
 	cfg      *Config
 	random   *rand.ChaCha8
 	capacity int
@@ -97,12 +101,14 @@ func (a *Acceptor) Receive(reply []byte, local, from netip.AddrPort, datagram []
 }
 
 func (a *Acceptor) receiveConnect(reply []byte, key attemptKey, datagram []byte, now time.Time, known Known) ([]byte, Verdict) {
-	f := framing{dialect: dialect(u16(datagram) & flagBits), checksum: a.cfg.Checksum}
-	c := parseConnect(f, datagram)
+	f, c := parseConnect(datagram, a.cfg.Checksum)
 	if c == nil {
-		return reply, diagnose(f, datagram)
+		return reply, diagnose(datagram, a.cfg.Checksum)
 	}
 	request, _ := c.handshake()
+	if a.PathLimit != nil {
+		request.mtu = min(request.mtu, uint32(clampMTU(a.PathLimit(key.from.Addr(), now))))
+	}
 	f.connectID = request.connectID
 	// A repeated CONNECT tries the same ids in the same order, and so finds its attempt.
 	for probe := range uint32(maxProbes) {
@@ -122,7 +128,21 @@ func (a *Acceptor) receiveConnect(reply []byte, key attemptKey, datagram []byte,
 	return reply, Unknown
 }
 
-func parseConnect(f framing, datagram []byte) command {
+// parseConnect finds a CONNECT with no checksum, or with one of either kind.
+func parseConnect(datagram []byte, summed bool) (framing, command) {
+	f := framing{dialect: dialect(u16(datagram) & flagBits)}
+	if !summed {
+		return f, f.parseConnect(datagram)
+	}
+	f.checksum = crc32Sum
+	if c := f.parseConnect(datagram); c != nil {
+		return f, c
+	}
+	f.checksum = crc64Sum
+	return f, f.parseConnect(datagram)
+}
+
+func (f framing) parseConnect(datagram []byte) command {
 	if f.dialect != stock && f.dialect != csharp {
 		return nil
 	}
@@ -141,13 +161,12 @@ func parseConnect(f framing, datagram []byte) command {
 }
 
 // diagnose guesses why a datagram for NoPeer is not a CONNECT.
-func diagnose(f framing, datagram []byte) Verdict {
+func diagnose(datagram []byte, summed bool) Verdict {
 	const shortest, longest = 12, 56 // libenet compresses only where that saves bytes
-	if f.dialect == flagBits && len(datagram) >= shortest && len(datagram) < longest {
+	if u16(datagram)&flagBits == flagBits && len(datagram) >= shortest && len(datagram) < longest {
 		return Compressed
 	}
-	f.checksum = !f.checksum
-	if parseConnect(f, datagram) != nil {
+	if _, c := parseConnect(datagram, !summed); c != nil {
 		return ChecksumMismatch
 	}
 	return Garbage
@@ -160,7 +179,12 @@ func plausible(datagram []byte) bool {
 		f.dialect = csharp
 	}
 	_, commands, err := f.parse(datagram)
-	return err == nil && (wellFormed(commands) || len(commands) > checksumSize && wellFormed(commands[checksumSize:]))
+	for _, size := range [...]checksum{noChecksum, crc32Sum, crc64Sum} {
+		if err == nil && len(commands) > int(size) && wellFormed(commands[size:]) {
+			return true
+		}
+	}
+	return false
 }
 
 func wellFormed(commands []byte) bool {
@@ -237,8 +261,9 @@ func (a *Acceptor) accept(at *attempt, now time.Time) *Peer {
 	p := newPeer(a.cfg, now, at.framing)
 	p.state, p.connectData = Connected, at.data
 	p.inAddress, p.outAddress = address(at.key.id, at.offer.toServer), at.clientAddress()
-	p.mtu, p.channels = uint16(at.offer.mtu), uint8(at.offer.channels)
+	p.channels = uint8(at.offer.channels)
 	p.out.control.outSeq = at.cookie.seq
+	p.agree(uint16(at.offer.mtu))
 	if !at.repeated {
 		p.path.measure(max(now.Sub(at.began), 0))
 	}

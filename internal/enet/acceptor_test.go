@@ -2,6 +2,7 @@ package enet
 
 import (
 	"bytes"
+	"encoding/hex"
 	"errors"
 	"testing"
 	"time"
@@ -121,4 +122,27 @@ func TestFloodLeavesMemoryFlatAndLetsAClientIn(t *testing.T) {
 		t.Errorf("the heap grew by %d, to %d attempts", grown, len(s.acceptor.index))
 	}
 	s.until("the handshake", time.Second, func() bool { flood(100); return s.server.Peer != nil })
+}
+
+// ENet-CSharp's native library sent these two datagrams, with Library.CRC64 as its checksum callback.
+func TestENetCSharpChecksum(t *testing.T) {
+	connect, _ := hex.DecodeString("4fff0001c555b68f83d6716482ff00010000ffff0000050000010000000000040000000000000000000013880000000200000002b87cf1b9000004d2")
+	echo, _ := hex.DecodeString("0a40614d0b3cac320e7601ff51bf51bfeac3")
+	f := framing{connectID: 0xb87cf1b9, dialect: csharp, checksum: crc64Sum}
+	signed := bytes.Clone(echo)
+	clear(signed[2:10])
+	f.sign(signed)
+	if _, _, err := f.parse(echo); err != nil || !bytes.Equal(signed, echo) {
+		t.Errorf("%v; signed as %x", err, signed)
+	}
+	for checksum, want := range map[bool]Verdict{true: Answered, false: ChecksumMismatch} {
+		reply, _, got := NewAcceptor(&Config{Checksum: checksum}, 1, nil).Receive(nil, addr(1), addr(2), connect, epoch(), nil)
+		if _, _, err := f.parse(reply); got != want || checksum && err != nil {
+			t.Errorf("with Checksum %v: %v, %v", checksum, got, err)
+		}
+	}
+	echo[len(echo)-1]++
+	if _, _, err := f.parse(echo); !errors.Is(err, ErrChecksum) {
+		t.Errorf("a changed datagram: %v", err)
+	}
 }

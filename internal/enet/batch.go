@@ -34,7 +34,7 @@ func (b *Batch) reserve(p *Peer, size int, timed bool) {
 			}
 			return
 		}
-		if gap <= int(p.mtu)/5 {
+		if gap > 0 && gap <= int(p.mtu)/5 {
 			b.Data = b.Data[:len(b.Data)+gap]
 			clear(b.Data[len(b.Data)-gap:])
 		}

@@ -101,3 +101,16 @@ func TestBulkKeepsMovingAtHeavyLoss(t *testing.T) {
 		t.Log(s.now.Sub(start), s.server.Stats())
 	}
 }
+
+func TestPacketLargerThanMaxPendingLeavesRoomForEarlyFragments(t *testing.T) {
+	for seed := range uint64(4) {
+		s := connected(t, seed, weather{loss: 0.1, delay: 25 * time.Millisecond}, Config{MaxPacket: 1 << 20, MaxPending: 256 << 10})
+		data := numbered(0, 1<<20)
+		s.send(s.client, 0, Reliable, data)
+		s.until("1 MiB", 3*time.Second, func() bool { return len(s.server.got) == 1 })
+		checkDelivery(t, []packet{{0, Reliable, data}}, s.server.got)
+		if s.client.sent > 3*len(data)/2 {
+			t.Errorf("seed %d: it took %d bytes", seed, s.client.sent)
+		}
+	}
+}

@@ -64,9 +64,9 @@ type Config struct {
 	MTU int
 	// MaxPacket is the largest incoming packet (32 MiB). A larger one is CauseTooLarge.
 	MaxPacket int
-	// MaxPending bounds the bytes held for reordering and reassembly (4 MiB). Past it,
-	// early data is left unacknowledged, while packets that are in order may take about
-	// twice MaxPacket more, over all channels.
+	// MaxPending bounds the bytes held for reordering (4 MiB). Past it,
+	// early data is left unacknowledged, while the fragments of reliable packets
+	// may take about twice MaxPacket more, over all channels.
 	MaxPending int
 	// Timeout ends a connection that is silent, or acknowledges nothing, for this long (10 s).
 	Timeout time.Duration
@@ -74,8 +74,12 @@ type Config struct {
 	AckDelay time.Duration
 	// PingInterval is the longest time without a reliable command (500 ms).
 	PingInterval time.Duration
-	// Checksum adds ENet's CRC32 to every datagram. Both ends must agree on it.
+	// Checksum adds libenet's CRC-32 to every datagram, or ENet-CSharp's CRC-64 for a client that
+	// connects with that. Both ends must agree on whether there is one.
 	Checksum bool
+	// Probe keeps datagrams to MinMTU until a larger size is seen to arrive, and falls back from a
+	// size that stops arriving. See NarrowedTo and Stuck.
+	Probe bool
 }
 
 func (c *Config) mtu() int               { return clampMTU(cmp.Or(c.MTU, 1200)) }

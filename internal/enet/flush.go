@@ -10,6 +10,9 @@ import (
 func (p *Peer) Deadline() time.Time {
 	s := &p.out
 	at := min(p.ackAt, s.resendAt, p.timeoutAt())
+	if p.search != nil {
+		at = min(at, p.search.dueAt)
+	}
 	switch {
 	case p.state == Closed:
 		if !p.farewell && p.acks.len() == 0 {
@@ -32,7 +35,7 @@ func (p *Peer) timeoutAt() time.Duration {
 	return p.heardAt + p.cfg.timeout()
 }
 
-func (p *Peer) windowOpen() bool { return p.out.flight+int32(p.mtu) <= p.out.window }
+func (p *Peer) windowOpen() bool { return p.out.flight+int32(p.agreedMTU) <= p.out.window }
 
 func (p *Peer) canSendQueued() bool {
 	s := &p.out
@@ -89,11 +92,15 @@ func (p *Peer) flushOpen(b *Batch) {
 	p.sendAcks(b)
 	if s.lost > 0 {
 		p.sendLost(b)
+		p.suspectSize()
 	}
 	if int(s.next) < s.queue.len() {
 		p.sendQueued(b)
 	}
 	p.sendLoose(b, s.queue.len())
+	if p.search != nil && p.now >= p.search.dueAt {
+		p.continueSearch(b)
+	}
 	if p.now >= p.trimAt {
 		p.trim()
 	}
@@ -103,12 +110,20 @@ func (p *Peer) sendAcks(b *Batch) {
 	if p.acks.len() == 0 {
 		return
 	}
+	if p.repeatAcks {
+		p.appendAcks(b)
+		b.seal()
+	}
+	p.appendAcks(b)
+	p.acks.clear()
+	p.ackAt, p.ackBytes, p.repeatAcks = never, 0, false
+}
+
+func (p *Peer) appendAcks(b *Batch) {
 	for _, a := range p.acks.all() {
 		b.reserve(p, kindAck.size(), false)
 		b.Data = a.append(b.Data)
 	}
-	p.acks.clear()
-	p.ackAt, p.ackBytes = never, 0
 }
 
 func (p *Peer) sendFarewell(b *Batch) {

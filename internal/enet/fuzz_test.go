@@ -44,7 +44,7 @@ func checkBooks(t *testing.T, p *Peer) {
 	if packets != p.UnconfirmedCount(0) {
 		t.Fatalf("%d unconfirmed packets, counted as %d", packets, p.UnconfirmedCount(0))
 	}
-	if q := p.pending; q != nil && (q.size < 0 || q.size > q.limit+6*p.cfg.maxPacket()) {
+	if q := p.pending; q != nil && (q.size < 0 || q.assembled < 0 || q.size+q.assembled > q.limit+6*p.cfg.maxPacket()) {
 		t.Fatalf("%d bytes are pending", q.size)
 	}
 }
@@ -63,7 +63,7 @@ func FuzzPeer(f *testing.F) {
 		f.Add(true, seed)
 	}
 	f.Fuzz(func(t *testing.T, dialing bool, input []byte) {
-		cfg := Config{MaxPacket: 4000, MaxPending: 2000}
+		cfg := Config{MaxPacket: 4000, MaxPending: 2000, Probe: len(input)%2 == 1}
 		p, now := Dial(&cfg, epoch(), 0, 0, 0, 4), epoch()
 		if !dialing {
 			s := connected(t, 1, calm(), cfg)

@@ -112,6 +112,17 @@ func TestHeldDataIsBounded(t *testing.T) {
 		"unfinished unreliable": func(n int) outgoing {
 			return outgoing{kind: kindUnreliableFragment, subSeq: uint16(1 + n%7), index: uint16(n / 7), count: 20000, total: 200000, length: 500}
 		},
+		"early fragments that catch up on every channel": func(n int) outgoing {
+			const fragments = 50
+			channel, i := uint8(n/(fragments+1)%255), n%(fragments+1)
+			if i == fragments {
+				return outgoing{kind: kindReliable, channel: channel, seq: 1}
+			}
+			return outgoing{
+				kind: kindFragment, channel: channel, seq: uint16(2 + i),
+				index: uint16(i), count: 200, total: 200000, offset: uint32(1000 * i), length: 1000,
+			}
+		},
 		"unfinished on every channel": func(n int) outgoing {
 			i := n / 255
 			return outgoing{
@@ -130,7 +141,7 @@ func TestHeldDataIsBounded(t *testing.T) {
 				t.Fatal(name, err)
 			}
 		}
-		if grown := liveHeap() - before; grown > 1<<20 || p.pending.size < cfg.MaxPending/4 {
+		if grown := liveHeap() - before; grown > 1<<20 || p.pending.size+p.pending.assembled < cfg.MaxPending/4 {
 			t.Errorf("%s: the heap grew by %d, with %d pending", name, grown, p.pending.size)
 		}
 		runtime.KeepAlive(s)

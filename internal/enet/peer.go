@@ -23,7 +23,8 @@ type Peer struct {
 	framing    framing
 	inAddress  uint16
 	outAddress uint16
-	mtu        uint16
+	mtu        uint16 // in use
+	agreedMTU  uint16
 	outGroup   uint16
 	state      State
 	channels   uint8
@@ -31,22 +32,26 @@ type Peer struct {
 	farewell   bool // closed, and owes the peer a DISCONNECT that will not be repeated
 	unproven   bool // the server has not shown that it got the echo of its cookie
 	paused     bool
+	repeatAcks bool // those that are owed go twice
 	first      channel
 
 	// Read for every Flush and Deadline.
 	ackAt  time.Duration
 	trimAt time.Duration
+	search *search // nil in steady play
 	acks   fifo[ack]
 	out    sender
 
 	// Touched by reliable or unsequenced traffic only.
-	path     path
-	ackBytes int
-	groups   groupWindow
+	path       path
+	ackBytes   int
+	advancedAt time.Duration // when the peer last pinged, or sent reliable data that was not early
+	groups     groupWindow
 
 	// Rarely touched.
 	others      []*channel // from channel 1, each made on first use
 	pending     *pending   // made on first use
+	narrowing   narrowing
 	cookie      ack
 	connectData uint32
 	code        uint32
@@ -75,9 +80,9 @@ func newPeer(cfg *Config, now time.Time, f framing) *Peer {
 // localID, which is below NoPeer, and connectID should be random. Packets may be sent at
 // once: they wait for the handshake.
 func Dial(cfg *Config, now time.Time, localID uint16, connectID, data uint32, channels int) *Peer {
-	p := newPeer(cfg, now, framing{connectID, stock, cfg.Checksum})
+	p := newPeer(cfg, now, framing{connectID, stock, cfg.checksum()})
 	p.inAddress, p.outAddress = localID%NoPeer, NoPeer
-	p.mtu = MinMTU // until the server states its own
+	p.mtu, p.agreedMTU = MinMTU, MinMTU // until the server states its own
 	p.channels = uint8(min(max(channels, 1), MaxChannels))
 	p.connectData = data
 	p.out.control.outSeq = 1 // taken by CONNECT
@@ -116,7 +121,7 @@ func (p *Peer) receiveVerify(c command, h header) error {
 	p.state = Connected
 	p.inAddress = address(p.LocalID(), offer.toClient)
 	p.outAddress = address(offer.id, offer.toServer)
-	p.mtu = uint16(min(p.cfg.mtu(), int(offer.mtu)))
+	p.agree(uint16(min(p.cfg.mtu(), int(offer.mtu))))
 	p.channels = min(p.channels, uint8(offer.channels))
 	if p.path.Sent == 1 {
 		p.path.measure(p.now - p.out.reliableAt)
@@ -150,7 +155,7 @@ func (p *Peer) DisconnectNow(code uint32) {
 }
 
 func (p *Peer) leave() {
-	p.leaving = true
+	p.leaving, p.search = true, nil
 	p.dropQueue()
 	p.queueControl(kindDisconnect)
 }
@@ -219,6 +224,7 @@ func (p *Peer) SetConfig(cfg *Config) {
 func (p *Peer) Excuse(lost time.Duration) {
 	lost = max(lost, 0)
 	p.heardAt += lost
+	p.advancedAt += lost
 	p.out.progressAt += lost
 }
 
@@ -246,7 +252,8 @@ func (p *Peer) ConnectData() uint32 { return p.connectData }
 // Channels returns the number of channels.
 func (p *Peer) Channels() int { return int(p.channels) }
 
-// MTU returns the largest datagram that is sent. It is MinMTU while Connecting.
+// MTU returns the largest datagram that is sent. It is MinMTU while Connecting, and with
+// Config.Probe it may change at any Receive or Flush.
 func (p *Peer) MTU() int { return int(p.mtu) }
 
 // MaxUnfragmented returns the largest packet that fits one datagram in every mode.

@@ -17,7 +17,8 @@ const (
 // pending holds what has arrived but cannot be delivered yet. Memory follows the bytes
 // that came, never the lengths that they claim.
 type pending struct {
-	size, limit int
+	size, limit int  // of early commands and unreliable fragments
+	assembled   int  // the size of assemblies, which must leave early fragments their room
 	used        bool // since the last trim
 
 	early      map[slot]*node
@@ -95,15 +96,24 @@ func (q *pending) release(n *node) (next *node) {
 }
 
 // holdReliable reports whether the command is now held.
-func (q *pending) holdReliable(c command) bool {
+func (q *pending) holdReliable(c command, maxPacket int) bool {
 	key := slot{c.seq(), c.channel(), false}
 	if q.early[key] == nil {
-		if !q.fits(c, q.limit) {
+		if !q.canHold(c, maxPacket) {
 			return false
 		}
 		q.early[key] = q.copy(c)
 	}
 	return true
+}
+
+// canHold lets early fragments take the room that their packet is going to need, because libenet waits
+// twice as long each time that one is refused. What is held joins an assembly without asking admit.
+func (q *pending) canHold(c command, maxPacket int) bool {
+	if c.kind() == kindFragment && q.fits(c, q.limit+maxPacket-q.assembled) {
+		return true
+	}
+	return q.fits(c, q.limit) && (q.canAssemble(c, maxPacket) || q.overdrawn == c.channel())
 }
 
 // holdUnreliable leaves half of the room for reliable commands.
@@ -139,13 +149,17 @@ func (q *pending) takeUnreliable(channel uint8, seq uint16) (oldest *node) {
 // admit reports whether there is room for a reliable fragment that is next in order. There is
 // more for those, because a sender may not get to one channel while another is refused.
 func (q *pending) admit(c command, maxPacket int) bool {
-	if q.fits(c, q.limit+maxPacket) {
+	if q.canAssemble(c, maxPacket) {
 		return true
 	}
 	if a := q.assemblies[q.overdrawn]; a == nil || a.next.index == 0 {
 		q.overdrawn = c.channel()
 	}
 	return q.overdrawn == c.channel()
+}
+
+func (q *pending) canAssemble(c command, maxPacket int) bool {
+	return q.assembled+len(c) <= q.limit+maxPacket
 }
 
 // assemble adds a reliable fragment, and returns the packet if that completes it. The
@@ -167,11 +181,11 @@ func (q *pending) assemble(c command) ([]byte, error) {
 	if f.index == 0 {
 		a.data, q.buffer = q.buffer[:0], nil
 	} else {
-		q.size -= cap(a.data)
+		q.assembled -= cap(a.data)
 	}
 	a.data = append(a.data, c.payload()...)
 	if !last {
-		q.size += cap(a.data)
+		q.assembled += cap(a.data)
 		a.next = fragment{f.count, f.index + 1, f.total, end}
 		return nil, nil
 	}
@@ -261,7 +275,7 @@ func (q *pending) trim(now time.Duration) bool {
 	if cap(q.buffer) > max(keptBytes, 8*q.bufferPeak) {
 		q.buffer = nil
 	}
-	idle := !q.used && q.size == 0
+	idle := !q.used && q.size == 0 && q.assembled == 0
 	q.used, q.bufferPeak = false, 0
 	return idle
 }

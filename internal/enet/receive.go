@@ -70,10 +70,15 @@ func (p *Peer) receiveCommand(c command, head header, h Handler) (err error) {
 	taken, delay := true, p.cfg.AckDelay
 	switch c.kind() {
 	case kindPing, kindBandwidth, kindThrottle:
+		p.advancedAt = p.now
 	case kindConnect:
 		return ErrMalformed
 	case kindVerify:
 		err, delay = p.receiveVerify(c, head), 0
+	case kindFragment:
+		// Its sender is likely to be held up by its window, or to have a time-out running short.
+		delay = 0
+		taken, err = p.receiveData(c, h)
 	default:
 		taken, err = p.receiveData(c, h)
 	}
@@ -137,13 +142,21 @@ func (p *Peer) receiveData(c command, h Handler) (taken bool, err error) {
 }
 
 func (p *Peer) receiveReliable(ch *channel, c command, h Handler) (taken bool, err error) {
-	switch ahead := c.seq() - ch.inSeq; {
+	ahead := c.seq() - ch.inSeq
+	// A fragment out of turn shows loss in a large transfer. A lost acknowledgement would double libenet's
+	// wait for that fragment, and with it the wait for all that it sent later.
+	if ahead != 1 && c.kind() == kindFragment {
+		p.repeatAcks = true
+	}
+	switch {
 	case ahead == 0 || ahead > maxAhead:
+		p.advancedAt = p.now
 		return true, nil
 	case p.paused:
+		p.advancedAt = p.now
 		return false, nil
 	case ahead > 1:
-		if taken = p.needPending().holdReliable(c); taken {
+		if taken = p.needPending().holdReliable(c, p.cfg.maxPacket()); taken {
 			p.ackAt = p.now // tells the sender of the gap
 		}
 		return taken, nil
@@ -170,7 +183,7 @@ func (p *Peer) takeReliable(ch *channel, c command, h Handler) (err error) {
 	} else if ch.assembling {
 		return ErrMalformed
 	}
-	ch.inSeq, ch.inSubSeq = c.seq(), 0
+	ch.inSeq, ch.inSubSeq, p.advancedAt = c.seq(), 0, p.now
 	if !ch.assembling {
 		p.deliver(c.channel(), Reliable, packet, h)
 	}

@@ -118,7 +118,7 @@ func (p *Peer) noteTimeout(bytes int) {
 		t.badRounds = 0
 	}
 	if t.badRounds >= 2 {
-		p.out.window = max(p.out.window/2, minWindowMTUs*int32(p.mtu))
+		p.out.window = max(p.out.window/2, minWindowMTUs*int32(p.agreedMTU))
 	}
 	t.roundAt, t.acked, t.timedOut = p.now, 0, 0
 }
@@ -135,6 +135,9 @@ func (p *Peer) endBackoff() {
 func (p *Peer) receiveAck(a ack) bool {
 	s, t := &p.out, &p.path
 	o := p.findSent(a.channel, a.seq)
+	if o == nil && p.search != nil && a.channel == controlChannel {
+		p.receiveProbeAck(a.seq)
+	}
 	if o == nil || o.progress == done {
 		return false
 	}

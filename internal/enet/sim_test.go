@@ -120,8 +120,8 @@ func (s *sim) flushIfDue(from, to *end, next time.Time) time.Time {
 			s.t.Fatalf("%d bytes in flight", from.out.flight)
 		}
 		for _, datagram := range datagrams(&s.batch) {
-			if len(datagram) > from.MTU() {
-				s.t.Fatalf("datagram of %d bytes with an MTU of %d", len(datagram), from.MTU())
+			if len(datagram) > int(from.agreedMTU) {
+				s.t.Fatalf("datagram of %d bytes with an MTU of %d", len(datagram), from.agreedMTU)
 			}
 			from.sent += len(datagram)
 			s.post(to, datagram)

@@ -1,13 +1,10 @@
 package enet
 
-import (
-	"encoding/binary"
-	"hash/crc32"
-)
+import "encoding/binary"
 
 // A datagram is a header and then commands. All fields are big-endian.
 //
-//	header   timed:1b compressed:1b session:2b peer:12b | [sent time:2] | [checksum:4]
+//	header   timed:1b compressed:1b session:2b peer:12b | [sent time:2] | [checksum:4 or 8]
 //	command  acknowledge:1b unsequenced:1b -:2b kind:4b | channel:1 | reliable sequence:2 | body
 //
 // The bodies:
@@ -59,7 +56,6 @@ const (
 	sessionMask  = 3
 	flagBits     = 0xC000
 	timeSize     = 2
-	checksumSize = 4
 )
 
 // dialect is the header bit that announces a sent time. The other flag bit means compression.
@@ -88,7 +84,7 @@ func PeerID(datagram []byte) (id uint16, ok bool) {
 type framing struct {
 	connectID uint32
 	dialect   dialect
-	checksum  bool
+	checksum  checksum
 }
 
 type header struct {
@@ -98,12 +94,9 @@ type header struct {
 }
 
 func (f framing) headerSize(timed bool) int {
-	size := 2
+	size := 2 + int(f.checksum)
 	if timed {
 		size += timeSize
-	}
-	if f.checksum {
-		size += checksumSize
 	}
 	return size
 }
@@ -125,7 +118,7 @@ func (f framing) parse(datagram []byte) (header, []byte, error) {
 	if h.timed {
 		h.sentTime = u16(datagram[2:])
 	}
-	if f.checksum && u32(datagram[size-checksumSize:]) != f.sum(datagram, size) {
+	if f.checksum != noChecksum && !f.verify(datagram, size) {
 		return h, nil, ErrChecksum
 	}
 	return h, datagram[size:], nil
@@ -138,32 +131,10 @@ func (f framing) appendHeader(b []byte, h header) []byte {
 	} else {
 		b = append16(b, h.address)
 	}
-	if f.checksum {
+	for range f.checksum / 4 {
 		b = append32(b, 0)
 	}
 	return b
-}
-
-func (f framing) sign(datagram []byte) {
-	if f.checksum {
-		size := f.headerSize(u16(datagram)&uint16(f.dialect) != 0)
-		binary.BigEndian.PutUint32(datagram[size-checksumSize:], f.sum(datagram, size))
-	}
-}
-
-// sum is the CRC32 of a datagram with the connect id in the place of its checksum, or
-// with zero there if it is addressed to NoPeer.
-func (f framing) sum(datagram []byte, headerSize int) uint32 {
-	salt := f.connectID
-	if u16(datagram)&NoPeer == NoPeer {
-		salt = 0
-	}
-	// The salt is folded in by table, because a slice given to crc32 would escape to the heap.
-	crc := ^crc32.ChecksumIEEE(datagram[:headerSize-checksumSize])
-	for shift := 24; shift >= 0; shift -= 8 {
-		crc = crc32.IEEETable[byte(crc)^byte(salt>>shift)] ^ crc>>8
-	}
-	return crc32.Update(^crc, crc32.IEEETable, datagram[headerSize:])
 }
 
 // command is one whole command, payload included, whose length nextCommand has checked.

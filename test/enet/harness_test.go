@@ -6,6 +6,7 @@ package enet_test
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -71,20 +72,27 @@ func openSocket(t *testing.T) (*net.UDPConn, netip.AddrPort) {
 
 // proxy stands between one client and a server, and mistreats datagrams in both directions.
 type proxy struct {
-	address  netip.AddrPort
-	swapBits bool // makes stock libenet look like ENet-CSharp
-	calm     atomic.Bool
+	faults
+	address netip.AddrPort
+	calm    atomic.Bool
 }
 
-func startProxy(t *testing.T, server netip.AddrPort, swapBits bool) *proxy {
+type faults struct {
+	swapBits bool    // makes stock libenet look like ENet-CSharp
+	loss     float64 // 5% if it is 0
+	limit    int     // unless it is 0, larger datagrams are dropped
+}
+
+func startProxy(t *testing.T, server netip.AddrPort, f faults) *proxy {
 	socket, address := openSocket(t)
-	p := &proxy{address: address, swapBits: swapBits}
+	p := &proxy{address: address, faults: f}
 	go p.run(socket, server)
 	return p
 }
 
 func (p *proxy) run(socket *net.UDPConn, server netip.AddrPort) {
-	const loss, duplication, reordering = 0.05, 0.1, 0.1
+	const duplication, reordering = 0.1, 0.1
+	loss := cmp.Or(p.loss, 0.05)
 	random, buffer := rand.New(rand.NewPCG(1, 2)), make([]byte, enet.MaxDatagram)
 	var client netip.AddrPort
 	for {
@@ -102,6 +110,7 @@ func (p *proxy) run(socket *net.UDPConn, server netip.AddrPort) {
 		send := func() { _, _ = socket.WriteToUDPAddrPort(datagram, to) }
 		later := func() { time.AfterFunc(time.Duration(random.Int64N(int64(10*time.Millisecond))), send) }
 		switch dice := random.Float64(); {
+		case p.limit > 0 && n > p.limit:
 		case p.calm.Load() || dice >= loss+duplication+reordering:
 			send()
 		case dice < duplication:
@@ -123,6 +132,7 @@ type host struct {
 	verdict  enet.Verdict
 	peer     *enet.Peer
 	batch    enet.Batch
+	received int // bytes
 	onPacket func(channel uint8, mode enet.Mode, data []byte)
 }
 
@@ -150,6 +160,7 @@ func (h *host) until(what string, done func() bool) {
 		n, from, err := h.socket.ReadFromUDPAddrPort(buffer)
 		if !errors.Is(err, os.ErrDeadlineExceeded) {
 			must(h.t, err)
+			h.received += n
 			h.receive(from, buffer[:n])
 		}
 	}

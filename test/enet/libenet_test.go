@@ -68,13 +68,13 @@ func (s scene) connect(t *testing.T, echo string) (h *host, p *proxy, nextLine f
 	h = newHost(t, cfg)
 	want := "connect 0"
 	if s.role == "client" {
-		p = startProxy(t, h.address, s.swapBits)
+		p = startProxy(t, h.address, faults{swapBits: s.swapBits})
 		nextLine = startEcho(t, echo, s.role, p.address.Port(), s.option)
 	} else {
 		nextLine, want = startEcho(t, echo, s.role, 0, s.option), "connect 1234"
 		port, err := strconv.ParseUint(nextLine(), 10, 16)
 		must(t, err)
-		p = startProxy(t, loopback(uint16(port)), false)
+		p = startProxy(t, loopback(uint16(port)), faults{})
 		h.peer, h.remote = enet.Dial(cfg, time.Now(), 5, 0x01020304, 1234, 4), p.address
 	}
 	h.until("the handshake", func() bool { return h.peer != nil && h.peer.State() == enet.Connected })
@@ -203,6 +203,46 @@ func disconnect(h *host, fromOurEnd bool, nextLine func() string) {
 	if line := nextLine(); cause != wantCause || code != wantCode || line != wantLine {
 		h.t.Fatalf("cause %v and code %d; libenet says %q", cause, code, line)
 	}
+}
+
+func (h *host) accept(echo string, f faults) {
+	startEcho(h.t, echo, "client", startProxy(h.t, h.address, f).address.Port(), "")
+	h.until("the handshake", func() bool { return h.peer != nil })
+}
+
+// The right value is a count of datagrams, since the time that it takes depends on the machine.
+func TestLibenetSendsALargePacketThroughLossWithFewRepeats(t *testing.T) {
+	t.Parallel()
+	const size = 1 << 20
+	h := newHost(t, &enet.Config{MaxPacket: size, MaxPending: 256 << 10, AckDelay: 60 * time.Millisecond, Timeout: patience})
+	h.accept(buildEcho(t), faults{loss: 0.1})
+	echoReliably(h, [][]byte{noise(size)})
+	if h.received > 4*size {
+		t.Errorf("libenet sent %d bytes", h.received)
+	}
+}
+
+func TestLibenetOnANarrowPath(t *testing.T) {
+	t.Parallel()
+	const limit = 1000
+	echo, cfg := buildEcho(t), &enet.Config{Probe: true, Timeout: patience}
+
+	wide := newHost(t, cfg)
+	wide.accept(echo, faults{})
+	wide.until("the proof", func() bool { return wide.peer.MTU() == 1200 })
+
+	first := newHost(t, cfg)
+	first.accept(echo, faults{limit: limit})
+	first.until("the fallback", func() bool { return first.peer.NarrowedTo() == limit })
+	echoReliably(first, [][]byte{noise(900), noise(901)})
+	// libenet gets this packet, but cuts its echo to the MTU that was agreed.
+	must(t, first.peer.Send(reliableChannel, enet.Reliable, noise(5000)))
+	first.until("libenet to be seen stuck", func() bool { return first.peer.Backlog() == 0 && first.peer.Stuck() })
+
+	second := newHost(t, cfg)
+	second.acceptor.PathLimit = func(netip.Addr, time.Time) int { return limit }
+	second.accept(echo, faults{limit: limit})
+	echoReliably(second, [][]byte{noise(50000)})
 }
 
 func TestMismatchedLibenetClientIsRecognised(t *testing.T) {
