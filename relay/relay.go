@@ -14,6 +14,8 @@ import (
 	"github.com/throng-relay/throng/internal/limits"
 	"github.com/throng-relay/throng/internal/logging"
 	"github.com/throng-relay/throng/internal/metrics"
+	"github.com/throng-relay/throng/internal/telemetry"
+	"github.com/throng-relay/throng/internal/transport/enetudp"
 )
 
 // ErrConfig matches, with [errors.Is], each error that is a fault in the settings. Trying again will not help.
@@ -44,12 +46,12 @@ type Addrs struct {
 
 // A Relay is a running relay. Any goroutine may call its methods.
 type Relay struct {
-	source   config.Source
-	log      *logging.Log
-	engine   *engine.Engine
-	node     *cluster.Node // nil without a cluster
-	admin    *admin.Server // nil if it is off
-	close    func() error
+	source config.Source
+	log    *logging.Log
+	engine *engine.Engine
+	node   *cluster.Node // nil without a cluster
+	admin  *admin.Server // nil if it is off
+	close  func() error
 
 	mu     sync.Mutex // held for the whole of a change
 	config config.Config
@@ -104,7 +106,9 @@ func (r *Relay) serve(secrets config.Secrets, version string) (err error) {
 	set := metrics.New()
 	set.WatchLog(r.log.Dropped)
 	set.WatchCluster(r.clusterHealth)
-	err = r.startEngine(engine.Options{Config: r.config, Secrets: secrets, Log: r.log.Logger, Metrics: set})
+	monitor := telemetry.New(r.log.Logger, set)
+	network := enetudp.New(r.config, monitor, enetudp.RealSockets(r.config.Net, monitor))
+	err = r.startEngine(engine.Options{Config: r.config, Secrets: secrets, Monitor: monitor, Network: network})
 	if err != nil || r.config.Admin.Listen == "" {
 		return err
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/throng-relay/throng/internal/engine"
+	"github.com/throng-relay/throng/internal/inspect"
 	"github.com/throng-relay/throng/internal/metrics"
 )
 
@@ -71,7 +71,7 @@ func (s *Server) serveMap(w http.ResponseWriter, r *http.Request) {
 // encodeMap writes little-endian words, which console/api.js reads in place.
 //
 //	total:4 | rooms:4 | objects:4 | room:4 ... | (id:4 | owner:4 | x:f32 | y:f32) ...
-func encodeMap(m engine.Map) []byte {
+func encodeMap(m inspect.Map) []byte {
 	rooms := m.Rooms[:min(len(m.Rooms), maxMapRooms)]
 	b := make([]byte, 0, 4*(3+len(rooms)+4*len(m.Objects)))
 	put := func(words ...uint32) {

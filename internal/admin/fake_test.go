@@ -14,7 +14,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/throng-relay/throng/internal/config"
-	"github.com/throng-relay/throng/internal/engine"
+	"github.com/throng-relay/throng/internal/inspect"
 	"github.com/throng-relay/throng/internal/metrics"
 )
 
@@ -72,9 +72,9 @@ func (f *fake) get(t *testing.T, path string) (*http.Response, string) {
 	return response, string(body)
 }
 
-func (f *fake) Config() config.Config { return f.config }
-func (f *fake) Ready() bool           { return f.ready }
-func (f *fake) Status() engine.Status { return engine.Status{Players: 2, Radius: 50} }
+func (f *fake) Config() config.Config  { return f.config }
+func (f *fake) Ready() bool            { return f.ready }
+func (f *fake) Status() inspect.Status { return inspect.Status{Players: 2, Radius: 50} }
 
 func (f *fake) Set(values map[string]string) (err error) {
 	for key, value := range values {
@@ -89,15 +89,15 @@ func (f *fake) WelcomeAddrs() []netip.AddrPort {
 	return []netip.AddrPort{netip.MustParseAddrPort("127.0.0.1:4001")}
 }
 
-func (f *fake) Players() []engine.PlayerInfo {
-	return []engine.PlayerInfo{
+func (f *fake) Players() []inspect.PlayerInfo {
+	return []inspect.PlayerInfo{
 		{ID: 1, Name: "Ann", RTT: time.Millisecond, HasFocus: true, X: 3, Y: 4},
 		{ID: 2, Name: "<b>Bo</b>", RTT: 2500 * time.Microsecond},
 	}
 }
 
-func (f *fake) Player(id uint32) (engine.PlayerInfo, []uint32, bool) {
-	i := slices.IndexFunc(f.Players(), func(p engine.PlayerInfo) bool { return p.ID == id })
+func (f *fake) Player(id uint32) (inspect.PlayerInfo, []uint32, bool) {
+	i := slices.IndexFunc(f.Players(), func(p inspect.PlayerInfo) bool { return p.ID == id })
 	return f.Players()[max(i, 0)], []uint32{9, 7}, i >= 0
 }
 
@@ -107,13 +107,13 @@ func (f *fake) Kick(id uint32, text string) bool {
 	return ok
 }
 
-func (f *fake) Why(_, object uint32) (engine.Explanation, error) {
+func (f *fake) Why(_, object uint32) (inspect.Explanation, error) {
 	if object != 7 {
-		return engine.Explanation{}, errors.New("no such object")
+		return inspect.Explanation{}, errors.New("no such object")
 	}
-	return engine.Explanation{Visible: true, Rule: "owner", Text: "it is the player's own"}, nil
+	return inspect.Explanation{Visible: true, Rule: "owner", Text: "it is the player's own"}, nil
 }
 
-func (f *fake) Map(room uint32, _ int) engine.Map {
-	return engine.Map{Rooms: []uint32{room}, Total: 5, Objects: []engine.MapObject{{ID: 7, Owner: 1, X: 1, Y: -2}}}
+func (f *fake) Map(room uint32, _ int) inspect.Map {
+	return inspect.Map{Rooms: []uint32{room}, Total: 5, Objects: []inspect.MapObject{{ID: 7, Owner: 1, X: 1, Y: -2}}}
 }

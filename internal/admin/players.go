@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/throng-relay/throng/internal/engine"
+	"github.com/throng-relay/throng/internal/inspect"
 	"github.com/throng-relay/throng/internal/settings"
 )
 
@@ -65,7 +65,7 @@ type Kicked struct {
 	Player uint32 `json:"kicked"`
 }
 
-func describePlayer(p engine.PlayerInfo) Player {
+func describePlayer(p inspect.PlayerInfo) Player {
 	player := Player{
 		ID: p.ID, Name: p.Name, Address: p.Address.String(), Port: p.Port, Phase: p.Phase, Room: p.Room,
 		RTTMillis: float64(p.RTT) / float64(time.Millisecond), Loss: p.Loss, Visible: p.Visible, Backlog: p.Backlog, Radius: p.Radius,
@@ -87,9 +87,9 @@ func (s *Server) players(r *http.Request) (any, error) {
 	}
 	found := s.options.Engine.Players()
 	if text := strings.ToLower(r.URL.Query().Get("find")); text != "" {
-		found = slices.DeleteFunc(found, func(p engine.PlayerInfo) bool { return !matches(p, text) })
+		found = slices.DeleteFunc(found, func(p inspect.PlayerInfo) bool { return !matches(p, text) })
 	}
-	slices.SortFunc(found, func(a, b engine.PlayerInfo) int {
+	slices.SortFunc(found, func(a, b inspect.PlayerInfo) int {
 		return cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(a.ID, b.ID))
 	})
 	list := PlayerList{Total: len(found), Players: []Player{}}
@@ -103,23 +103,23 @@ func (s *Server) players(r *http.Request) (any, error) {
 }
 
 // ranking returns the figure by which players are listed, the greatest first.
-func ranking(name string) (func(engine.PlayerInfo) float64, error) {
+func ranking(name string) (func(inspect.PlayerInfo) float64, error) {
 	switch name {
 	case "", "id":
-		return func(engine.PlayerInfo) float64 { return 0 }, nil
+		return func(inspect.PlayerInfo) float64 { return 0 }, nil
 	case "rtt":
-		return func(p engine.PlayerInfo) float64 { return float64(p.RTT) }, nil
+		return func(p inspect.PlayerInfo) float64 { return float64(p.RTT) }, nil
 	case "loss":
-		return func(p engine.PlayerInfo) float64 { return p.Loss }, nil
+		return func(p inspect.PlayerInfo) float64 { return p.Loss }, nil
 	case "visible":
-		return func(p engine.PlayerInfo) float64 { return float64(p.Visible) }, nil
+		return func(p inspect.PlayerInfo) float64 { return float64(p.Visible) }, nil
 	case "backlog":
-		return func(p engine.PlayerInfo) float64 { return float64(p.Backlog) }, nil
+		return func(p inspect.PlayerInfo) float64 { return float64(p.Backlog) }, nil
 	}
 	return nil, failf(http.StatusBadRequest, "sort: %s is unknown; allowed: id, rtt, loss, visible, backlog", settings.Quote(name))
 }
 
-func matches(p engine.PlayerInfo, lowerText string) bool {
+func matches(p inspect.PlayerInfo, lowerText string) bool {
 	return strconv.FormatUint(uint64(p.ID), 10) == lowerText ||
 		p.Address.Addr().String() == lowerText ||
 		strings.Contains(strings.ToLower(p.Name), lowerText)

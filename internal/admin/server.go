@@ -17,7 +17,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/throng-relay/throng/internal/config"
-	"github.com/throng-relay/throng/internal/engine"
+	"github.com/throng-relay/throng/internal/inspect"
 	"github.com/throng-relay/throng/internal/logging"
 	"github.com/throng-relay/throng/internal/metrics"
 )
@@ -35,12 +35,12 @@ const (
 type Engine interface {
 	Ready() bool
 	WelcomeAddrs() []netip.AddrPort
-	Status() engine.Status
-	Players() []engine.PlayerInfo
-	Player(id uint32) (info engine.PlayerInfo, view []uint32, ok bool)
+	Status() inspect.Status
+	Players() []inspect.PlayerInfo
+	Player(id uint32) (info inspect.PlayerInfo, view []uint32, ok bool)
 	Kick(id uint32, text string) bool
-	Why(player, object uint32) (engine.Explanation, error)
-	Map(room uint32, limit int) engine.Map
+	Why(player, object uint32) (inspect.Explanation, error)
+	Map(room uint32, limit int) inspect.Map
 }
 
 // Settings are the relay's settings, as the operator last gave them.

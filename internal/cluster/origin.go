@@ -11,7 +11,7 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/throng-relay/throng/internal/engine"
+	"github.com/throng-relay/throng/internal/celllink"
 	"github.com/throng-relay/throng/internal/logging"
 	"github.com/throng-relay/throng/internal/wire"
 )
@@ -190,7 +190,7 @@ func (o *origin) attach(request attachRequest) (reply attachReply, err error) {
 	}
 	n, began := o.node, time.Now()
 	s := &session{name: request.Name, heardAt: began, lentAt: began}
-	snapshot, err := n.engine.AddEdge(func(edge *engine.Edge) {
+	snapshot, err := n.engine.AddEdge(func(edge *celllink.Edge) {
 		o.mu.Lock()
 		defer o.mu.Unlock()
 		s.edge, o.sessions[request.Session], reply.Feed = edge, s, o.ticks.id

@@ -25,7 +25,7 @@ type session struct {
 	heardAt  time.Time
 }
 
-// players is an engine.Edge.
+// players is a celllink.Edge.
 type players interface {
 	Deliver(events []byte) error
 	Has(wire.PlayerID) bool

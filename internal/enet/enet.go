@@ -64,6 +64,8 @@ type Config struct {
 	MTU int
 	// MaxPacket is the largest incoming packet (32 MiB). A larger one is CauseTooLarge.
 	MaxPacket int
+	// TooLargeCode is the code of the DISCONNECT that answers a larger one.
+	TooLargeCode uint32
 	// MaxPending bounds the bytes held for reordering (4 MiB). Past it,
 	// early data is left unacknowledged, while the fragments of reliable packets
 	// may take about twice MaxPacket more, over all channels.

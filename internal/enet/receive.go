@@ -124,7 +124,7 @@ func (p *Peer) receiveData(c command, h Handler) (taken bool, err error) {
 		size = uint64(f.total)
 	}
 	if size > uint64(p.cfg.maxPacket()) {
-		p.close(CauseTooLarge, 0)
+		p.close(CauseTooLarge, p.cfg.TooLargeCode)
 		p.farewell = true
 		return false, nil
 	}

@@ -39,13 +39,13 @@ func TestNoAllocationPerPlayerPerTick(t *testing.T) {
 					}
 				}
 				play(warmUp)
-				states, inputs, before := total(s.e.count.States), total(s.e.count.Inputs), mallocs()
+				states, inputs, before := total(s.e.monitor.States), total(s.e.monitor.Inputs), mallocs()
 				play(ticks)
 				perTick := float64(mallocs()-before) / ticks
 				if perTick > players/10 {
 					t.Errorf("%.1f allocations a tick for %d players", perTick, players)
 				}
-				states, inputs = total(s.e.count.States)-states, total(s.e.count.Inputs)-inputs
+				states, inputs = total(s.e.monitor.States)-states, total(s.e.monitor.Inputs)-inputs
 				if states < players*ticks*objects/2 || inputs != players*ticks {
 					t.Errorf("only %d states and %d inputs were measured", states, inputs)
 				}

@@ -1,184 +1,180 @@
-// Package engine is the relay: it joins the sockets, the cell link and the world.
+// Package engine runs the relay: one loop, and the lanes on which players take their turns.
 //
-// An input's way:  door → conn → inbound → uplink → the cell
-// A state's way:   the cell → cellLink → ops → world → fan-out → player → conn
-//
-// The socket loops own the first way, under each conn's lock. One goroutine, the loop, owns the
-// world and the list of players, and lends them to the players' goroutines during a fan-out.
+// The loop owns the replica and the roster. It changes the world, and then lends it read-only to the players'
+// goroutines for a fan-out. Other goroutines reach it through its mailbox. Inputs never pass through it.
 package engine
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"net/netip"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/rs/zerolog"
-
+	"github.com/throng-relay/throng/internal/celllink"
 	"github.com/throng-relay/throng/internal/config"
-	"github.com/throng-relay/throng/internal/frames"
-	"github.com/throng-relay/throng/internal/link"
-	"github.com/throng-relay/throng/internal/metrics"
-	"github.com/throng-relay/throng/internal/portal"
-	"github.com/throng-relay/throng/internal/token"
-	"github.com/throng-relay/throng/internal/udp"
+	"github.com/throng-relay/throng/internal/replica"
+	"github.com/throng-relay/throng/internal/roster"
+	"github.com/throng-relay/throng/internal/schedule"
+	"github.com/throng-relay/throng/internal/session"
+	"github.com/throng-relay/throng/internal/telemetry"
+	"github.com/throng-relay/throng/internal/transport"
 	"github.com/throng-relay/throng/internal/wire"
-	"github.com/throng-relay/throng/internal/world"
 )
+
+// ErrClosed is returned by an Engine that has been closed.
+var ErrClosed = errors.New("the relay has stopped")
 
 // Options say how to start an Engine.
 type Options struct {
 	Config  config.Config
 	Secrets config.Secrets
-	Log     zerolog.Logger
-	Metrics *metrics.Set // nil for a set that nobody reads
-	Cluster Cluster      // nil for a relay that stands alone
+	Monitor *telemetry.Monitor
+	Cluster Cluster // nil for a relay that stands alone
 
-	// Network and CellListeners, if set, are used in place of real sockets, and closed with the Engine.
-	Network       udp.Network
+	// Network and CellListeners are closed with the Engine. With no listeners, it opens those of cell.listen.
+	Network       transport.Network
 	CellListeners []net.Listener
-	// BeforeServe, for tests, runs on a player's goroutine at the start of each of its turns.
-	BeforeServe func(wire.PlayerID)
 }
 
 // An Engine is a running relay. Its methods are safe from any goroutine.
 type Engine struct {
-	// Fixed at the start.
-	fixed       config.Config // for the settings that need a restart
-	secrets     config.Secrets
-	plain       bool
-	edge        bool
-	cluster     Cluster
-	direct      *portal.Direct // nil without a portal secret
-	portalAddr  net.Addr
-	born        time.Time
-	log         logs
-	count       *counters
-	network     udp.Network
-	welcome     udp.Listener
-	listeners   []net.Listener
-	door        *door
-	beforeServe func(wire.PlayerID)
+	loop     *loop // only work in the mailbox may touch it
+	mailbox  *schedule.Mailbox
+	monitor  *telemetry.Monitor
+	network  transport.Network
+	cells    *celllink.Acceptor
+	portals  *roster.Portals
+	drainFor time.Duration
 
-	// Any goroutine.
-	mailbox   mailbox
-	earliest  atomic.Int64             // no conn needs a flush before this time since born
-	attached  atomic.Pointer[cellLink] // set when a cell has proved itself, and cleared by the loop
-	draining  atomic.Bool
-	transfers atomic.Int64    // under way
-	ctx       context.Context // ends with Close
-	stop      context.CancelFunc
-	stopped   chan struct{} // closed when the loop has ended
-	running   sync.WaitGroup
-	closing   sync.Once
-
-	// The loop. During a fan-out, players' goroutines read these.
-	config    config.Config
-	now       time.Time
-	world     *world.World
-	frames    *frames.States
-	cell      *cellLink
-	cellState cellState
-	roster    roster
-	admission admission
-	redirects redirects
-	arrivals  arrivals
-	fanOut    fanOut
-	governor  governor
-	verifier  *token.Verifier
-	useTokens bool
-	schedule  schedule
+	draining atomic.Bool
+	stop     context.CancelFunc
+	closing  sync.Once
 }
 
 // Start binds every port and starts the relay.
-func Start(options Options) (*Engine, error) {
-	cfg := options.Config
-	if options.Metrics == nil {
-		options.Metrics = metrics.New()
+func Start(o Options) (*Engine, error) {
+	ctx, stop := context.WithCancel(context.Background())
+	cfg, mailbox, cell := o.Config, schedule.NewMailbox(), replica.New(o.Config, o.Cluster, o.Monitor)
+	shared := &session.Shared{Players: cfg.Players, Monitor: o.Monitor, Clock: schedule.NewClock(), Source: &cell.Source}
+	players, err := roster.New(ctx, roster.Options{
+		Config: cfg, Secrets: o.Secrets, Shared: shared, Cell: cell, Network: o.Network, Cluster: o.Cluster, Mailbox: mailbox,
+	})
+	edge := o.Cluster != nil && cfg.Cluster.Role == config.RoleEdge
+	cells := celllink.NewAcceptor(ctx, celllink.Options{
+		Secret: o.Secrets.Cell.Bytes(), Plain: cfg.Players.Protocol == config.ProtocolPlain, Zone: cfg.Cluster.Zone, Backlog: cfg.Cell.Backlog,
+		Monitor: o.Monitor, Mailbox: mailbox,
+	})
+	e := &Engine{mailbox: mailbox, monitor: o.Monitor, network: o.Network, cells: cells, portals: players.Portals, drainFor: cfg.Drain.Timeout, stop: stop}
+	e.loop = &loop{
+		config: cfg, edge: edge, mailbox: mailbox, monitor: o.Monitor, clock: shared.Clock, shared: shared, cells: cells, cell: cell, roster: players,
+		lanes: lanes{clock: shared.Clock, network: o.Network},
 	}
-	e := &Engine{
-		fixed: cfg, secrets: options.Secrets, plain: cfg.Players.Protocol == config.ProtocolPlain,
-		edge: options.Cluster != nil && cfg.Cluster.Role == config.RoleEdge, cluster: options.Cluster, arrivals: newArrivals(),
-		born: time.Now(), log: newLogs(options.Log), count: newCounters(options.Metrics),
-		network: options.Network, listeners: options.CellListeners, beforeServe: options.BeforeServe,
-		mailbox: newMailbox(), stopped: make(chan struct{}),
-		config: cfg, roster: newRoster(), admission: newAdmission(), redirects: newRedirects(cfg.Redirect),
-		verifier: token.NewVerifier(nil, cfg.Cluster.Zone, cfg.Token.MaxLife),
-	}
-	e.now = e.born
-	e.ctx, e.stop = context.WithCancel(context.Background())
-	e.door = newDoor(e)
-	e.resetWorld()
-	err := e.configure(cfg)
 	if err == nil {
-		err = e.listen()
+		err = e.listen(o)
 	}
 	if err != nil {
-		e.stop()
-		return nil, errors.Join(err, e.closeSockets())
+		stop()
+		mailbox.Close()
+		return nil, errors.Join(err, e.release())
 	}
-	options.Metrics.WatchNetwork(e.network.Stats)
-	e.publishGauges()
-	for _, listener := range e.listeners {
-		e.running.Go(func() { e.acceptCells(listener) })
-	}
-	go e.run()
+	e.loop.publishGauges()
+	go e.loop.run(ctx)
 	return e, nil
 }
 
-func (e *Engine) listen() (err error) {
-	if e.network == nil {
-		e.network, err = udp.New(udp.Options{
-			Portable: e.fixed.Net.Portable, NoGSO: !e.fixed.Net.GSO, ReadPause: e.fixed.Net.ReadPause,
-			AfterReads: e.afterReads, Log: e.log.Logger,
-		})
-		if err != nil {
-			return err
-		}
-	} else if simulated, ok := e.network.(interface{ SetAfterReads(func()) }); ok {
-		simulated.SetAfterReads(e.afterReads)
-	}
-	if e.welcome, err = e.network.Listen(e.fixed.Welcome.Listen, e.door); err != nil {
-		return fmt.Errorf("welcome.listen: %w", err)
-	}
-	if err := e.listenForPortals(); err != nil || e.listeners != nil || e.edge {
-		return err
-	}
-	for _, url := range e.fixed.Cell.Listen {
-		listener, err := link.Listen(url)
-		if err != nil {
-			return fmt.Errorf("cell.listen: %w", err)
-		}
-		e.listeners = append(e.listeners, listener)
-	}
-	return nil
+// A server hands the network's connections to the lobby, and sends each batch of inputs to the cell together.
+type server struct {
+	*roster.Lobby
+	cells *celllink.Acceptor
 }
 
-// afterReads sends the inputs of a batch of datagrams to the cell together.
-func (e *Engine) afterReads() {
-	if cell := e.attached.Load(); cell != nil {
-		cell.uplink.flush()
+func (s server) AfterReads() { s.cells.Flush() }
+
+func (e *Engine) listen(o Options) (err error) {
+	if err := e.network.Listen(server{e.loop.roster.Lobby, e.cells}); err != nil {
+		return err
 	}
+	if err := e.portals.Listen(o.Config.Portal.Listen, o.Secrets.Portal); err != nil {
+		return err
+	}
+	if o.CellListeners == nil && !e.loop.edge {
+		o.CellListeners, err = celllink.Listen(o.Config.Cell.Listen)
+	}
+	e.cells.Serve(o.CellListeners)
+	return err
 }
 
 // WelcomeAddrs returns the addresses of the welcome port.
-func (e *Engine) WelcomeAddrs() []netip.AddrPort { return e.welcome.Addrs() }
+func (e *Engine) WelcomeAddrs() []netip.AddrPort { return e.network.Addrs() }
 
 // CellAddrs returns the URLs at which a cell can attach.
-func (e *Engine) CellAddrs() []string {
-	urls := make([]string, len(e.listeners))
-	for i, listener := range e.listeners {
-		urls[i] = listener.Addr().Network() + "://" + listener.Addr().String()
-	}
-	return urls
-}
+func (e *Engine) CellAddrs() []string { return e.cells.Addrs() }
 
 // Ready says whether a cell is attached and the relay is not draining.
-func (e *Engine) Ready() bool { return e.attached.Load() != nil && !e.draining.Load() }
+func (e *Engine) Ready() bool { return e.cells.Attached() != nil && !e.draining.Load() }
 
-// since returns the engine's own measure of a time.
-func (e *Engine) since(t time.Time) time.Duration { return t.Sub(e.born) }
+// Apply takes over the settings that can change while the relay runs, and reads the token keys again. After an error
+// nothing has changed.
+func (e *Engine) Apply(cfg config.Config) error {
+	err := ErrClosed
+	e.mailbox.Ask(func() { err = e.loop.configure(cfg) })
+	return err
+}
+
+// Retune makes a setting that the cell can also change take the configured value, even if that is the same as before.
+// It ignores other keys.
+func (e *Engine) Retune(key string) { e.mailbox.Ask(func() { e.loop.cell.Retune(key) }) }
+
+// DetachCell ends the link of the attached cell, and says whether there was one. Players are kept for the next.
+func (e *Engine) DetachCell() (attached bool) {
+	e.mailbox.Ask(func() {
+		attached = e.loop.cell.Link != nil
+		if attached {
+			e.loop.linkErr = &celllink.Error{Reason: wire.ReasonKicked, Text: "an operator has detached the cell"}
+		}
+	})
+	e.mailbox.Ask(func() {}) // the link ends with the step that took the request
+	return attached
+}
+
+// Drain refuses joins, and ends every player with a reason once it has its reliable messages. It returns when all have
+// confirmed that or gone silent, or when ctx or drain.timeout ends. Close must follow.
+func (e *Engine) Drain(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, e.drainFor)
+	defer cancel()
+	e.draining.Store(true)
+	e.mailbox.Ask(e.loop.drain)
+	ticker := time.NewTicker(sweepEvery)
+	defer ticker.Stop()
+	for {
+		left := 0
+		e.mailbox.Ask(func() { left = e.loop.roster.Remaining() })
+		if left == 0 {
+			return nil
+		}
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+			e.monitor.Log.Warn().Int("players", left).Msg("drain ended before these players confirmed their last messages")
+			return nil
+		}
+	}
+}
+
+// Close stops the relay at once, and waits for its goroutines.
+func (e *Engine) Close() (err error) {
+	e.closing.Do(func() {
+		e.draining.Store(true)
+		e.stop()
+		<-e.mailbox.Closed()
+		err = e.release()
+	})
+	return err
+}
+
+func (e *Engine) release() error {
+	return errors.Join(e.cells.Close(), e.loop.roster.Close(), e.network.Close())
+}

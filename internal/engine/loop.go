@@ -2,255 +2,226 @@ package engine
 
 import (
 	"cmp"
-	"math"
-	"slices"
-	"sync"
+	"context"
+	"fmt"
 	"time"
 
+	"github.com/throng-relay/throng/internal/admission"
+	"github.com/throng-relay/throng/internal/celllink"
+	"github.com/throng-relay/throng/internal/config"
+	"github.com/throng-relay/throng/internal/governor"
+	"github.com/throng-relay/throng/internal/inspect"
+	"github.com/throng-relay/throng/internal/replica"
+	"github.com/throng-relay/throng/internal/roster"
+	"github.com/throng-relay/throng/internal/schedule"
+	"github.com/throng-relay/throng/internal/session"
+	"github.com/throng-relay/throng/internal/telemetry"
 	"github.com/throng-relay/throng/internal/wire"
 )
 
 const (
 	// sweepEvery is the grain of resends, pings and late acknowledgements.
 	sweepEvery = 10 * time.Millisecond
-	// Once the cell has been silent for two of its ticks, within these bounds, rounds go on without
-	// it, idleRoundEvery apart, for as long as a player has something pending.
-	minSilence, maxSilence = 60 * time.Millisecond, 200 * time.Millisecond
-	idleRoundEvery         = 20 * time.Millisecond
-	choresEvery            = time.Second
-
-	never = math.MaxInt64
+	// idleEvery is how often a relay that has no connection wakes.
+	idleEvery   = schedule.Stall / 2
+	choresEvery = time.Second
 )
 
-// A mailbox carries work to the loop. Each poster bounds what it posts.
-type mailbox struct {
-	poked chan struct{}
-	mu    sync.Mutex
-	work  []func()
-}
+// The loop is one goroutine, which does one step after another.
+type loop struct {
+	edge    bool
+	mailbox *schedule.Mailbox
+	monitor *telemetry.Monitor
+	clock   *schedule.Clock
+	shared  *session.Shared
+	cells   *celllink.Acceptor
 
-func newMailbox() mailbox { return mailbox{poked: make(chan struct{}, 1)} }
+	config   config.Config
+	cell     *replica.Replica
+	roster   *roster.Roster
+	governor governor.Governor
+	lanes    lanes
+	rounds   rounds
+	sweeps   fanOut
 
-func (m *mailbox) post(work func()) {
-	m.mu.Lock()
-	m.work = append(m.work, work)
-	m.mu.Unlock()
-	m.poke()
-}
-
-func (m *mailbox) poke() {
-	select {
-	case m.poked <- struct{}{}:
-	default:
-	}
-}
-
-func (m *mailbox) take() []func() {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	work := m.work
-	m.work = nil
-	return work
-}
-
-// ask runs work on the loop, between rounds, and waits for it. After Close it does nothing.
-func (e *Engine) ask(work func()) {
-	done := make(chan struct{})
-	e.mailbox.post(func() {
-		work()
-		close(done)
-	})
-	select {
-	case <-done:
-	case <-e.stopped:
-	}
-}
-
-// A schedule says when the loop next has something to do.
-type schedule struct {
-	roundWanted bool // even if no tick comes
-	drainWanted bool
-	tickAt      time.Time
-	roundAt     time.Time
+	linkErr     error         // why the cell link must end, after this step
+	cellHeardAt time.Duration // less the relay's lost time
+	draining    bool
 	choresAt    time.Time
+	visible     int // the sum of all views
 }
 
-func (e *Engine) run() {
-	defer close(e.stopped)
+func (l *loop) run(ctx context.Context) {
+	defer l.mailbox.Close()
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for {
 		select {
-		case <-e.mailbox.poked:
+		case <-l.mailbox.Poked():
 		case <-timer.C:
-		case <-e.ctx.Done():
-			e.shutDown()
+		case <-ctx.Done():
+			l.roster.ShutDown()
+			l.cells.Detach(&celllink.Error{Reason: wire.ReasonDraining, Text: "the relay is shutting down"})
 			return
 		}
-		e.step()
-		if len(e.roster.players)+len(e.roster.lobby) > 0 {
+		l.step()
+		if len(l.roster.Players())+l.roster.Lobby.Len() > 0 {
 			timer.Reset(sweepEvery)
 		} else {
-			timer.Reset(choresEvery / 4)
+			timer.Reset(idleEvery)
 		}
 	}
 }
 
-func (e *Engine) step() {
-	e.now = time.Now()
+func (l *loop) step() {
 	// Ticks are taken before the mail, so that whatever a tick answers has been seen here too.
-	ticks, lost := e.cell.take()
-	for _, work := range e.mailbox.take() {
-		work()
-	}
-	e.greetSome()
-	e.seatWaiting()
+	ticks := l.takeTicks()
+	l.mailbox.Run()
+	l.roster.Admit()
+	now := l.clock.Now()
 	switch {
-	case ticks != nil || e.isIdleRoundDue():
-		lost = cmp.Or(e.round(ticks), lost)
-	case e.earliest.Load() <= int64(e.since(e.now)):
-		e.sweep()
+	case ticks != nil || l.isIdleRoundDue(now):
+		l.linkErr = cmp.Or(l.round(ticks, now), l.linkErr)
+	case l.shared.Alarm.Due(l.clock.Since(now)):
+		l.shared.Alarm.Clear()
+		l.sweep(now)
 	}
-	e.endDoomed()
-	if lost != nil {
-		e.detach(lost)
+	l.roster.EndClosing()
+	if l.linkErr != nil {
+		l.detach()
 	}
-	if !e.now.Before(e.schedule.choresAt) {
-		e.chores()
+	if !now.Before(l.choresAt) {
+		l.chores(now)
 	}
-	e.deliverMail()
-	e.serveLobby(false)
-	e.afterReads()
-	e.publishGauges()
+	if l.cell.Clock.Paused(now) {
+		l.govern(governor.Round{Start: now})
+	}
+	l.flush()
+	l.publishGauges()
 }
 
-func (e *Engine) isIdleRoundDue() bool {
-	s := &e.schedule
-	silence := min(max(2*e.cellState.interval, minSilence), maxSilence)
-	return s.drainWanted || s.roundWanted && e.now.Sub(s.tickAt) >= silence && e.now.Sub(s.roundAt) >= idleRoundEvery
+// takeTicks returns the ticks that have come, or nil.
+func (l *loop) takeTicks() (ticks *celllink.Batch) {
+	link, now := l.cells.Attached(), l.clock.Running(l.clock.Now())
+	if link == nil {
+		return nil
+	}
+	if l.cell.Link == nil {
+		l.cell.Attach(link)
+		l.cellHeardAt = now
+		l.monitor.Log.Info().Str("address", link.Address()).Int("players", l.roster.Desk.Kept()).Msg("cell attached")
+	}
+	ticks, l.linkErr = link.Take()
+	if ticks != nil {
+		l.cellHeardAt = now
+	}
+	// An edge's stream pauses with NATS, and it is the origin that judges the cell.
+	if limit := l.config.Cell.StallLimit; limit > 0 && !l.edge && now-l.cellHeardAt > limit && l.linkErr == nil {
+		l.linkErr = &celllink.Error{Reason: wire.ReasonTimeout, Text: fmt.Sprintf("the cell has ended no tick for cell.stall_limit (%v)", limit)}
+	}
+	return ticks
 }
 
-// round applies whole ticks, if there are any, and fans the result out. An error ends the cell link.
-func (e *Engine) round(ticks *tickBatch) error {
-	s, w := &e.schedule, e.world
-	s.roundWanted, s.roundAt = false, e.now
-	w.Begin(e.since(e.now), e.cellState.interval)
-	e.startWorlds()
-	if err := e.applyTicks(ticks); err != nil {
-		return err // nobody may see part of a tick
-	}
-	woken := e.fanOut.begin()
-	e.earliest.Store(never)
-	for _, p := range e.roster.players {
-		p.inRound = p.viewer != nil && w.Prepare(p.viewer)
-		if p.inRound || e.needsTurn(p) {
-			woken = append(woken, p)
+// detach forgets the cell and its world, and keeps the players for the next one.
+func (l *loop) detach() {
+	l.roster.LoseCell()
+	l.cell.Detach()
+	l.cells.Detach(l.linkErr)
+	l.monitor.Log.Warn().Err(l.linkErr).Int("players", l.roster.Desk.Kept()).Msg("cell lost")
+	l.linkErr = nil
+}
+
+// sweep gives a turn, with nothing of the world in it, to the players that have needed one since a time.
+func (l *loop) sweep(since time.Time) {
+	due, at := l.sweeps.begin(), l.clock.Since(since)
+	for _, p := range l.roster.Players() {
+		if p.Session.Due(at) {
+			due = append(due, p)
 		}
 	}
-	w.Seal()
-	e.frames.Refresh(w)
-	e.serve(woken)
-	w.Finish()
+	l.serve(due)
+}
 
-	if ticks != nil {
-		busy := time.Since(e.now)
-		s.tickAt = e.now
-		e.count.FanOut.Observe(busy.Seconds())
-		e.govern(busy, len(ticks.ticks))
+// flush writes what the loop has queued: for players, for the lobby and for the cell.
+func (l *loop) flush() {
+	l.serve(l.roster.AppendFlushes(l.sweeps.begin()))
+	l.roster.Lobby.Flush()
+	l.cells.Flush()
+}
+
+func (l *loop) serve(players []*roster.Player) {
+	if len(players) > 0 {
+		l.sweeps.share(players)
+		l.lanes.run(&l.sweeps, time.Time{})
+		l.collect()
 	}
-	e.reportDensity()
-	if s.drainWanted {
-		s.drainWanted = false
-		e.endDoomed()
-		e.dismissAll()
+}
+
+// collect takes in what the lanes have found.
+func (l *loop) collect() {
+	for _, lane := range l.lanes.all {
+		lane.turn.Publish(l.monitor)
+		l.roster.NoteClosing(lane.closing)
+		l.cell.WantsRound = l.cell.WantsRound || lane.turn.Pending
+		clear(lane.closing)
+		lane.closing, lane.turn.Pending = lane.closing[:0], false
 	}
+}
+
+func (l *loop) chores(now time.Time) {
+	l.choresAt = now.Add(choresEvery)
+	visible, confirmed := l.roster.Tend(now)
+	l.cell.Reclaim(confirmed)
+	l.cell.DropClosedEdges()
+	l.visible = visible
+	l.monitor.Visible.Set(float64(visible))
+}
+
+func (l *loop) govern(round governor.Round) {
+	if l.config.Governor.Enabled && l.config.AOI.Enabled {
+		round.View = l.visible / max(l.roster.Desk.Count(admission.Seated), 1)
+		l.governor.Observe(round, l.config.Governor, l.cell)
+	}
+}
+
+func (l *loop) configure(cfg config.Config) error {
+	if err := l.roster.Configure(cfg); err != nil {
+		return err
+	}
+	l.cell.Configure(cfg)
+	if cfg.Governor != l.config.Governor {
+		l.governor.Release(l.cell)
+	}
+	l.config = cfg
+	l.publishGauges()
 	return nil
 }
 
-// sweep gives a turn to the players whose connections have something due.
-func (e *Engine) sweep() {
-	woken := e.fanOut.begin()
-	e.earliest.Store(never)
-	for _, p := range e.roster.players {
-		if e.needsTurn(p) {
-			woken = append(woken, p)
-		}
-	}
-	e.serve(woken)
+// drain has everyone dismissed after one more round.
+func (l *loop) drain() {
+	l.roster.Desk.Drain()
+	l.draining, l.rounds.dismissAfter = true, true
 }
 
-// needsTurn says whether a player has something due. If not, it notes when it will.
-func (e *Engine) needsTurn(p *player) bool {
-	due := p.conn.due.Load()
-	if p.hasMail || due <= int64(e.since(e.now)) {
-		return true
+func (l *loop) status() inspect.Status {
+	w, desk, now := l.cell.World, l.roster.Desk, l.clock.Now()
+	limits := w.Limits()
+	status := inspect.Status{
+		Players: desk.Count(admission.Seated), PlayersMax: l.config.Players.Max, OnOwnPort: l.roster.OnOwnPort(), Queued: desk.Unseated(),
+		Objects: w.Objects(), CellAttached: l.cell.Link != nil, Draining: l.draining, Tick: uint32(w.Tick()),
+		Radius: float64(cmp.Or(limits.Radius, w.Settings().Radius)), Sendrate: float64(limits.Sendrate),
+		MaxVisible: limits.MaxVisible, Budget: limits.Budget, GovernorLevel: l.governor.Level(),
 	}
-	e.expect(due)
-	return false
+	if status.CellAttached {
+		status.CellSilence = max(l.clock.Running(now)-l.cellHeardAt, 0)
+	}
+	if clock := &l.cell.Clock; clock.Interval() > 0 && !clock.Paused(now) {
+		status.TickHz = 1 / clock.Interval().Seconds()
+	}
+	return status
 }
 
-// expect makes sure of a sweep by the given time.
-func (e *Engine) expect(due int64) {
-	for {
-		earliest := e.earliest.Load()
-		if due >= earliest || e.earliest.CompareAndSwap(earliest, due) {
-			return
-		}
-	}
-}
-
-// deliverMail gives a turn to the players whom the loop has told something.
-func (e *Engine) deliverMail() {
-	woken := e.fanOut.begin()
-	for _, p := range e.roster.mailed {
-		if p.hasMail && p.phase != ended {
-			p.hasMail = false // it may be listed twice
-			woken = append(woken, p)
-		}
-	}
-	clear(e.roster.mailed)
-	e.roster.mailed = e.roster.mailed[:0]
-	e.serve(woken)
-}
-
-func (e *Engine) chores() {
-	e.schedule.choresAt = e.now.Add(choresEvery)
-	e.tendWaiting()
-	e.expireOffers()
-	e.expireSeats()
-	e.roster.forgetTombstones(e.now)
-	confirmed, visible := e.world.Round(), 0
-	for _, p := range e.roster.players {
-		if p.phase == joining && e.now.Sub(p.since) > joinTimeout {
-			e.doom(p, ending{reason: wire.ReasonJoinTimeout})
-		}
-		if p.viewer != nil && p.viewer.Ready() {
-			confirmed, visible = min(confirmed, p.confirmedRound), visible+p.viewer.Visible()
-		}
-		p.place = e.placeOf(p)
-	}
-	e.world.Reclaim(confirmed)
-	e.count.Visible.Set(float64(visible))
-	e.governor.visible = visible
-
-	// Neighbours who are served one after the other find their objects in the processor's cache.
-	slices.SortFunc(e.roster.players, func(a, b *player) int { return cmp.Compare(a.place, b.place) })
-	for i, p := range e.roster.players {
-		p.index = i
-	}
-}
-
-// placeOf numbers squares one radius wide along a Z curve.
-func (e *Engine) placeOf(p *player) uint64 {
-	if p.viewer == nil {
-		return 0
-	}
-	focus, _ := p.viewer.Focus()
-	width := max(e.world.Settings().Radius, 1)
-	x, y := uint32(int32(focus.X/width)+1<<15), uint32(int32(focus.Y/width)+1<<15)
-	place := uint64(p.viewer.Room()) << 32
-	for bit := range 16 {
-		place |= uint64(x>>bit&1)<<(2*bit) | uint64(y>>bit&1)<<(2*bit+1)
-	}
-	return place
+func (l *loop) publishGauges() {
+	status := l.status()
+	status.Publish(l.monitor)
 }

@@ -17,6 +17,8 @@ import (
 	"github.com/throng-relay/throng/internal/config"
 	"github.com/throng-relay/throng/internal/enet"
 	"github.com/throng-relay/throng/internal/netsim"
+	"github.com/throng-relay/throng/internal/telemetry"
+	"github.com/throng-relay/throng/internal/transport/enetudp"
 	"github.com/throng-relay/throng/internal/udp"
 	"github.com/throng-relay/throng/internal/wire"
 )
@@ -26,9 +28,10 @@ import (
 type stage struct {
 	t        *testing.T
 	e        *Engine
+	plain    bool
 	listener *netsim.StreamListener
 	cell     net.Conn
-	door     udp.Handler
+	demux    udp.Handler
 	tick     wire.Tick
 	batch    enet.Batch
 
@@ -45,19 +48,21 @@ func onStage(t *testing.T, plain bool, test func(*stage)) {
 		if cfg.Redirect.Enabled = false; plain {
 			cfg.Players.Protocol = config.ProtocolPlain
 		}
-		s := &stage{t: t, listener: streams.StreamListener()}
+		s := &stage{t: t, plain: plain, listener: streams.StreamListener()}
 		var err error
-		s.e, err = Start(Options{Config: cfg, Log: zerolog.Nop(), Network: s, CellListeners: []net.Listener{s.listener}})
+		monitor := telemetry.New(zerolog.Nop(), nil)
+		network := enetudp.New(cfg, monitor, func(func()) (udp.Network, error) { return s, nil })
+		s.e, err = Start(Options{Config: cfg, Monitor: monitor, Network: network, CellListeners: []net.Listener{s.listener}})
 		must(t, err)
 		defer func() { must(t, s.e.Close()) }()
 		test(s)
-		if panics := total(s.e.count.Panics); panics > 0 {
+		if panics := total(s.e.monitor.Panics); panics > 0 {
 			t.Errorf("the relay panicked %d times", panics)
 		}
 	})
 }
 
-func (s *stage) Listen(_ string, h udp.Handler) (udp.Listener, error) { s.door = h; return s, nil }
+func (s *stage) Listen(_ string, h udp.Handler) (udp.Listener, error) { s.demux = h; return s, nil }
 func (s *stage) Stats() udp.Stats                                     { return udp.Stats{} }
 func (s *stage) Close() error                                         { return nil }
 func (s *stage) Addrs() []netip.AddrPort                              { return nil }
@@ -122,7 +127,7 @@ func (s *stage) exchange() {
 		s.mu.Unlock()
 		data := s.batch.Data
 		for _, size := range s.batch.Sizes {
-			s.door.Receive(s, loopback(port), data[:size], time.Now())
+			s.demux.Receive(s, loopback(port), data[:size], time.Now())
 			data = data[size:]
 		}
 	}
@@ -146,8 +151,8 @@ func (s *stage) connect() int {
 func (s *stage) seat(n int) {
 	var answers []byte
 	for i := range n {
-		if peer := s.connect(); !s.e.plain {
-			s.send(peer, enet.Reliable, wire.AppendHello(nil, &wire.Hello{Attempt: 1, Secret: secret{1, byte(i), byte(i >> 8)}}))
+		if peer := s.connect(); !s.plain {
+			s.send(peer, enet.Reliable, wire.AppendHello(nil, &wire.Hello{Attempt: 1, Secret: wire.Secret{1, byte(i), byte(i >> 8)}}))
 		}
 		id := wire.PlayerID(i + 1)
 		answers = append(answers, ops(wire.Op{Kind: wire.OpAccept, Player: id}, wire.Op{Kind: wire.OpFocus, Player: id, Focus: wire.FocusPoint})...)

@@ -1,4 +1,4 @@
-// Package frames turns the states that players are owed into bytes. Each state is framed once, for all who get it:
+// Package frames turns what players are owed into packets. Each state is framed once, for all who get it:
 //
 //	slot:var | length:var | state
 package frames

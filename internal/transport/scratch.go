@@ -20,6 +20,15 @@ type Traffic struct {
 	ReceivedBytes, ReceivedDatagrams int
 }
 
+// Take moves another count into this one.
+func (t *Traffic) Take(from *Traffic) {
+	t.SentBytes += from.SentBytes
+	t.SentDatagrams += from.SentDatagrams
+	t.ReceivedBytes += from.ReceivedBytes
+	t.ReceivedDatagrams += from.ReceivedDatagrams
+	*from = Traffic{}
+}
+
 // Buffer returns the scratch's one value of a transport's own type.
 func Buffer[T any](s *Scratch) *T {
 	for _, buffer := range s.buffers {

@@ -106,6 +106,7 @@ type Peer struct {
 	Local, Remote netip.AddrPort
 	Code          uint32 // that the client connected with
 	Channels      int
+	ID            uint32 // tells it from other connections between the same addresses
 }
 
 // Status is how a connection stands.

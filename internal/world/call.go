@@ -13,6 +13,7 @@ type Call struct {
 	Name        uint32 // for a plain packet, its channel
 	Unreliable  bool
 	Unsequenced bool
+	Buffered    bool
 	Object      wire.ObjectID
 	Payload     []byte
 
@@ -83,7 +84,7 @@ func (w *World) call(c *Call, near, buffered bool) error {
 		return nil
 	}
 	if buffered {
-		c.Unreliable = false
+		c.Unreliable, c.Buffered = false, true
 		if err := w.buffer(c, o); err != nil {
 			return err
 		}

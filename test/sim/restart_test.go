@@ -2,14 +2,12 @@ package sim
 
 import (
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/throng-relay/throng/cell"
 	"github.com/throng-relay/throng/client"
-	"github.com/throng-relay/throng/internal/engine"
-	"github.com/throng-relay/throng/internal/wire"
+	"github.com/throng-relay/throng/internal/netsim"
 )
 
 func TestNextCellGetsThePlayersAndTheyGetANewWorld(t *testing.T) {
@@ -102,10 +100,18 @@ func TestDrainFlushesAndTellsWhy(t *testing.T) {
 
 func TestDrainDoesNotWaitForEver(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
-		r.join(clean()).vanish()
-		start := time.Now()
-		r.must(r.relay.Drain(t.Context()))
-		equal(t, "the wait", time.Since(start), 2*time.Second)
+		deaf := r.join(clean())
+		r.awaitOwnPort(deaf)
+		deaf.socket.SetFilter(func(d netsim.Datagram) bool { return d.Outbound })
+		start, waited := time.Now(), make(chan time.Duration, 1)
+		go func() {
+			if err := r.relay.Drain(t.Context()); err != nil {
+				t.Error(err)
+			}
+			waited <- time.Since(start)
+		}()
+		r.until("the drain ends", func() bool { return len(waited) > 0 })
+		equal(t, "the wait", <-waited, 2*time.Second)
 	}, set("drain.timeout=2s"))
 }
 
@@ -119,7 +125,6 @@ func TestCloseTellsThePlayers(t *testing.T) {
 }
 
 func TestPanicEndsOnlyThatPlayer(t *testing.T) {
-	var victim atomic.Uint32
 	simulate(t, func(t *testing.T, r *rig) {
 		r.allowPanics = true
 		r.cell.spawnMany(10)
@@ -127,7 +132,7 @@ func TestPanicEndsOnlyThatPlayer(t *testing.T) {
 		r.awaitOwnPort(players...)
 		r.ticks(20, func(i int) {
 			if i == 10 {
-				victim.Store(uint32(players[0].ID()))
+				r.tap.panicFor.Store(new(players[0].socket.LocalAddr()))
 			}
 			r.cell.moveMany(10)
 			r.play(i, players[1:])
@@ -137,11 +142,5 @@ func TestPanicEndsOnlyThatPlayer(t *testing.T) {
 		r.awaitWorld(players[1:]...)
 		equal(t, "panics", value(r.count.Panics), 1)
 		equal(t, "logged", strings.Contains(r.log.String(), "a planted fault"), true)
-	}, func(o *engine.Options) {
-		o.BeforeServe = func(id wire.PlayerID) {
-			if id != 0 && uint32(id) == victim.Load() {
-				panic("a planted fault")
-			}
-		}
 	})
 }

@@ -22,6 +22,9 @@ import (
 	"github.com/throng-relay/throng/internal/engine"
 	"github.com/throng-relay/throng/internal/metrics"
 	"github.com/throng-relay/throng/internal/netsim"
+	"github.com/throng-relay/throng/internal/telemetry"
+	"github.com/throng-relay/throng/internal/transport/enetudp"
+	"github.com/throng-relay/throng/internal/udp"
 )
 
 const (
@@ -47,6 +50,7 @@ type rig struct {
 	net      *netsim.Net
 	listener *netsim.StreamListener
 	relay    *engine.Engine
+	tap      *tap
 	config   config.Config
 	count    *metrics.Set
 	log      logBuffer
@@ -107,13 +111,12 @@ func simulateAlone(t *testing.T, seed uint64, test func(*testing.T, *rig), optio
 	synctest.Test(t, func(t *testing.T) {
 		r := &rig{t: t, seed: seed, net: netsim.New(seed), count: metrics.New()}
 		r.listener = r.net.StreamListener()
-		o := engine.Options{
-			Config: config.Default(), Log: zerolog.New(&r.log), Metrics: r.count,
-			Network: lingering{r.net}, CellListeners: []net.Listener{r.listener},
-		}
+		o := engine.Options{Config: config.Default(), Monitor: telemetry.New(zerolog.New(&r.log), r.count), CellListeners: []net.Listener{r.listener}}
 		for _, change := range options {
 			change(&o)
 		}
+		r.tap = &tap{Network: enetudp.New(o.Config, o.Monitor, r.sockets)}
+		o.Network = r.tap
 		var err error
 		r.config = o.Config
 		if r.relay, err = engine.Start(o); err != nil {
@@ -123,6 +126,11 @@ func simulateAlone(t *testing.T, seed uint64, test func(*testing.T, *rig), optio
 		r.attach(o.Secrets.Cell.Bytes())
 		test(t, r)
 	})
+}
+
+func (r *rig) sockets(afterReads func()) (udp.Network, error) {
+	r.net.SetAfterReads(afterReads)
+	return lingering{r.net}, nil
 }
 
 // lingering lets what the relay has sent arrive after it has closed, as a real network does.

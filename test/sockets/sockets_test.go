@@ -25,6 +25,8 @@ import (
 	"github.com/throng-relay/throng/internal/enet"
 	"github.com/throng-relay/throng/internal/engine"
 	"github.com/throng-relay/throng/internal/metrics"
+	"github.com/throng-relay/throng/internal/telemetry"
+	"github.com/throng-relay/throng/internal/transport/enetudp"
 )
 
 // The packages that gnet imports keep goroutines of their own.
@@ -46,6 +48,11 @@ func payload(n int) []byte {
 	b := make([]byte, 3000)
 	_, _ = rand.NewChaCha8([32]byte{byte(n), byte(n >> 8)}).Read(b) // it never fails
 	return b
+}
+
+func start(cfg config.Config, count *metrics.Set) (*engine.Engine, error) {
+	monitor := telemetry.New(zerolog.Nop(), count)
+	return engine.Start(engine.Options{Config: cfg, Monitor: monitor, Network: enetudp.New(cfg, monitor, enetudp.RealSockets(cfg.Net, monitor))})
 }
 
 func loopbackConfig(host string) config.Config {
@@ -70,7 +77,7 @@ type guest struct {
 
 func openTable(t *testing.T, cfg config.Config) *table {
 	count := metrics.New()
-	e, err := engine.Start(engine.Options{Config: cfg, Log: zerolog.Nop(), Metrics: count})
+	e, err := start(cfg, count)
 	must(t, err)
 	link, err := cell.Dial(e.CellAddrs()[0], cell.Options{})
 	must(t, err)
@@ -208,7 +215,7 @@ func TestTakenPortNamesItself(t *testing.T) {
 		} else {
 			second.Welcome.Listen = address
 		}
-		e, err := engine.Start(engine.Options{Config: second, Log: zerolog.Nop()})
+		e, err := start(second, nil)
 		if err == nil {
 			t.Errorf("a second relay started on %s", address)
 			must(t, e.Close())

@@ -1,0 +1,64 @@
+package replica
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/throng-relay/throng/internal/celllink"
+	"github.com/throng-relay/throng/internal/wire"
+)
+
+// An origin copies the cell's stream out to its edges. An edge is a relay whose cell is that copy.
+
+// AddEdge has the stream published from now on, and returns the ops that build the replica as it is.
+func (r *Replica) AddEdge(edge *celllink.Edge) (snapshot []byte) {
+	r.edges = append(r.edges, edge)
+	return r.appendCellState(r.World.AppendSnapshot(nil))
+}
+
+func (r *Replica) appendCellState(ops []byte) []byte {
+	ops = wire.AppendOp(ops, &wire.Op{Kind: wire.OpSubscribe, Views: r.Views, DensityMS: uint32(r.density.Milliseconds())})
+	ops = wire.AppendOp(ops, &wire.Op{Kind: wire.OpFormat, Channel: r.Format.Channel, Concatenate: r.Format.Concatenate, Data: r.Format.Prefix})
+	for setting, value := range r.tuned {
+		ops = wire.AppendOp(ops, &wire.Op{Kind: wire.OpTune, Setting: wire.Setting(setting), Value: value})
+	}
+	if r.ticking {
+		ops = wire.AppendOp(ops, &wire.Op{Kind: wire.OpEndTick, Tick: r.World.Tick()})
+	}
+	return ops
+}
+
+// DropClosedEdges stops publishing once no edge is left.
+func (r *Replica) DropClosedEdges() { r.edges = slices.DeleteFunc(r.edges, (*celllink.Edge).Closed) }
+
+// Forget drops a player from the world, and from the edges' copies of it.
+func (r *Replica) Forget(player wire.PlayerID) {
+	if len(r.edges) > 0 {
+		r.cluster.Publish(r.World.AppendForget(nil, player))
+	}
+	r.World.Forget(player)
+}
+
+// denseSpots adds the edges' players to the origin's own.
+func (r *Replica) denseSpots() []wire.Spot {
+	spots, width := r.World.DenseSpots(), float64(r.World.Settings().Radius)
+	square := func(s wire.Spot) [3]float64 {
+		return [3]float64{float64(s.Room), math.Floor(float64(s.X) / width), math.Floor(float64(s.Y) / width)}
+	}
+	for _, edge := range r.edges {
+		for _, spot := range edge.Spots() {
+			at := slices.IndexFunc(spots, func(s wire.Spot) bool { return square(s) == square(spot) })
+			if at < 0 {
+				spots = append(spots, spot)
+				continue
+			}
+			s := &spots[at]
+			s.Players += spot.Players
+			weight := float32(spot.Players) / float32(max(s.Players, 1))
+			s.X, s.Y = s.X+(spot.X-s.X)*weight, s.Y+(spot.Y-s.Y)*weight
+		}
+	}
+	slices.SortStableFunc(spots, func(a, b wire.Spot) int { return cmp.Compare(b.Players, a.Players) })
+	return spots[:min(len(spots), wire.MaxSpots)]
+}

@@ -1,0 +1,96 @@
+package session
+
+import (
+	"slices"
+	"time"
+
+	"github.com/throng-relay/throng/internal/telemetry"
+	"github.com/throng-relay/throng/internal/transport"
+	"github.com/throng-relay/throng/internal/wire"
+)
+
+const resyncEvery = time.Second
+
+// requests is what a native player has sent.
+type requests struct {
+	received  uint32 // Stream packets
+	names     []inputName
+	namesTold int // to this cell
+	stale     bool
+	epoch     uint8 // that ends being stale
+	ready     bool
+	resyncAt  time.Time
+}
+
+type inputName struct {
+	text   string
+	urgent bool
+}
+
+func (n *native) receive(_ uint8, _ transport.Mode, packet []byte, now time.Time) {
+	in := &n.session.in
+	if len(packet) == 0 || packet[0] != wire.PacketStream && packet[0] != wire.PacketLoose {
+		in.fail(wire.ReasonProtocolError)
+		return
+	}
+	reliable := packet[0] == wire.PacketStream
+	if reliable {
+		n.requests.received++
+	}
+	var request wire.Request
+	for rest := packet[1:]; len(rest) > 0 && !in.failed; {
+		var err error
+		rest, err = wire.ParseRequest(rest, &request)
+		switch {
+		case err != nil:
+			in.fail(wire.ReasonFromError(err))
+		case !reliable && request.Kind != wire.RequestInput:
+			in.fail(wire.ReasonProtocolError)
+		case in.allow(len(request.Payload), reliable, now):
+			n.request(&request, reliable, now)
+		}
+	}
+}
+
+func (n *native) request(r *wire.Request, reliable bool, now time.Time) {
+	in, had := &n.session.in, &n.requests
+	open := in.open && !had.stale
+	switch r.Kind {
+	case wire.RequestName:
+		if int(r.Name) != len(had.names) {
+			in.fail(wire.ReasonProtocolError)
+			return
+		}
+		had.names = append(had.names, inputName{string(r.Text), slices.Contains(in.shared.Players.Urgent, string(r.Text))})
+	case wire.RequestEpoch:
+		had.stale = had.stale && r.Epoch != had.epoch
+	case wire.RequestInput:
+		if int(r.Name) >= len(had.names) {
+			in.fail(wire.ReasonProtocolError)
+		} else if open {
+			n.input(r, reliable)
+		} else {
+			in.drop(telemetry.DropInputNoCell)
+		}
+	case wire.RequestReady:
+		if open && !had.ready {
+			had.ready = true
+			n.wantsWorld(in.uplink) // first, so that the loop knows before the cell can answer
+			in.notify(wire.Event{Kind: wire.EventReady})
+		}
+	case wire.RequestResync:
+		if open && had.ready && !now.Before(had.resyncAt) {
+			had.resyncAt = now.Add(resyncEvery)
+			n.wantsWorld(in.uplink)
+		}
+	}
+}
+
+func (n *native) input(r *wire.Request, reliable bool) {
+	in, had := &n.session.in, &n.requests
+	for ; had.namesTold <= int(r.Name); had.namesTold++ {
+		in.notify(wire.Event{Kind: wire.EventName, Name: uint32(had.namesTold), Text: []byte(had.names[had.namesTold].text)})
+	}
+	var small [256]byte
+	in.forward(wire.AppendInput(small[:0], in.id, r.Name, reliable, r.Tick, r.Payload), reliable, had.names[r.Name].urgent)
+}
