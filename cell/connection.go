@@ -35,6 +35,7 @@ type connection struct {
 	socket                     net.Conn
 	wakeGame, hasRoom, hasWork signal
 	ended                      chan struct{} // closed once why is set
+	capabilities               uint32        // the relay's, fixed by the handshake
 
 	buffer, input []byte // the reader's; input is the part of buffer not yet split into messages
 

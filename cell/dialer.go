@@ -122,7 +122,7 @@ func (d *dialer) attach(ctx context.Context) (arrival, error) {
 }
 
 func (d *dialer) handshake(c *connection) (Event, error) {
-	var hello wire.Greeting
+	hello := wire.Greeting{Capabilities: wire.CellCapabilities}
 	_, _ = rand.Read(hello.Nonce[:]) // it never fails
 	body, err := c.exchange(wire.AppendLinkHello(nil, hello))
 	if err != nil {
@@ -132,6 +132,7 @@ func (d *dialer) handshake(c *connection) (Event, error) {
 	if err != nil {
 		return Event{}, err
 	}
+	c.capabilities = challenge.Capabilities
 	body, err = c.exchange(wire.AppendProof(nil, wire.MAC(d.secret, wire.RoleCell, challenge.Nonce, hello.Nonce)))
 	if err != nil {
 		return Event{}, err

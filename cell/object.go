@@ -40,6 +40,7 @@ func (l *Link) Spawn(o Object) error {
 	if err != nil {
 		return err
 	}
+	l.world.alive[o.Type]++
 	l.world.objects[o.ID] = &object{
 		id: o.ID, at: o.Position, state: bytes.Clone(o.State), serial: l.world.nextSerial(),
 		kind: o.Type, scope: o.Scope, room: o.Room, data: bytes.Clone(o.Data), leave: bytes.Clone(o.LeaveData),
@@ -80,6 +81,10 @@ func (l *Link) Destroy(id ObjectID) error {
 	l.writeState(o) // a "+" call or a focus in this tick needs its last position
 	l.add(&op)
 	delete(l.world.objects, id)
+	l.world.alive[o.kind]--
+	if l.world.alive[o.kind] == 0 {
+		delete(l.world.alive, o.kind)
+	}
 	*o = object{} // findNext may still come across it
 	return nil
 }

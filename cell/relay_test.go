@@ -19,6 +19,8 @@ type relay struct {
 	dials chan net.Conn
 	conn  net.Conn
 	input []byte
+
+	capabilities uint32
 }
 
 func withRelay(t *testing.T, secret string, test func(*relay, *Link)) {
@@ -76,7 +78,7 @@ func (r *relay) handshake(secret string) bool {
 	hello, err := wire.ParseLinkHello(r.next())
 	r.ok(err)
 	nonce := wire.Nonce{1}
-	r.write(wire.AppendChallenge(nil, wire.Greeting{Nonce: nonce}))
+	r.write(wire.AppendChallenge(nil, wire.Greeting{Capabilities: r.capabilities, Nonce: nonce}))
 	proof, err := wire.ParseProof(r.next())
 	r.ok(err)
 	r.write(wire.AppendLinkAttached(nil, wire.LinkAttached{MAC: wire.MAC([]byte(secret), wire.RoleRelay, nonce, hello.Nonce)}))

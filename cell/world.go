@@ -16,6 +16,8 @@ type world struct {
 	names    []string
 	nameIDs  map[string]uint32
 	settings map[settingKey]wire.Op // the latest Tune for all, Subscribe and Format
+	layouts  map[uint32]string      // by type
+	alive    map[uint32]int         // objects, by type
 	serial   uint64                 // orders spawns and buffered calls
 }
 
@@ -68,6 +70,8 @@ func newWorld() world {
 		objects:  map[ObjectID]*object{},
 		nameIDs:  map[string]uint32{},
 		settings: map[settingKey]wire.Op{},
+		layouts:  map[uint32]string{},
+		alive:    map[uint32]int{},
 	}
 }
 
@@ -89,6 +93,7 @@ func (l *Link) replay() {
 	for id, name := range w.names {
 		l.write(&wire.Op{Kind: wire.OpName, Name: uint32(id), Text: []byte(name)})
 	}
+	l.replayLayouts()
 	calls := w.buffered.survivors(nil)
 	for _, o := range slices.SortedFunc(maps.Values(w.objects), func(a, b *object) int { return cmp.Compare(a.serial, b.serial) }) {
 		l.startItem()

@@ -31,6 +31,8 @@ func (c *Client) applyToSession(r *wire.Record, now time.Time) error {
 			c.world.names = map[uint32]string{}
 		}
 		c.world.names[r.Name] = string(r.Text)
+	case wire.RecordLayout:
+		return c.world.deltas.decoder.Define(r.Layout, string(r.Text))
 	case wire.RecordReset:
 		c.reset(r)
 	case wire.RecordPortal:
@@ -60,7 +62,7 @@ func (c *Client) welcome(r *wire.Record, now time.Time) {
 
 func (c *Client) reset(r *wire.Record) {
 	w := &c.world
-	w.objects, w.names, w.epoch = table{}, nil, r.Epoch
+	w.objects, w.names, w.deltas, w.epoch = table{}, nil, deltas{}, r.Epoch
 	c.session.request(wire.PacketStream, &wire.Request{Kind: wire.RequestEpoch, Epoch: r.Epoch})
 	c.event = Event{Kind: EventReset}
 	if r.Cause == wire.ResetCellLost {

@@ -93,6 +93,10 @@ func (c *Client) drain(now time.Time, yield func(*Event) bool) bool {
 			if !yield(&c.event) {
 				return false
 			}
+		case len(c.world.deltas.unread.Entries) > 0:
+			if !c.yieldDeltas(yield) {
+				return false
+			}
 		case len(in.unread) > 0 && in.kind >= wire.PacketStates:
 			if !c.yieldStates(in, yield) {
 				return false
@@ -114,8 +118,16 @@ func (c *Client) drain(now time.Time, yield func(*Event) bool) bool {
 }
 
 func (c *Client) openPacket(in *inbox, now time.Time) {
+	packet := in.pop()
+	if packet[0] == wire.PacketDeltas {
+		if err := c.openDeltas(packet, now); err != nil {
+			c.violate(err)
+		}
+		return
+	}
 	var err error
-	if in.kind, in.tick, in.unread, err = wire.ParseHeader(in.pop()); err != nil {
+	in.kind, in.tick, in.unread, err = wire.ParseHeader(packet)
+	if err != nil {
 		c.violate(err)
 		return
 	}
@@ -169,6 +181,7 @@ func (c *Client) flush(now time.Time) {
 		c.owesReady, c.gameReady = false, false
 		s.request(wire.PacketStream, &wire.Request{Kind: wire.RequestReady})
 	}
+	c.confirmIfDue(now)
 	s.flush(now)
 	if c.portal != nil {
 		c.portal.flush(now)
@@ -185,7 +198,7 @@ func (c *Client) Wait(timeout time.Duration) {
 	}
 	now := time.Now()
 	c.flush(now)
-	if len(c.notices) > 0 || !c.session.inbox.empty() || c.session.ended && !c.over {
+	if len(c.notices)+len(c.world.deltas.unread.Entries) > 0 || !c.session.inbox.empty() || c.session.ended && !c.over {
 		return
 	}
 	at := c.session.deadline(now.Add(timeout), now)

@@ -103,6 +103,8 @@ func (c *relayConn) Packet(_ uint8, _ enet.Mode, packet []byte) {
 			r.requests = append(r.requests, r.names[q.Name]+" "+string(q.Payload))
 		case q.Kind == wire.RequestReady:
 			r.requests = append(r.requests, fmt.Sprint("ready on ", c.socket.LocalAddr().Port()))
+		case q.Kind == wire.RequestReceived:
+			r.requests = append(r.requests, fmt.Sprintf("received %d %x", q.Sequence, q.Missing))
 		case q.Kind == wire.RequestEpoch:
 			r.requests = append(r.requests, fmt.Sprint("epoch ", q.Epoch))
 		}

@@ -14,6 +14,7 @@ type world struct {
 	epoch   uint8
 	radius  float32
 	clock   clock
+	deltas  deltas
 }
 
 // clock follows the cell's ticks.

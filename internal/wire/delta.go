@@ -10,6 +10,9 @@ const (
 const (
 	// CellLayouts covers OpLayout.
 	CellLayouts = 1 << 0
+
+	// CellCapabilities are all that this release knows.
+	CellCapabilities = CellLayouts
 )
 
 const (

@@ -1,0 +1,80 @@
+package client
+
+import (
+	"time"
+
+	"github.com/throng-relay/throng/internal/delta"
+	"github.com/throng-relay/throng/internal/wire"
+)
+
+// deltas is what the player keeps for the Deltas packets of one epoch.
+type deltas struct {
+	decoder  delta.Decoder
+	receipts delta.Receipts
+
+	// Of the packet being read.
+	unread delta.Packet
+	tick   Tick
+	state  []byte // the one that Poll lends
+}
+
+// openDeltas decodes a whole packet at once, so that it can be confirmed however slowly the game takes its events.
+func (c *Client) openDeltas(packet []byte, now time.Time) error {
+	d := &c.world.deltas
+	header, entries, err := wire.ParseDeltasHeader(packet)
+	if err != nil || header.Epoch != c.world.epoch {
+		return err
+	}
+	decoded, err := d.decoder.Decode(header, entries)
+	if err != nil {
+		return err
+	}
+	d.unread, d.tick = decoded, header.Tick
+	c.world.clock.hear(header.Tick, now)
+	if decoded.Complete {
+		d.receipts.Add(header, now)
+	}
+	if d.receipts.Full() {
+		c.confirmDeltas()
+	}
+	return nil
+}
+
+// yieldDeltas goes through a decoded packet. It is the hot path.
+func (c *Client) yieldDeltas(yield func(*Event) bool) bool {
+	d, e, objects := &c.world.deltas, &c.event, &c.world.objects
+	entries := d.unread.Entries
+	*e = Event{Kind: EventState, Tick: d.tick}
+	d.unread.Entries = nil
+	for i, entry := range entries {
+		o := objects.guess(entry.Slot)
+		if o == nil {
+			o = objects.learn(entry.Slot)
+		}
+		if o == nil || !d.tick.After(o.tick) {
+			c.network.stats.StaleStates++
+			continue
+		}
+		o.tick = d.tick
+		d.state = d.decoder.AppendState(d.state[:0], &d.unread, entry)
+		e.Object, e.Index, e.State = o.id, int(objects.last), d.state
+		if !yield(e) || c.closed {
+			d.unread.Entries = entries[i+1:]
+			return false
+		}
+	}
+	return true
+}
+
+// confirmIfDue comes just before a flush.
+func (c *Client) confirmIfDue(now time.Time) {
+	r := &c.world.deltas.receipts
+	if r.Waiting() && (len(c.session.outbox.open) > 0 || r.Overdue(now)) {
+		c.confirmDeltas()
+	}
+}
+
+func (c *Client) confirmDeltas() {
+	received := c.world.deltas.receipts.Take()
+	c.session.request(wire.PacketLoose, &received)
+}
