@@ -7,6 +7,7 @@ linters:
   default: standard
   enable:
     - copyloopvar
+    - depguard
     - durationcheck
     - errorlint
     - misspell
@@ -14,6 +15,151 @@ linters:
     - revive
     - unconvert
   settings:
+    # Imports run one way. docs/architecture.md has the same table.
+    depguard:
+      rules:
+        engine:
+          files: ["**/internal/engine/*.go", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/throng-relay/throng/internal, desc: see docs/architecture.md}]
+          allow:
+            - github.com/throng-relay/throng/internal/admission$
+            - github.com/throng-relay/throng/internal/celllink$
+            - github.com/throng-relay/throng/internal/config$
+            - github.com/throng-relay/throng/internal/governor$
+            - github.com/throng-relay/throng/internal/inspect$
+            - github.com/throng-relay/throng/internal/memory$
+            - github.com/throng-relay/throng/internal/portal$
+            - github.com/throng-relay/throng/internal/replica$
+            - github.com/throng-relay/throng/internal/roster$
+            - github.com/throng-relay/throng/internal/schedule$
+            - github.com/throng-relay/throng/internal/session$
+            - github.com/throng-relay/throng/internal/telemetry$
+            - github.com/throng-relay/throng/internal/transport$
+            - github.com/throng-relay/throng/internal/wire$
+        inspect:
+          files: ["**/internal/inspect/*.go", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/throng-relay/throng/internal, desc: see docs/architecture.md}]
+          allow:
+            - github.com/throng-relay/throng/internal/roster$
+            - github.com/throng-relay/throng/internal/telemetry$
+            - github.com/throng-relay/throng/internal/wire$
+            - github.com/throng-relay/throng/internal/world$
+        roster:
+          files: ["**/internal/roster/*.go", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/throng-relay/throng/internal, desc: see docs/architecture.md}]
+          allow:
+            - github.com/throng-relay/throng/internal/admission$
+            - github.com/throng-relay/throng/internal/celllink$
+            - github.com/throng-relay/throng/internal/config$
+            - github.com/throng-relay/throng/internal/limits$
+            - github.com/throng-relay/throng/internal/portal$
+            - github.com/throng-relay/throng/internal/replica$
+            - github.com/throng-relay/throng/internal/schedule$
+            - github.com/throng-relay/throng/internal/session$
+            - github.com/throng-relay/throng/internal/telemetry$
+            - github.com/throng-relay/throng/internal/transport$
+            - github.com/throng-relay/throng/internal/wire$
+        admission:
+          files: ["**/internal/admission/*.go", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/throng-relay/throng/internal, desc: see docs/architecture.md}]
+          allow:
+            - github.com/throng-relay/throng/internal/config$
+            - github.com/throng-relay/throng/internal/portal$
+            - github.com/throng-relay/throng/internal/token$
+            - github.com/throng-relay/throng/internal/transport$
+            - github.com/throng-relay/throng/internal/wire$
+        session:
+          files: ["**/internal/session/*.go", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/throng-relay/throng/internal, desc: see docs/architecture.md}]
+          allow:
+            - github.com/throng-relay/throng/internal/celllink$
+            - github.com/throng-relay/throng/internal/config$
+            - github.com/throng-relay/throng/internal/frames$
+            - github.com/throng-relay/throng/internal/schedule$
+            - github.com/throng-relay/throng/internal/telemetry$
+            - github.com/throng-relay/throng/internal/transport$
+            - github.com/throng-relay/throng/internal/wire$
+            - github.com/throng-relay/throng/internal/world$
+        replica:
+          files: ["**/internal/replica/*.go", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/throng-relay/throng/internal, desc: see docs/architecture.md}]
+          allow:
+            - github.com/throng-relay/throng/internal/celllink$
+            - github.com/throng-relay/throng/internal/config$
+            - github.com/throng-relay/throng/internal/frames$
+            - github.com/throng-relay/throng/internal/layout$
+            - github.com/throng-relay/throng/internal/telemetry$
+            - github.com/throng-relay/throng/internal/wire$
+            - github.com/throng-relay/throng/internal/world$
+        celllink:
+          files: ["**/internal/celllink/*.go", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/throng-relay/throng/internal, desc: see docs/architecture.md}]
+          allow:
+            - github.com/throng-relay/throng/internal/link$
+            - github.com/throng-relay/throng/internal/schedule$
+            - github.com/throng-relay/throng/internal/telemetry$
+            - github.com/throng-relay/throng/internal/wire$
+        governor:
+          files: ["**/internal/governor/*.go", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/throng-relay/throng/internal, desc: see docs/architecture.md}]
+          allow:
+            - github.com/throng-relay/throng/internal/config$
+            - github.com/throng-relay/throng/internal/world$
+        frames:
+          files: ["**/internal/frames/*.go", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/throng-relay/throng/internal, desc: see docs/architecture.md}]
+          allow:
+            - github.com/throng-relay/throng/internal/delta$
+            - github.com/throng-relay/throng/internal/layout$
+            - github.com/throng-relay/throng/internal/memory$
+            - github.com/throng-relay/throng/internal/transport$
+            - github.com/throng-relay/throng/internal/wire$
+            - github.com/throng-relay/throng/internal/world$
+        world:
+          files: ["**/internal/world/*.go", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/throng-relay/throng/internal, desc: see docs/architecture.md}]
+          allow:
+            - github.com/throng-relay/throng/internal/layout$
+            - github.com/throng-relay/throng/internal/memory$
+            - github.com/throng-relay/throng/internal/pick$
+            - github.com/throng-relay/throng/internal/wire$
+        transport:
+          files: ["**/internal/transport/*.go", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/throng-relay/throng/internal, desc: see docs/architecture.md}]
+        transport-enetudp:
+          files: ["**/internal/transport/enetudp/*.go", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/throng-relay/throng/internal, desc: see docs/architecture.md}]
+          allow:
+            - github.com/throng-relay/throng/internal/config$
+            - github.com/throng-relay/throng/internal/enet$
+            - github.com/throng-relay/throng/internal/memory$
+            - github.com/throng-relay/throng/internal/telemetry$
+            - github.com/throng-relay/throng/internal/transport$
+            - github.com/throng-relay/throng/internal/udp$
+            - github.com/throng-relay/throng/internal/wire$
+        transport-memory:
+          files: ["**/internal/transport/memory/*.go", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/throng-relay/throng/internal, desc: see docs/architecture.md}]
+          allow:
+            - github.com/throng-relay/throng/internal/netsim$
+            - github.com/throng-relay/throng/internal/transport$
+        schedule:
+          files: ["**/internal/schedule/*.go", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/throng-relay/throng/internal, desc: see docs/architecture.md}]
     nolintlint:
       require-explanation: true
       require-specific: true
