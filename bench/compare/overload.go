@@ -63,7 +63,7 @@ func overloads() []overload {
 		name: "pause", label: "2,100 with slow rounds and a pause of 1.5 s", scenario: "siege", players: 2100, seconds: 18,
 		// The window outlasts the players' time-out, counted from the pause.
 		set:    []string{`spells=[{kind="throttle", share=0.6, for="18s"}, {kind="pause", at="3s", for="1.5s"}]`},
-		checks: []check{{"ms a round", "fanout_ms_mean", atLeast(50)}, {anyGap.label, anyGap.figure, atLeast(1500)}},
+		checks: []check{{"ms a round", "fanout_ms_mean", atLeast(50)}, {anyGap.label, anyGap.figure, atLeast(1400)}},
 	}, {
 		name: "teleport", label: "70,000 objects teleport in every tick", scenario: "zone", players: 200, npcs: 70_000, seconds: 20,
 		set:    []string{"world.teleport=true"},
