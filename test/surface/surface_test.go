@@ -22,7 +22,7 @@ func TestPromisesAreKept(t *testing.T) {
 	for name, list := range map[string]func(*testing.T) []string{
 		"go": goAPI, "c": cAPI, "commands": commands, "settings": settingKeys,
 		"metrics": metricNames, "http": routesAndFields, "wire": wireVectors,
-		"defaults": defaults, "names": names, "json": jsonTypes, "nats": natsNames,
+		"defaults": defaults, "names": names, "json": jsonTypes, "nats": natsNames, "admin": adminWords,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
