@@ -46,7 +46,7 @@ The token, if the relay has one, comes from THRONG_ADMIN_TOKEN or --token-file.`
 	flags.StringVar(&c.tokenFile, "token-file", "", "read the admin token from this `FILE`")
 	flags.DurationVar(&c.timeout, "timeout", 10*time.Second, "how long to wait for the answer")
 	flags.BoolVar(&c.asJSON, "json", false, "print one JSON object")
-	cmd.AddCommand(c.statusCommand(), c.playersCommand(), c.getCommand(), c.setCommand(), c.kickCommand(), c.whyCommand(), c.zonesCommand())
+	cmd.AddCommand(c.statusCommand(), c.playersCommand(), c.getCommand(), c.setCommand(), c.kickCommand(), c.whyCommand(), c.zonesCommand(), c.detachCommand())
 	return cmd
 }
 

@@ -34,6 +34,9 @@ func showStatus(out textTable, s admin.Status) {
 	out.row("players", fmt.Sprintf("%d (%s; %d on their own port, %d queued)", s.Players, s.Protocol, s.PlayersOnOwnPort, s.PlayersQueued))
 	out.row("objects", s.Objects)
 	out.row("tick", fmt.Sprintf("%d at %.1f Hz", s.Tick, s.TickHz))
+	if s.CellAttached {
+		out.row("cell", fmt.Sprintf("silent for %.1f s", s.CellSilence))
+	}
 	out.row("radius", fmt.Sprintf("%.7g", s.Radius))
 	out.row("sendrate", fmt.Sprintf("%.7g Hz", s.Sendrate))
 	out.row("max_visible", numberOrNone(s.MaxVisible, ""))
@@ -56,6 +59,22 @@ func numberOrNone(n int, unit string) string {
 		return "none"
 	}
 	return fmt.Sprint(n, unit)
+}
+
+func (c *ctl) detachCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "detach",
+		Short: "End the link to the cell, so that another can attach",
+		Long: `Detach ends the link to a cell that has hung. Players are kept for cell.grace, as when a cell dies.
+A cell that still runs attaches again by itself.`,
+		Example: "  throng ctl detach",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return askRelay(c, cmd, apiRequest{method: http.MethodPost, path: "/cell/detach"}, func(out textTable, _ admin.Detached) {
+				out.row("detached the cell")
+			})
+		},
+	}
 }
 
 func (c *ctl) zonesCommand() *cobra.Command {

@@ -53,6 +53,7 @@ func TestCtlSteersARelay(t *testing.T) {
 		{"zones", command.ExitOK, r.Addrs().Welcome[0]},
 		{"kick 7 Idle", command.ExitFailure, "no player 7"},
 		{"kick ann", command.ExitUsage, "PLAYER must be an id"},
+		{"detach", command.ExitFailure, "no cell is attached"},
 		{"why 7 8", command.ExitFailure, "player 7"},
 	} {
 		code, out := runCtl(address, c.line)

@@ -19,6 +19,7 @@ data:
 
     [cell]
     listen = [":4002"]
+    stall_limit = "15s" # detach a cell that has hung, so that its replacement can attach
 
     [admin]
     listen = ":4003"

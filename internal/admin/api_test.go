@@ -181,3 +181,18 @@ func FuzzBodies(f *testing.F) {
 		}
 	})
 }
+
+func TestDetachNeedsACellOfTheRelaysOwn(t *testing.T) {
+	const route = "POST /api/v1/cell/detach"
+	origin, edge := newFake(t, ""), newFake(t, "", "cluster.url=nats://127.0.0.1:1", "cluster.role=edge")
+	if status, body := origin.do(route, ""); status != http.StatusOK || body != `{"detached":true}`+"\n" {
+		t.Errorf("with a cell: got %d %s", status, body)
+	}
+	origin.ready = false
+	if status, body := origin.do(route, ""); status != http.StatusNotFound {
+		t.Errorf("without a cell: got %d %s", status, body)
+	}
+	if status, body := edge.do(route, ""); status != http.StatusConflict || !strings.Contains(body, "at the origin") {
+		t.Errorf("on an edge: got %d %s", status, body)
+	}
+}

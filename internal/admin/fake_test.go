@@ -76,6 +76,8 @@ func (f *fake) Config() config.Config  { return f.config }
 func (f *fake) Ready() bool            { return f.ready }
 func (f *fake) Status() inspect.Status { return inspect.Status{Players: 2, Radius: 50} }
 
+func (f *fake) DetachCell() bool { return f.ready }
+
 func (f *fake) Set(values map[string]string) (err error) {
 	for key, value := range values {
 		if f.config, err = f.config.With(key, value); err != nil {

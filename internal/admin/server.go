@@ -34,6 +34,7 @@ const (
 // Engine is what the server needs of *engine.Engine.
 type Engine interface {
 	Ready() bool
+	DetachCell() bool
 	WelcomeAddrs() []netip.AddrPort
 	Status() inspect.Status
 	Players() []inspect.PlayerInfo

@@ -17,6 +17,7 @@ type Status struct {
 	Protocol         string  `json:"protocol"`
 	Ready            bool    `json:"ready"`
 	CellAttached     bool    `json:"cell_attached"`
+	CellSilence      float64 `json:"cell_silence_s"` // since its last tick
 	Draining         bool    `json:"draining"`
 	Players          int     `json:"players"`
 	PlayersOnOwnPort int     `json:"players_on_own_port"`
@@ -63,6 +64,7 @@ func (s *Server) status(*http.Request) (any, error) {
 		Protocol:         c.Players.Protocol,
 		Ready:            s.unready() == nil,
 		CellAttached:     now.CellAttached,
+		CellSilence:      now.CellSilence.Round(time.Millisecond).Seconds(),
 		Draining:         now.Draining,
 		Players:          now.Players,
 		PlayersOnOwnPort: now.OnOwnPort,

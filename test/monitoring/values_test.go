@@ -30,7 +30,7 @@ func must(t *testing.T, errs ...error) {
 	}
 }
 
-func startGame(t *testing.T, players int, settings ...string) *game {
+func startRelayAndCell(t *testing.T, settings ...string) *game {
 	r, err := relay.Start(relay.Options{Set: append(settings,
 		"welcome.listen=127.0.0.1:0", "cell.listen=tcp://127.0.0.1:0", "admin.listen=127.0.0.1:0")})
 	must(t, err)
@@ -39,14 +39,23 @@ func startGame(t *testing.T, players int, settings ...string) *game {
 	g.link, err = cell.Dial(r.Addrs().Cell[0], cell.Options{})
 	must(t, err)
 	t.Cleanup(func() { _ = g.link.Close() })
+	return g
+}
+
+func startGame(t *testing.T, players int, settings ...string) *game {
+	g := startRelayAndCell(t, settings...)
 	g.playUntil(t, scrape.Series{"throng_cell_attached": 1})
 	for range players {
-		player, err := client.Dial(r.Addrs().Welcome[0], client.Options{})
-		must(t, err)
-		t.Cleanup(func() { _ = player.Close() })
-		g.players = append(g.players, player)
+		g.dial(t, client.Options{})
 	}
 	return g
+}
+
+func (g *game) dial(t *testing.T, options client.Options) {
+	player, err := client.Dial(g.relay.Addrs().Welcome[0], options)
+	must(t, err)
+	t.Cleanup(func() { _ = player.Close() })
+	g.players = append(g.players, player)
 }
 
 func (g *game) step(t *testing.T) {
