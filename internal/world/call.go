@@ -2,7 +2,6 @@ package world
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/throng-relay/throng/internal/wire"
@@ -17,22 +16,18 @@ type Call struct {
 	Object      wire.ObjectID
 	Payload     []byte
 
-	to    wire.Audience // with a sorted list, and the object's room
-	round uint64
-	seq   uint32
-	hides hides         // of a + call's object when it was made
-	owner wire.PlayerID // of the object when the call was made
+	to       wire.Audience // with a sorted list, and the object's room
+	seq      uint64
+	buffered bool
+	hides    hides         // of the object when the call was made
+	owner    wire.PlayerID // of the object when the call was made
 }
 
 func (c *Call) size() int { return recordOverhead + len(c.Payload) }
 
-// includes says whether the audience has the viewer in it, given the object's owner.
-func (c *Call) includes(v *Viewer, owner wire.PlayerID) bool {
-	return c.isFor(v, v.membership(), owner)
-}
-
+// isFor says whether the audience has the viewer in it, given the object's owner.
 func (c *Call) isFor(v *Viewer, s membership, owner wire.PlayerID) bool {
-	if v.wasDismissedBefore(c) {
+	if v.dismissedSeq != 0 && c.seq > v.dismissedSeq {
 		return false
 	}
 	inRoom := c.Object != 0 || s.room == c.to.Room // an object's rule covers its room
@@ -53,10 +48,20 @@ func (c *Call) isFor(v *Viewer, s membership, owner wire.PlayerID) bool {
 	return true
 }
 
-// reaches is includes for a + call, which is judged after the round by the rules of its moment.
-func (c *Call) reaches(v *Viewer) bool {
-	then := v.membershipAt(c.seq)
-	return then.room == c.to.Room && c.isFor(v, then, c.owner) && (v.ID == c.owner || !c.hides.from(v.ID, then.groups))
+// reaches is for a + call, which is judged after the round by the rules of its moment.
+func (c *Call) reaches(v *Viewer) bool { return c.reachesMember(v, v.membershipAt(c.seq)) }
+
+// reachesMember says whether the audience has the viewer in it, and the object's rules let the call through.
+func (c *Call) reachesMember(v *Viewer, m membership) bool {
+	if !c.isFor(v, m, c.owner) {
+		return false
+	}
+	return c.Object == 0 || m.room == c.to.Room && (v.ID == c.owner || !c.hides.from(v.ID, m.groups))
+}
+
+// isDirect says whether the audience is more particular than all.
+func (c *Call) isDirect() bool {
+	return c.to.Kind != wire.ToAll && c.to.Kind != wire.ToAllBut && c.to.Kind != wire.ToEveryRoom
 }
 
 func (w *World) call(c *Call, near, buffered bool) error {
@@ -73,12 +78,15 @@ func (w *World) call(c *Call, near, buffered bool) error {
 	case near || c.to.Kind == wire.ToOwner:
 		return errors.New("a + call, or a call to the owner, needs an object")
 	}
-	c.round, c.seq = w.round, w.next()
+	c.seq, c.buffered = w.next(), buffered
 	c.to.List = slices.Compact(slices.Sorted(slices.Values(c.to.List)))
 	if o != nil {
 		c.to.Room, c.owner, c.hides, o.calledSeq = o.room.id, o.Owner, o.hides, c.seq
 	}
 	if near {
+		if len(o.near) == 0 {
+			w.called = append(w.called, o.Slot)
+		}
 		o.near = append(o.near, c)
 		w.mark(o.Slot, called)
 		return nil
@@ -89,90 +97,47 @@ func (w *World) call(c *Call, near, buffered bool) error {
 			return err
 		}
 	}
-	w.address(c, o, !buffered && !c.Unreliable)
+	w.address(c, o)
 	return nil
 }
 
 // address posts a call to its audience as it is now, so that merging ticks cannot change who gets it.
-func (w *World) address(c *Call, o *Object, hold bool) {
+func (w *World) address(c *Call, o *Object) {
+	e := event{kind: callMade, object: o, call: c}
 	deliver := func(v *Viewer) {
 		switch {
-		case v == nil || !c.includes(v, c.owner) || o != nil && o.rule(v).bars():
-		case v.room != nil:
-			v.post(c.seq, Item{Kind: Deliver, Call: c})
-		case hold && v.accepted:
-			v.held, v.heldBytes = append(v.held, c), v.heldBytes+c.size()
+		case v == nil:
+		case v.Ready():
+			w.send(v, e)
+		default:
+			w.hold(v, c, o)
 		}
 	}
-	var viewers []*Viewer
-	switch c.to.Kind {
-	case wire.ToOwner:
+	switch {
+	case c.to.Kind == wire.ToOwner:
 		deliver(w.viewers[c.owner])
-	case wire.ToPlayer:
+	case c.to.Kind == wire.ToPlayer:
 		deliver(w.viewers[c.to.Player])
-	case wire.ToList:
+	case c.to.Kind == wire.ToList:
 		for _, id := range c.to.List {
 			deliver(w.viewers[id])
 		}
-	case wire.ToGroup:
+	case c.to.Kind == wire.ToGroup:
 		if g := w.groups[c.to.Group]; g != nil {
-			viewers = g.members
-		}
-	case wire.ToEveryRoom:
-		for _, r := range w.rooms {
-			for _, v := range r.viewers {
+			for _, v := range g.members.members {
 				deliver(v)
 			}
 		}
-	default:
-		if r := w.rooms[c.to.Room]; r != nil {
-			viewers = r.viewers
+	case c.to.Kind == wire.ToEveryRoom && o == nil:
+		for _, r := range w.rooms {
+			w.broadcast(r, e)
+		}
+	case w.rooms[c.to.Room] != nil:
+		w.broadcast(w.rooms[c.to.Room], e)
+	}
+	if c.buffered && o != nil && !c.isDirect() { // its replay with the Spawn would overtake the calls that are held
+		for _, v := range w.holding.members {
+			w.hold(v, c, o)
 		}
 	}
-	for _, v := range viewers {
-		deliver(v)
-	}
-}
-
-func (w *World) bufferOf(o *Object) (calls *[]*Call, limit int) {
-	if o != nil {
-		return &o.buffered, wire.MaxBufferedPerObject
-	}
-	return &w.buffered, wire.MaxBuffered
-}
-
-func (w *World) buffer(c *Call, o *Object) error {
-	w.unbuffer(c.Name, o, c.to.Room)
-	calls, limit := w.bufferOf(o)
-	if len(*calls) >= limit {
-		return fmt.Errorf("call %q is past the limit of %d buffered calls", w.names[c.Name], limit)
-	}
-	*calls = append(*calls, c)
-	w.bytes += c.size()
-	return nil
-}
-
-func (w *World) unbuffer(name uint32, o *Object, in wire.RoomID) {
-	calls, _ := w.bufferOf(o)
-	at := slices.IndexFunc(*calls, func(c *Call) bool { return c.Name == name && (o != nil || c.to.Room == in) })
-	if at >= 0 {
-		w.bytes -= (*calls)[at].size()
-		*calls = slices.Delete(*calls, at, at+1)
-	}
-}
-
-// replay posts the buffered calls whose audience the viewer is in.
-func (w *World) replay(v *Viewer, calls []*Call) {
-	for _, c := range calls {
-		if c.includes(v, w.ownerOf(c)) {
-			v.post(w.seq, Item{Kind: Deliver, Call: c})
-		}
-	}
-}
-
-func (w *World) ownerOf(c *Call) wire.PlayerID {
-	if slot, ok := w.slots[c.Object]; ok {
-		return w.objects[slot].Owner
-	}
-	return 0
 }

@@ -48,9 +48,8 @@ func (w *World) scheduleRank(v *Viewer) {
 	v.room.areas[area{middle(v.focus.X), middle(v.focus.Y), float32(width)}] = struct{}{}
 }
 
-// Seal, after the round's last Prepare, indexes the exact positions round the viewers that are due
-// to be ranked. It is work that they share.
-func (w *World) Seal() {
+// indexCrowds indexes the exact positions round the viewers that are due to be ranked. It is work that they share.
+func (w *World) indexCrowds() {
 	const reach = 1 + math.Sqrt2/2 + 0.05 // from the middle to a corner, and on by one width
 	clear(w.ruled)
 	for _, r := range w.crowded {
@@ -95,6 +94,9 @@ func (u *Update) applyCap() {
 		pick.Smallest(u.keys, keepFactor*most)
 		u.keys = u.keys[:min(len(u.keys), keepFactor*most)]
 		u.choose(true)
+		if v.deferred { // it has chosen among only some of its candidates
+			v.rankStale, v.rankedAt = true, u.w.now-rankEvery
+		}
 	}
 }
 
@@ -216,7 +218,7 @@ func (u *Update) install(keys []uint64) {
 		u.skips.add(slot)
 	}
 	u.arrivals = entering
-	u.merge(entering)
+	u.insertEntries(u.withoutEntries(entering))
 	for i := range v.entries {
 		if e := &v.entries[i]; u.skips.has(uint32(e.slot)) {
 			u.skips.remove(uint32(e.slot))

@@ -10,16 +10,26 @@ import (
 
 // check compares a client with the model after a round.
 func (s *sim) check(p *player) error {
-	for _, r := range p.slots {
-		if r.dead || !p.mayKnow(r.object) || r.toldOwner != r.owner || r.scope != wire.Known && !p.view[r.object] {
-			return fmt.Errorf("object %d is left behind or has the wrong owner: %+v", r.id, *r.object)
-		}
+	if s.tight {
+		return s.checkBehind(p)
+	}
+	if err := p.checkReplicas(); err != nil {
+		return err
 	}
 	capped, err := s.checkView(p)
 	if err == nil && s.unpaced {
 		err = p.checkCurrent()
 	}
 	return errors.Join(err, s.checkCap(p, capped), p.checkCalls(), p.checkNearCalls(), s.checkReplays(p))
+}
+
+func (p *player) checkReplicas() error {
+	for _, r := range p.slots {
+		if r.dead || !p.mayKnow(r.object) || r.toldOwner != r.owner || r.scope != wire.Known && !p.view[r.object] {
+			return fmt.Errorf("object %d is left behind or has the wrong owner: %+v", r.id, *r.object)
+		}
+	}
+	return nil
 }
 
 // checkView returns the objects that may be in view, but compete under a cap.
@@ -130,7 +140,7 @@ func (s *sim) checkReplays(p *player) error {
 		for c := range r.calls {
 			stale := c.buffered && c.order <= s.roundOrder && !s.wasBuffered[c]
 			steady := c.op.To.Kind != wire.ToOwner && c.op.To.Kind != wire.ToGroup
-			if r.fresh && (stale || steady && !c.isFor(p)) {
+			if r.fresh && !slices.Contains(p.due, c) && (stale || steady && !c.isFor(p)) {
 				return fmt.Errorf("object %d spawned with call %s, which was cleared or is for others", r.id, c.op.Payload)
 			}
 		}

@@ -18,6 +18,7 @@ type client struct {
 	view   set[*object]
 	counts map[world.Kind]int
 	states map[wire.ObjectID]int // unreliable ones
+	exits  map[wire.Slot]uint64  // the round in which each last left the view
 	bytes  int
 	heard  []*call // in this round
 	told   int     // items and states, in this round
@@ -34,7 +35,7 @@ type replica struct {
 func newClient() client {
 	return client{
 		slots: map[wire.Slot]*replica{}, ids: map[wire.ObjectID]*replica{}, view: set[*object]{},
-		counts: map[world.Kind]int{}, states: map[wire.ObjectID]int{},
+		counts: map[world.Kind]int{}, states: map[wire.ObjectID]int{}, exits: map[wire.Slot]uint64{},
 	}
 }
 
@@ -58,6 +59,9 @@ func (s *sim) consume(p *player, u *world.Update) (size int, err error) {
 		r, state := p.slots[slot], string(s.w.State(slot))
 		if r == nil || !p.view[r.object] || seen[slot] || state != r.state || len(state) > p.link.MaxRecord {
 			return 0, fmt.Errorf("the state of slot %d is out of view, doubled, wrong or too long", slot)
+		}
+		if confirmed := p.link.ConfirmedRound; confirmed != 0 && p.exits[slot] >= confirmed {
+			return 0, fmt.Errorf("the state of slot %d could overtake its exit", slot)
 		}
 		r.toldState, r.final, seen[slot] = state, false, true
 		p.states[r.id]++
@@ -88,7 +92,7 @@ func require(ok bool, otherwise string) error {
 func (s *sim) takeItem(p *player, item world.Item) error {
 	o, r := s.serials[string(item.Object.Data)], p.slots[item.Object.Slot]
 	if item.Kind == world.Spawn {
-		err := errors.Join(require(r == nil, "the slot is known"), require(p.ids[o.id] == nil, "the id is alive"), require(p.permitted[o], "the object is barred"))
+		err := errors.Join(require(r == nil, "the slot is known"), require(p.ids[o.id] == nil, "the id is alive"), require(p.permitted[o] || s.tight && !p.isHidden(o), "the object is barred"))
 		r = &replica{object: o, toldOwner: item.Object.Owner, fresh: true, calls: set[*call]{}}
 		p.slots[item.Object.Slot], p.ids[o.id] = r, r
 		return err
@@ -97,6 +101,12 @@ func (s *sim) takeItem(p *player, item world.Item) error {
 		return errors.New("the object has not been spawned")
 	}
 	visible := p.view[o]
+	if item.InView {
+		p.exits[item.Object.Slot] = s.w.Round()
+	}
+	if item.Kind == world.Destroy && visible && o.sawDeath[p.id] && !s.tight && (r.toldState != o.state || !r.final) {
+		return errors.New("its last state has not come reliably")
+	}
 	switch item.Kind {
 	case world.Enter:
 		p.view[o], r.toldOwner, r.toldState, r.final = true, item.Object.Owner, string(s.w.State(item.Object.Slot)), true
@@ -111,7 +121,7 @@ func (s *sim) takeItem(p *player, item world.Item) error {
 		return errors.Join(require(item.InView == visible, "InView is wrong"), require(item.Kind == world.Remove || o.dead, "it is alive"))
 	case world.FinalState:
 		r.toldState, r.final = string(s.w.State(item.Object.Slot)), true
-		return errors.Join(require(visible, "it is out of view"), require(item.Object.Changed == o.changed, "its age is wrong"))
+		return errors.Join(require(visible, "it is out of view"), require(p.mayKnow(o) || o.sawDeath[p.id], "its state is barred"), require(item.Object.Changed == o.changed, "its age is wrong"))
 	case world.NewOwner:
 		r.toldOwner = item.Object.Owner
 		return nil
@@ -125,6 +135,9 @@ func (s *sim) takeItem(p *player, item world.Item) error {
 func (s *sim) takeCall(p *player, item world.Item) error {
 	c := s.calls[string(item.Call.Payload)]
 	p.heard = append(p.heard, c)
+	if s.tight {
+		return p.takeLateCall(c, item)
+	}
 	r := p.ids[item.Call.Object]
 	if c.near {
 		due := slices.ContainsFunc(p.nearDue, func(n nearCall) bool { return n.call == c })

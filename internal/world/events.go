@@ -2,7 +2,6 @@ package world
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/throng-relay/throng/internal/memory"
@@ -38,14 +37,24 @@ const (
 
 // A step is a change to the view, or a + call, with its place among the round's notices.
 type step struct {
-	seq   uint32
-	kind  stepKind
-	entry *entry
-	call  *Call
+	seq     uint64
+	bornSeq uint64 // of an object that enters
+	kind    stepKind
+	entry   *entry
+	call    *Call
 }
 
-func (s *step) order() uint64 {
-	return uint64(s.seq)<<32 | uint64(s.kind)*wire.MaxSlots | uint64(s.entry.slot)
+// compareSteps has objects that enter together do so in the order of their birth.
+func compareSteps(a, b step) int {
+	switch {
+	case a.seq != b.seq:
+		return cmp.Compare(a.seq, b.seq)
+	case a.kind != b.kind:
+		return cmp.Compare(a.kind, b.kind)
+	case a.bornSeq != b.bornSeq:
+		return cmp.Compare(a.bornSeq, b.bornSeq)
+	}
+	return cmp.Compare(a.entry.slot, b.entry.slot)
 }
 
 // Steps with one seq go in this order, so that an id is free before it is used again.
@@ -59,7 +68,7 @@ const (
 )
 
 // endOfRound is when an object leaves by distance: late, so that merged ticks lose none of its calls.
-const endOfRound = math.MaxUint32
+const endOfRound = noHorizon - 1
 
 // plan adds the steps for an entry whose object, or whose place in the view, has changed.
 func (u *Update) plan(e *entry, want bool) {
@@ -74,8 +83,8 @@ func (u *Update) plan(e *entry, want bool) {
 		return
 	}
 	if !visible {
-		u.steps = append(u.steps, step{seq: arrived, kind: entering, entry: e})
-	} else if o.ownerSeq != 0 && o.Scope != wire.Known && want {
+		u.steps = append(u.steps, step{seq: arrived, bornSeq: o.bornSeq, kind: entering, entry: e})
+	} else if o.ownerSeq > u.w.roundSeq && o.Scope != wire.Known && want {
 		u.steps = append(u.steps, step{seq: o.ownerSeq, kind: reowning, entry: e})
 	}
 	for _, c := range o.near {
@@ -106,14 +115,12 @@ func (u *Update) orderEvents() {
 	}
 	for _, n := range v.inbox {
 		if n.Kind == Spawn {
-			if e := v.entry(n.Object.Slot); e != nil && e.flags&inView == 0 {
+			if e := u.entryOf(n.Object); e != nil && e.flags&inView == 0 {
 				e.flags |= spawning
 			}
 		}
 	}
-	slices.SortFunc(u.steps, func(a, b step) int {
-		return cmp.Compare(a.order(), b.order())
-	})
+	slices.SortFunc(u.steps, compareSteps)
 	steps := u.steps
 	for _, n := range v.inbox {
 		for ; len(steps) > 0 && steps[0].seq < n.seq; steps = steps[1:] {
@@ -126,30 +133,80 @@ func (u *Update) orderEvents() {
 	}
 	clear(u.steps)
 	v.inbox = shrunk(v.inbox)
+	if v.backlog != nil {
+		v.backlog.insert(u.waitingSteps)
+		u.waitingSteps = shrunk(u.waitingSteps)
+	}
+	u.guardReentries()
 }
 
 func (u *Update) emitNotice(n notice) {
-	switch n.Kind {
-	case nothing:
-	case Spawn:
+	switch {
+	case n.about != nil:
+		u.emitWaitingStep(n)
+	case n.Kind == nothing:
+	case n.Kind == Spawn:
 		u.Items = append(u.Items, n.Item)
-		if e := u.v.entry(n.Object.Slot); e != nil {
+		if e := u.entryOf(n.Object); e != nil {
 			e.flags &^= spawning
 			if u.wanted(e) {
 				u.enter(e, n.Object)
 			}
 		}
-	case Remove, Destroy:
-		if e := u.v.entry(n.Object.Slot); e != nil && e.flags&inView != 0 {
+	case n.Kind == Remove || n.Kind == Destroy:
+		if e := u.entryOf(n.Object); e != nil && e.flags&inView != 0 {
 			n.InView = true
-			u.exit(e)
+			u.exit(e, n.Object, n.seq)
+		} else if u.v.hasDeparted(n.Object) {
+			n.InView = true
+			delete(u.v.backlog.departed, n.Object)
 		}
 		u.Items = append(u.Items, n.Item)
-	case NewOwner:
-		if n.Object.bornRound != u.w.round { // or else its Spawn, if there is one, says so
-			u.Items = append(u.Items, n.Item)
-		}
+	case n.Kind == NewOwner && n.Object.bornSeq > u.w.roundSeq: // its Spawn, if there is one, names the owner
 	default:
+		if n.Kind == Deliver && n.Call.buffered && u.v.owed[n.Call] == n.seq {
+			delete(u.v.owed, n.Call)
+		}
+		u.Items = append(u.Items, n.Item)
+	}
+}
+
+func (v *Viewer) hasDeparted(o *Object) bool {
+	if v.backlog == nil {
+		return false
+	}
+	_, departed := v.backlog.departed[o]
+	return departed
+}
+
+// emitOrWait sends a step's item, unless something earlier is still in the backlog.
+func (u *Update) emitOrWait(s step, o *Object, item Item) {
+	if s.seq < u.horizon {
+		u.Items = append(u.Items, item)
+		return
+	}
+	u.waitingSteps = append(u.waitingSteps, notice{Item: item, seq: min(s.seq, u.w.seq), about: o})
+	if b := u.v.backlog; s.kind == leaving {
+		if b.departed == nil {
+			b.departed = map[*Object]struct{}{}
+		}
+		b.departed[o] = struct{}{}
+	}
+}
+
+// emitWaitingStep drops a step whose object the player has meanwhile been told to remove.
+func (u *Update) emitWaitingStep(n notice) {
+	o := n.about
+	seen := u.v.hasDeparted(o) // the player has it in view
+	switch n.Kind {
+	case Deliver, NewOwner:
+		e := u.entryOf(o)
+		seen = seen || e != nil && e.flags&inView != 0
+		n.InView = n.Kind == Deliver && o.deadSeq != 0
+	default:
+		delete(u.v.backlog.departed, o)
+	}
+	if seen {
 		u.Items = append(u.Items, n.Item)
 	}
 }
@@ -161,7 +218,7 @@ func (u *Update) emitStep(s step) {
 	e := s.entry
 	o, visible := u.w.objects[e.slot], e.flags&inView != 0
 	switch {
-	case s.kind == entering && !visible && e.flags&spawning == 0:
+	case s.kind == entering && !visible && e.flags&spawning == 0 && u.mayEnter(o, s.seq):
 		if o.Scope != wire.Known {
 			u.spawnInView(e, o, s.seq)
 		} else if u.v.known.has(uint32(o.Slot)) || u.isDestroyedLater(o) {
@@ -169,13 +226,25 @@ func (u *Update) emitStep(s step) {
 		}
 	case !visible:
 	case s.kind == reowning:
-		u.Items = append(u.Items, Item{Kind: NewOwner, Object: o})
+		u.emitOrWait(s, o, Item{Kind: NewOwner, Object: o})
 	case s.kind == calling && s.call.reaches(u.v):
-		u.Items = append(u.Items, Item{Kind: Deliver, Call: s.call, InView: o.deadSeq != 0})
+		u.emitOrWait(s, o, Item{Kind: Deliver, Call: s.call, InView: o.deadSeq != 0})
 	case s.kind == leaving:
-		u.exit(e)
-		u.Items = append(u.Items, Item{Kind: o.exitKind(u.v, s.seq), Object: o, InView: true})
+		u.exit(e, o, s.seq)
+		u.emitOrWait(s, o, Item{Kind: o.exitKind(u.v, s.seq), Object: o, InView: true})
 	}
+}
+
+// mayEnter says whether the backlog has got as far as the object. Of one that has been hidden from anyone, it is not known
+// which buffered calls the backlog holds, so it waits for them all.
+func (u *Update) mayEnter(o *Object, seq uint64) bool {
+	if u.v.backlog == nil {
+		return true
+	}
+	if last := len(o.buffered) - 1; last >= 0 && o.Scope != wire.Known && u.w.bodies[o.Slot].flags&hasHides != 0 {
+		seq = max(seq, o.buffered[last].seq)
+	}
+	return seq < u.horizon && !u.v.hasDeparted(o) && u.v.dismissedSeq == 0
 }
 
 // isDestroyedLater says whether the viewer knew an object until its death in this round.
@@ -183,9 +252,9 @@ func (u *Update) isDestroyedLater(o *Object) bool {
 	return o.deadSeq != 0 && u.hasNotice(o.deadSeq, Item{Kind: Destroy, Object: o})
 }
 
-func (u *Update) hasNotice(seq uint32, item Item) bool {
+func (u *Update) hasNotice(seq uint64, item Item) bool {
 	inbox := u.v.inbox
-	at, _ := slices.BinarySearchFunc(inbox, seq, func(n notice, seq uint32) int { return cmp.Compare(n.seq, seq) })
+	at, _ := slices.BinarySearchFunc(inbox, seq, func(n notice, seq uint64) int { return cmp.Compare(n.seq, seq) })
 	for ; at < len(inbox) && inbox[at].seq == seq; at++ {
 		if inbox[at].Item == item {
 			return true
@@ -194,7 +263,7 @@ func (u *Update) hasNotice(seq uint32, item Item) bool {
 	return false
 }
 
-func (o *Object) exitKind(v *Viewer, seq uint32) Kind {
+func (o *Object) exitKind(v *Viewer, seq uint64) Kind {
 	switch {
 	case o.Scope == wire.Known:
 		return Leave
@@ -205,13 +274,13 @@ func (o *Object) exitKind(v *Viewer, seq uint32) Kind {
 }
 
 // spawnInView spawns an object that exists for the player only while it is in view.
-func (u *Update) spawnInView(e *entry, o *Object, seq uint32) {
+func (u *Update) spawnInView(e *entry, o *Object, seq uint64) {
 	u.Items = append(u.Items, Item{Kind: Spawn, Object: o})
 	u.enter(e, o)
 	for _, c := range o.buffered {
 		item := Item{Kind: Deliver, Call: c}
-		stillToCome := c.round == u.w.round && c.seq > seq && u.hasNotice(c.seq, item)
-		if c.includes(u.v, o.Owner) && !stillToCome {
+		stillToCome := c.seq > seq && (c.seq >= u.horizon || u.hasNotice(c.seq, item))
+		if u.v.isDueReplay(c, o, seq) && !stillToCome {
 			u.Items = append(u.Items, item)
 		}
 	}
@@ -226,7 +295,16 @@ func (u *Update) enter(e *entry, o *Object) {
 	u.Items = append(u.Items, Item{Kind: Enter, Object: o})
 }
 
-func (u *Update) exit(e *entry) {
-	e.flags &^= inView
+// exit sends what the player lacks of a destroyed object's last state, whatever the sendrate, rings, budget or link.
+func (u *Update) exit(e *entry, o *Object, seq uint64) {
+	if o.deadSeq != 0 && u.v.membershipAt(o.deadSeq).room == o.room.id && !o.diedHiddenFrom(u.v) {
+		if e.flags&(dirty|unsettled) != 0 {
+			u.Items = append(u.Items, Item{Kind: FinalState, Object: o})
+		}
+		if e.flags&ownerDirty != 0 && o.Owner == u.v.ID && o.ownerSeq < min(seq, u.horizon) && e.flags&wanted != 0 {
+			u.Items = append(u.Items, Item{Kind: OwnerState, Object: o})
+		}
+	}
+	e.flags &^= inView | reentered
 	u.v.visible--
 }

@@ -19,13 +19,19 @@ func (w *World) Rooms() []wire.RoomID { return slices.Sorted(maps.Keys(w.rooms))
 
 // InRoom returns how many objects a room has, and yields them with their positions.
 func (w *World) InRoom(id wire.RoomID) (int, iter.Seq2[*Object, aoi.Point]) {
-	r, total := w.rooms[id], 0
-	if r != nil {
-		total = r.objects
+	return w.Sample(id, math.MaxInt)
+}
+
+// Sample returns how many objects a room has, and yields an even sample of at most limit of them, with their positions.
+func (w *World) Sample(id wire.RoomID, limit int) (int, iter.Seq2[*Object, aoi.Point]) {
+	var objects []*Object
+	if r := w.rooms[id]; r != nil {
+		objects = r.objects
 	}
-	return total, func(yield func(*Object, aoi.Point) bool) {
-		for slot, o := range w.objects {
-			if o != nil && o.room == r && !yield(o, w.bodies[slot].at) {
+	return len(objects), func(yield func(*Object, aoi.Point) bool) {
+		size := min(len(objects), limit)
+		for i := range size {
+			if o := objects[int64(i)*int64(len(objects))/int64(size)]; !yield(o, w.bodies[o.Slot].at) {
 				return
 			}
 		}
@@ -54,6 +60,9 @@ func (w *World) Why(v *Viewer, id wire.ObjectID) (visible bool, rule, text strin
 	}
 	e := v.entry(o.Slot)
 	visible = e != nil && e.flags&inView != 0
+	if !visible && v.CatchingUp() && !o.rule(v).bars() && (o.rule(v) != ByDistance || !w.spatial || v.hasFocus && w.distance(v, o) <= v.limits.Radius) {
+		return false, "catching_up", "the player is still being sent the world", nil
+	}
 	switch o.rule(v) {
 	case OtherRoom:
 		rule, text = "room", fmt.Sprintf("the object is in room %d and the player in room %d", o.room.id, v.roomID)
@@ -71,8 +80,12 @@ func (w *World) Why(v *Viewer, id wire.ObjectID) (visible bool, rule, text strin
 	return visible, rule, text, nil
 }
 
+func (w *World) distance(v *Viewer, o *Object) float32 {
+	return float32(math.Sqrt(float64(w.bodies[o.Slot].at.DistanceSquared(v.focus))))
+}
+
 func (w *World) whyByDistance(v *Viewer, o *Object, visible bool) (rule, text string) {
-	distance, radius := float32(math.Sqrt(float64(w.bodies[o.Slot].at.DistanceSquared(v.focus)))), v.limits.Radius
+	distance, radius := w.distance(v, o), v.limits.Radius
 	switch {
 	case !w.spatial:
 		return "aoi_off", "aoi.enabled is false, so everything in the room is in view"

@@ -33,6 +33,8 @@ type object struct {
 	state, ownerState string
 	born, changed     wire.Tick
 	dead, called      bool
+	everHidden        bool
+	sawDeath          set[wire.PlayerID] // those whom the rules let know of it when it died
 	shares, hideGroup set[wire.GroupID]
 	hidePlayer        set[wire.PlayerID]
 	buffered          []*call
@@ -58,6 +60,12 @@ type player struct {
 	tuned           map[wire.Setting]float32
 	held            []*call
 	client
+
+	// For checkBehind.
+	owed          []*call
+	everNearDue   set[*call]
+	latestCall    int
+	admittedOrder int
 
 	// Of the current round.
 	due       []*call         // all that it must get but + calls and replays on objects, in order
@@ -102,7 +110,7 @@ func (p *player) rule(o *object) string {
 		return "room"
 	case o.owner == p.id:
 		return "owner"
-	case o.hidePlayer[p.id] || o.hideGroup.meets(p.groups):
+	case p.isHidden(o):
 		return "hidden"
 	case o.scope == wire.Global:
 		return "global"
@@ -110,6 +118,10 @@ func (p *player) rule(o *object) string {
 		return "group"
 	}
 	return "distance"
+}
+
+func (p *player) isHidden(o *object) bool {
+	return o.owner != p.id && (o.hidePlayer[p.id] || o.hideGroup.meets(p.groups))
 }
 
 func (p *player) mayKnow(o *object) bool {
@@ -135,6 +147,8 @@ func (m *model) sees(p *player, o *object) bool {
 	}
 	return p.hasFocus && o.at.DistanceSquared(p.focus) <= radius*radius
 }
+
+func (c *call) isDirect() bool { return c.op.To.Kind >= wire.ToOwner && c.op.To.Kind <= wire.ToGroup }
 
 func (c *call) isFor(p *player) bool {
 	to := c.op.To
@@ -191,7 +205,10 @@ func (m *model) applyToObject(o *object, op wire.Op) {
 		}
 		o.at, o.state = aoi.Point(op.At), string(op.State)
 	case wire.OpDestroy:
-		o.dead = true
+		o.dead, o.sawDeath = true, set[wire.PlayerID]{}
+		for _, p := range m.players {
+			o.sawDeath[p.id] = p.mayKnow(o)
+		}
 		delete(m.objects, o.id)
 	case wire.OpOwner:
 		o.owner = op.Owner
@@ -202,6 +219,7 @@ func (m *model) applyToObject(o *object, op wire.Op) {
 	case wire.OpShare:
 		o.shares[op.Group] = op.On
 	case wire.OpHide:
+		o.everHidden = true
 		if op.FromGroup {
 			o.hideGroup[op.Group] = op.On
 		} else {
@@ -260,16 +278,18 @@ func (m *model) call(op wire.Op, o *object) {
 		list := m.unbuffer(op.Name, o, op.To.Room)
 		*list = append(*list, c)
 	}
-	direct := op.To.Kind >= wire.ToOwner && op.To.Kind <= wire.ToGroup
+	direct := c.isDirect()
 	for _, p := range m.players {
 		switch {
 		case !c.isFor(p):
 		case p.ready && c.near:
 			_, barred := p.barredAt[o]
+			p.everNearDue[c] = true
 			p.nearDue = append(p.nearDue, nearCall{c, barred})
 		case p.ready:
 			p.due = append(p.due, c)
-		case p.accepted && direct && op.Flags == 0 && !c.near:
+		case !p.accepted || c.near || op.Flags == wire.FlagUnreliable:
+		case direct, c.buffered && o != nil && len(p.held) > 0:
 			p.held = append(p.held, c)
 		}
 	}
@@ -287,11 +307,17 @@ func (m *model) unbuffer(name uint32, o *object, room wire.RoomID) *[]*call {
 func (m *model) admit(p *player) {
 	p.ready, p.client, p.before, p.due = true, newClient(), nil, nil
 	for _, c := range m.buffered {
-		if c.isFor(p) {
+		if c.isFor(p) && !slices.Contains(p.held, c) {
 			p.due = append(p.due, c)
 		}
 	}
-	p.due, p.held = append(p.due, p.held...), nil
+	for _, c := range p.held {
+		if c.isDirect() || !c.object.dead && p.mayKnow(c.object) && slices.Contains(c.object.buffered, c) {
+			p.due = append(p.due, c)
+		}
+	}
+	slices.SortFunc(p.due, func(a, b *call) int { return a.order - b.order })
+	p.held, p.admittedOrder = nil, m.order
 }
 
 func (m *model) beginRound(p *player) {

@@ -2,8 +2,8 @@ package world
 
 import (
 	"bytes"
-	"container/list"
 	"fmt"
+	"slices"
 
 	"github.com/throng-relay/throng/aoi"
 	"github.com/throng-relay/throng/internal/memory"
@@ -14,12 +14,13 @@ import (
 type Object struct {
 	// What each new state touches comes first.
 	item    aoi.Item
-	room    *room
 	Changed wire.Tick // when its state last changed
 	ID      wire.ObjectID
 	Slot    wire.Slot
-	deadSeq uint32  // when in its last round it was destroyed
+	room    *room
+	deadSeq uint64  // 0 while it lives
 	next    *Object // whose state was last set after this one's
+	moved   bool    // it is in World.moved
 
 	spilled    []byte // its state, if that is longer than inlineSize
 	Type       uint32
@@ -29,17 +30,18 @@ type Object struct {
 	LeaveData  []byte // a plain player's leave packet
 	OwnerState []byte // nil if there has been none
 
+	bornSeq    uint64
+	arrivedSeq uint64 // when it came to its room
+	ownerSeq   uint64 // when its owner last changed
+	roomIndex  int
 	importance float32
 	shares     []wire.GroupID
 	hides      hides
 	buffered   []*Call
-	listed     *list.Element // in room.known
 
-	bornRound uint64
-	bornSeq   uint32
 	// Of the current round; 0 if it did not happen in it.
-	arrivedSeq, ownerSeq, calledSeq uint32
-	near                            []*Call // its + calls
+	calledSeq uint64
+	near      []*Call // its + calls
 }
 
 // A body is the part of an object that every scan reads. Four fill a cache line.
@@ -123,9 +125,13 @@ func (w *World) SetState(id wire.ObjectID, at wire.Position, state []byte) error
 	if err != nil {
 		return err
 	}
+	w.preserve(o)
 	if b := &w.bodies[o.Slot]; b.at != aoi.Point(at) {
 		b.at, w.changed = aoi.Point(at), true
-		o.room.index.Move(&o.item, b.at, w.slackOf(o.Slot))
+		if !o.moved {
+			o.moved = true
+			w.moved = append(w.moved, o)
+		}
 	}
 	if !bytes.Equal(w.State(o.Slot), state) {
 		w.storeState(o, state)
@@ -133,6 +139,16 @@ func (w *World) SetState(id wire.ObjectID, at wire.Position, state []byte) error
 		o.Changed = w.tick
 	}
 	return nil
+}
+
+// indexMoved gives the index each mover's last place, so that the places in between cost nothing when ticks merge.
+func (w *World) indexMoved() {
+	for _, o := range w.moved {
+		o.moved = false
+		o.room.index.Move(&o.item, w.bodies[o.Slot].at, w.slackOf(o.Slot))
+	}
+	clear(w.moved)
+	w.moved = w.moved[:0]
 }
 
 func (w *World) spawn(o *Object, in wire.RoomID, at wire.Position, state []byte) error {
@@ -143,7 +159,7 @@ func (w *World) spawn(o *Object, in wire.RoomID, at wire.Position, state []byte)
 		return fmt.Errorf("object %d is past the limit of %d objects", o.ID, wire.MaxObjects)
 	}
 	o.Slot = w.takeSlot()
-	o.importance, o.Changed, o.bornRound, o.bornSeq = 1, w.tick, w.round, w.next()
+	o.importance, o.Changed, o.bornSeq = 1, w.tick, w.next()
 	w.objects[o.Slot], w.slots[o.ID], w.bodies[o.Slot] = o, o.Slot, body{at: aoi.Point(at)}
 	w.bytes += recordOverhead + len(o.Data)
 	w.storeState(o, state)
@@ -165,14 +181,14 @@ func (w *World) takeSlot() wire.Slot {
 }
 
 func (w *World) arrive(o *Object, r *room) {
-	o.room, o.arrivedSeq = r, w.seq
-	r.objects++
+	o.room, o.arrivedSeq, o.roomIndex = r, w.seq, len(r.objects)
+	r.objects = append(r.objects, o)
 	o.item = r.index.Insert(uint32(o.Slot), w.bodies[o.Slot].at, w.slackOf(o.Slot))
 	if o.Scope == wire.Known {
-		o.listed = r.known.PushBack(o)
+		r.known.add(o)
 	}
 	if w.unbounded(o) {
-		r.unbounded.set(o, true)
+		r.unbounded.set(uint32(o.Slot), true)
 	}
 	w.mark(o.Slot, touched)
 	w.offerWidely(o)
@@ -180,19 +196,16 @@ func (w *World) arrive(o *Object, r *room) {
 
 func (w *World) unbounded(o *Object) bool { return o.Scope == wire.Global || !w.spatial }
 
-// unlist keeps an object from those who come to its room later.
-func (o *Object) unlist() {
-	if o.listed != nil {
-		o.room.known.Remove(o.listed)
-		o.listed = nil
-	}
-	o.room.unbounded.set(o, false)
-}
-
+// unindex takes an object out of its room.
 func (w *World) unindex(o *Object) {
-	o.room.index.Remove(o.item)
-	o.room.objects--
-	w.releaseRoom(o.room)
+	r := o.room
+	r.index.Remove(o.item)
+	r.unbounded.set(uint32(o.Slot), false)
+	last := len(r.objects) - 1
+	r.objects[last].roomIndex = o.roomIndex
+	r.objects[o.roomIndex] = r.objects[last]
+	r.objects = slices.Delete(r.objects, last, last+1)
+	w.releaseRoom(r)
 }
 
 // destroy leaves the object in the index until the round ends, so that its last calls find their audience.
@@ -200,11 +213,9 @@ func (w *World) destroy(o *Object) {
 	o.deadSeq = w.next()
 	w.mark(o.Slot, touched)
 	if o.Scope == wire.Known {
-		for _, v := range o.room.viewers {
-			w.reconcile(v, o)
-		}
+		o.room.known.remove(o, w.seq)
+		w.broadcast(o.room, event{kind: destroyed, object: o})
 	}
-	o.unlist()
 	w.dropRules(o)
 	delete(w.slots, o.ID)
 	w.dead = append(w.dead, o)
@@ -215,6 +226,7 @@ func (w *World) retire(o *Object) {
 	for _, c := range o.buffered {
 		w.bytes -= c.size()
 	}
+	setFor(w.owned, o.Owner, o, false)
 	w.unindex(o)
 	w.objects[o.Slot] = nil
 	o.next = nil // or the dead would keep each other in memory

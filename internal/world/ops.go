@@ -33,6 +33,7 @@ func (w *World) Apply(op *wire.Op) error {
 		return nil
 	case wire.OpUnbuffer:
 		if op.Object == 0 {
+			w.next()
 			w.unbuffer(op.Name, nil, op.Room)
 			return nil
 		}
@@ -41,6 +42,7 @@ func (w *World) Apply(op *wire.Op) error {
 	if err != nil {
 		return err
 	}
+	w.preserve(o)
 	return w.applyToObject(o, op)
 }
 

@@ -71,10 +71,13 @@ func (u *Update) pace() {
 	v, turnTaken := u.v, len(u.States) > 0
 	for _, i := range u.reviews {
 		e := &v.entries[i]
+		wasWanted := e.flags&wanted != 0
 		e.flags &^= wanted | spawning
 		if e.flags&inView == 0 {
 			e.flags &= pinned | barred
-			if !u.keeps(e) {
+			if wasWanted && !u.isDead(e.slot) { // it waits for the backlog
+				v.pending, v.rankStale = true, true
+			} else if !u.keeps(e) {
 				u.dropped = append(u.dropped, i)
 			}
 			continue
@@ -133,6 +136,9 @@ func (u *Update) sendOwnerState(e *entry) {
 	if e.flags&ownerDirty == 0 || u.link.Congested {
 		return
 	}
+	if u.horizon != noHorizon && u.w.objects[e.slot].ownerSeq >= u.horizon {
+		return // it must follow the news of its owner
+	}
 	e.flags &^= ownerDirty
 	if o := u.w.objects[e.slot]; o.Owner == u.v.ID {
 		u.Items = append(u.Items, Item{Kind: OwnerState, Object: o})
@@ -143,10 +149,14 @@ func (u *Update) isDue(e *entry) bool {
 	if e.flags&dirty == 0 {
 		return e.flags&unsettled != 0 && !u.link.Congested && u.isStill(e)
 	}
-	if !u.sending || u.link.Congested && u.w.stateSize(e.slot) > u.link.MaxRecord {
+	if !u.sending || u.link.Congested && u.mustBeReliable(e) {
 		return false
 	}
 	return !u.ringed() || u.isRingTurn(e)
+}
+
+func (u *Update) mustBeReliable(e *entry) bool {
+	return e.flags&reentered != 0 || u.w.stateSize(e.slot) > u.link.MaxRecord
 }
 
 func (u *Update) isStill(e *entry) bool {
@@ -163,7 +173,7 @@ func (u *Update) isRingTurn(e *entry) bool {
 
 func (u *Update) send(e *entry) {
 	e.flags, e.waited = e.flags&^(dirty|unsettled), 0
-	if !u.link.Congested && u.isStill(e) || u.w.stateSize(e.slot) > u.link.MaxRecord {
+	if !u.link.Congested && u.isStill(e) || u.mustBeReliable(e) {
 		u.Items = append(u.Items, Item{Kind: FinalState, Object: u.w.objects[e.slot]})
 		return
 	}

@@ -28,6 +28,7 @@ type gameKind struct {
 	rooms        int
 	maxVisible   int
 	off, paced   bool
+	budget       int  // of a round, if it is tight
 	packed       bool // many players, and nearly everything changes a little in each tick
 }
 
@@ -42,6 +43,10 @@ func TestViewsAndCallsEqualBruteForce(t *testing.T) {
 		{name: "cap and rules", ids: 20, size: 120, ruleOps: 12, rooms: 2, maxVisible: 2},
 		{name: "packed", ids: 140, size: 80, ruleOps: 2, rooms: 1, packed: true},
 		{name: "packed with interest off", ids: 140, size: 1e6, ruleOps: 2, rooms: 1, packed: true, off: true},
+		{name: "behind", ids: 30, size: 300, ruleOps: 8, rooms: 2, budget: 12},
+		{name: "behind with rules", ids: 6, size: 150, ruleOps: 16, rooms: 2, budget: 8},
+		{name: "behind with interest off", ids: 12, size: 1e6, ruleOps: 10, rooms: 2, off: true, budget: 20},
+		{name: "behind, capped and paced", ids: 25, size: 200, ruleOps: 8, rooms: 2, maxVisible: 4, paced: true, budget: 10},
 		{name: "paced", ids: 25, size: 250, ruleOps: 4, rooms: 1, maxVisible: 10, paced: true},
 	} {
 		for seed := range *seeds {
@@ -58,6 +63,10 @@ func play(t *testing.T, kind gameKind, seed uint64) {
 	}
 	g := game{newSim(t, settings, !kind.off), rand.New(rand.NewPCG(seed, 1)), kind}
 	g.lanes = make([]world.Update, 1+seed%2)
+	if kind.budget > 0 {
+		g.tight = true
+		g.w.SetBudgets(kind.budget, kind.budget/2, 1)
+	}
 	for len(g.players) < 4 || kind.packed && len(g.players) < 12 {
 		g.join()
 	}
@@ -74,6 +83,9 @@ func play(t *testing.T, kind gameKind, seed uint64) {
 		g.round([]func(){g.step, g.step, g.step}[:[]int{0, 1, 1, 1, 1, 2, 3}[g.IntN(7)]]...)
 	}
 	g.settle()
+	if g.tight && g.roundsBehind == 0 {
+		t.Error("nobody fell behind")
+	}
 }
 
 func (g *game) oneIn(n int) bool { return g.IntN(n) == 0 }
@@ -102,6 +114,12 @@ func (g *game) betweenRounds() {
 		g.configure(g.settings.With(world.Radius, g.anyRadius()))
 	case 7, 8, 9, 10, 11, 12:
 		g.w.Reclaim(g.w.Round())
+	}
+	if p := g.anyPlayer(); p.id%2 == 0 {
+		p.link.ConfirmedRound = max(p.link.ConfirmedRound, g.w.Round()-uint64(g.IntN(2)))
+	}
+	if p := g.anyPlayer(); g.tight {
+		p.link.Congested = g.oneIn(3)
 	}
 	if p := g.anyPlayer(); g.paced {
 		p.link.Congested, p.link.Blocked, p.link.Pace = g.oneIn(3), g.oneIn(4), 1/float32(1+g.IntN(2))

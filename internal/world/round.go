@@ -10,6 +10,10 @@ const (
 	// A state is final, and sent reliably, once it has lasted settleTicks, within these bounds.
 	settleTicks          = 3.5
 	minSettle, maxSettle = 150 * time.Millisecond, 500 * time.Millisecond
+
+	// A player compares a state's tick with that of the state before, which works only within 2³¹ ticks. So in each new
+	// era, which is 52 days at 60 Hz, it gets the states in its view again.
+	eraTicks = 1 << 28
 )
 
 // Begin opens a round. The time is since any fixed moment, and interval is the measured time
@@ -20,7 +24,14 @@ func (w *World) Begin(now, interval time.Duration) {
 }
 
 // StartTick says that the ops which follow belong to the given tick.
-func (w *World) StartTick(tick wire.Tick) { w.tick, w.tickSeq = tick, w.seq }
+func (w *World) StartTick(tick wire.Tick) {
+	w.tick, w.tickSeq = tick, w.seq
+	if tick-w.eraTick >= eraTicks {
+		w.eraTick = tick
+		w.era++
+		w.changed = true
+	}
+}
 
 // Prepare, after the round's last Apply, says whether the viewer needs an Update in this round.
 func (w *World) Prepare(v *Viewer) bool {
@@ -28,10 +39,11 @@ func (w *World) Prepare(v *Viewer) bool {
 		v.followObject(w)
 		return false
 	}
+	v.queueLog()
 	if v.version != w.version {
 		v.limits, v.version, v.rulesDirty = w.limitsOf(v), w.version, true
 	}
-	if !w.changed && !v.rulesDirty && !v.pending && len(v.inbox)+len(v.offers) == 0 {
+	if !w.changed && !v.rulesDirty && !v.pending && v.backlog == nil && len(v.inbox)+len(v.offers) == 0 {
 		return false
 	}
 	v.followObject(w)
@@ -60,13 +72,20 @@ func (v *Viewer) followObject(w *World) {
 	}
 }
 
+// Seal follows the round's last Prepare.
+func (w *World) Seal() {
+	w.indexMoved()
+	w.indexCrowds()
+	w.fanOutPool.left.Store(int64(w.budgets.round))
+}
+
 // Finish ends a round, once every viewer that Prepare asked for has had its Update.
 func (w *World) Finish() {
 	for _, slot := range w.marked {
 		b := &w.bodies[slot]
 		if b.flags&(touched|called) != 0 {
 			o := w.objects[slot]
-			o.arrivedSeq, o.ownerSeq, o.calledSeq, o.near = 0, 0, 0, nil
+			o.calledSeq, o.near = 0, nil
 		}
 		b.flags &= lasting
 	}
@@ -74,7 +93,15 @@ func (w *World) Finish() {
 		w.retire(o)
 	}
 	clear(w.dead)
-	w.marked, w.dead = w.marked[:0], w.dead[:0]
-	w.seq, w.tickSeq, w.changed = 0, 0, false
+	w.marked, w.called, w.dead = w.marked[:0], w.called[:0], w.dead[:0]
+	for _, r := range w.notedRooms {
+		r.log, r.offers = nil, shrunk(r.offers) // backlogs still share the log
+	}
+	w.notedRooms = shrunk(w.notedRooms)
+	clear(w.groupOffers)
+	w.endCatchUps()
+	w.advanceSnapshots()
+	w.clearForgottenHides()
+	w.roundSeq, w.tickSeq, w.loopWork, w.changed = w.seq, w.seq, 0, false
 	w.round++
 }

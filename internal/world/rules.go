@@ -51,25 +51,27 @@ func (r Rule) bars() bool { return r == OtherRoom || r == Hidden }
 
 // offer has a viewer think again about an object, which distance alone might never bring to it.
 func (w *World) offer(v *Viewer, o *Object) {
-	if v == nil || v.room == nil {
-		return
+	if v != nil && v.room == o.room {
+		v.offers = append(v.offers, uint32(o.Slot))
+		w.reviewKnown(v, o)
 	}
-	v.offers = append(v.offers, uint32(o.Slot))
-	w.reconcile(v, o)
+}
+
+func (w *World) reviewKnown(v *Viewer, o *Object) {
+	if o.Scope == wire.Known && v.room == o.room {
+		w.send(v, event{kind: rulesChanged, object: o})
+	}
 }
 
 // offerWidely offers an object that is new in its room to all who may see it from afar.
 func (w *World) offerWidely(o *Object) {
-	if w.unbounded(o) {
-		for _, v := range o.room.viewers {
-			w.offer(v, o)
-		}
-		return
-	}
 	if o.Scope == wire.Known {
-		for _, v := range o.room.viewers {
-			w.reconcile(v, o)
-		}
+		w.broadcast(o.room, event{kind: rulesChanged, object: o})
+	}
+	if w.unbounded(o) {
+		w.noteRoom(o.room)
+		o.room.offers = append(o.room.offers, uint32(o.Slot))
+		return
 	}
 	w.offer(w.viewers[o.Owner], o)
 	for _, id := range o.shares {
@@ -78,12 +80,23 @@ func (w *World) offerWidely(o *Object) {
 }
 
 func (w *World) offerToGroup(id wire.GroupID, o *Object) {
-	for _, v := range w.group(id).members {
-		w.offer(v, o)
+	w.groupOffers[id] = append(w.groupOffers[id], uint32(o.Slot))
+}
+
+// reviewForGroup follows a change in whether an object is hidden from a group.
+func (w *World) reviewForGroup(g *group, o *Object) {
+	switch {
+	case o.Scope != wire.Known:
+	case w.loopWork >= w.budgets.round:
+		w.broadcast(o.room, event{kind: rulesChanged, object: o})
+	default:
+		for _, v := range g.members.members {
+			w.reviewKnown(v, o)
+		}
 	}
 }
 
-// reconcile spawns or removes an object of known scope for a ready viewer, if the rules now say so.
+// reconcile spawns or removes an object of known scope for a viewer that is not behind, if the rules now say so.
 func (w *World) reconcile(v *Viewer, o *Object) {
 	if o.Scope != wire.Known {
 		return
@@ -93,25 +106,29 @@ func (w *World) reconcile(v *Viewer, o *Object) {
 	case allowed == v.known.has(uint32(o.Slot)):
 	case allowed:
 		v.known.add(uint32(o.Slot))
-		v.post(w.seq, Item{Kind: Spawn, Object: o})
-		w.replay(v, o.buffered)
+		w.post(v, Item{Kind: Spawn, Object: o})
+		for _, c := range o.buffered {
+			if v.isDueReplay(c, o, w.seq) {
+				w.post(v, Item{Kind: Deliver, Call: c})
+			}
+		}
 	case o.deadSeq != 0:
 		v.known.remove(uint32(o.Slot))
-		v.post(w.seq, Item{Kind: Destroy, Object: o})
+		w.post(v, Item{Kind: Destroy, Object: o})
 	default:
 		v.known.remove(uint32(o.Slot))
 		if !w.retractSpawn(v, o) {
-			v.post(w.seq, Item{Kind: Remove, Object: o})
+			w.post(v, Item{Kind: Remove, Object: o})
 		}
 	}
 }
 
 // retractSpawn keeps an object that is hidden in the tick of its birth from being mentioned at all.
 func (w *World) retractSpawn(v *Viewer, o *Object) bool {
-	if o.bornRound != w.round || o.bornSeq <= w.tickSeq || o.calledSeq != 0 {
+	if o.bornSeq <= w.tickSeq || o.calledSeq != 0 {
 		return false
 	}
-	first, _ := slices.BinarySearchFunc(v.inbox, o.bornSeq, func(n notice, seq uint32) int { return cmp.Compare(n.seq, seq) })
+	first, _ := slices.BinarySearchFunc(v.inbox, o.bornSeq, func(n notice, seq uint64) int { return cmp.Compare(n.seq, seq) })
 	for i := first; i < len(v.inbox); i++ {
 		if n := &v.inbox[i]; n.Kind == Spawn && n.Object == o {
 			n.Kind = nothing
@@ -132,11 +149,7 @@ func (w *World) setOwner(o *Object, owner wire.PlayerID) {
 	w.mark(o.Slot, touched|ownerChanged)
 	w.offer(w.viewers[before], o)
 	if o.Scope == wire.Known {
-		for _, v := range o.room.viewers {
-			if v.known.has(uint32(o.Slot)) {
-				v.post(w.seq, Item{Kind: NewOwner, Object: o})
-			}
-		}
+		w.broadcast(o.room, event{kind: reowned, object: o})
 	}
 	w.offer(w.viewers[owner], o)
 }
@@ -147,11 +160,11 @@ func (w *World) moveObject(o *Object, to wire.RoomID) {
 		return
 	}
 	w.next()
-	o.unlist()
+	from.known.remove(o, w.seq)
 	w.unindex(o)
 	w.arrive(o, w.room(to))
-	for _, v := range from.viewers {
-		w.reconcile(v, o)
+	if o.Scope == wire.Known {
+		w.broadcast(from, event{kind: roomLeft, object: o})
 	}
 }
 
@@ -161,7 +174,7 @@ func (w *World) share(o *Object, id wire.GroupID, on bool) error {
 		return fmt.Errorf("object %d is past the limit of %d groups", o.ID, wire.MaxGroups)
 	}
 	o.shares = shares
-	w.group(id).shared.set(o, on)
+	w.group(id).shared.set(uint32(o.Slot), on)
 	w.touch(o)
 	w.offerToGroup(id, o)
 	w.releaseGroup(id)
@@ -179,7 +192,13 @@ func (w *World) hide(o *Object, fromGroup bool, id uint32, on bool) error {
 	w.bodies[o.Slot].flags |= hasHides
 	if group := wire.GroupID(id); fromGroup {
 		o.hides.groups = withMember(o.hides.groups, group, on)
-		w.group(group).hidden.set(o, on)
+		g := w.group(group)
+		if on {
+			g.hidden.add(o)
+		} else {
+			g.hidden.remove(o, w.seq)
+		}
+		w.reviewForGroup(g, o)
 		w.offerToGroup(group, o)
 		w.releaseGroup(group)
 		return nil
@@ -196,16 +215,15 @@ func (w *World) touch(o *Object) {
 	w.mark(o.Slot, touched)
 }
 
-// dropRules takes a destroyed object out of the sets that point to it. Its own lists stay.
+// dropRules takes a destroyed object out of the groups' and players' sets of rules. Its own lists stay.
 func (w *World) dropRules(o *Object) {
-	setFor(w.owned, o.Owner, o, false)
 	for _, player := range o.hides.players {
 		setFor(w.hidden, player, o, false)
 	}
 	for _, id := range slices.Concat(o.shares, o.hides.groups) {
 		g := w.group(id)
-		g.shared.set(o, false)
-		g.hidden.set(o, false)
+		g.shared.set(uint32(o.Slot), false)
+		g.hidden.remove(o, w.seq)
 		w.releaseGroup(id)
 	}
 }
@@ -220,15 +238,23 @@ func (w *World) setMember(v *Viewer, id wire.GroupID, on bool) error {
 	}
 	w.saveMembership(v)
 	g := w.group(id)
-	v.groups, v.rulesDirty = groups, true
-	if on {
-		g.members = append(g.members, v)
-	} else {
-		g.members = slices.DeleteFunc(g.members, func(m *Viewer) bool { return m == v })
-	}
-	for _, o := range slices.Concat(g.shared.oldestFirst(), g.hidden.oldestFirst()) {
-		w.offer(v, o)
+	v.groups, v.regroupedSeq = groups, w.seq
+	v.rulesDirty = true
+	v.pinnedStale = v.pinnedStale || len(g.shared.members)+g.hidden.len() > 0
+	g.members.set(v, on)
+	if v.Ready() {
+		w.sendRun(v, run{kind: groupChanged, objects: w.inBirthOrder(g.hidden.items)})
 	}
 	w.releaseGroup(id)
 	return nil
+}
+
+// inBirthOrder leaves as it is a list that is too long to sort in this round.
+func (w *World) inBirthOrder(objects []listed[*Object]) []listed[*Object] {
+	byBirth := func(a, b listed[*Object]) int { return cmp.Compare(a.value.bornSeq, b.value.bornSeq) }
+	if len(objects) > w.budgets.viewer || w.loopWork >= w.budgets.round {
+		return objects
+	}
+	w.loopWork += len(objects)
+	return slices.SortedFunc(slices.Values(objects), byBirth)
 }

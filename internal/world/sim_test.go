@@ -1,6 +1,7 @@
 package world_test
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -25,6 +26,8 @@ type sim struct {
 	w             *world.World
 	now, interval time.Duration
 	unpaced       bool // every state must arrive in its own round
+	tight         bool // the budgets are so small that players fall behind
+	roundsBehind  int
 	lanes         []world.Update
 	serial        int
 	lastPlayer    wire.PlayerID
@@ -64,10 +67,13 @@ func (s *sim) add() *player {
 	s.lastPlayer++
 	p := &player{
 		id: s.lastPlayer, viewer: s.w.Add(s.lastPlayer), link: world.Link{MaxRecord: 200, Pace: 1},
-		groups: set[wire.GroupID]{}, tuned: map[wire.Setting]float32{}, client: newClient(),
+		groups: set[wire.GroupID]{}, tuned: map[wire.Setting]float32{}, client: newClient(), everNearDue: set[*call]{},
 	}
 	if p.id%4 != 1 {
 		p.link.MaxRecord = 1000 // only with room for any usual state does the scan send at once
+	}
+	if p.id%2 == 0 {
+		p.link.ConfirmedRound = s.w.Round()
 	}
 	s.players = append(s.players, p)
 	return p
@@ -232,7 +238,11 @@ func (s *sim) settle() {
 		s.round()
 	}
 	for _, p := range s.players {
-		s.failOn(p, p.checkCurrent())
+		if !p.ready {
+			continue
+		}
+		_, err := s.checkView(p)
+		s.failOn(p, errors.Join(err, p.checkCurrent()))
 		for o := range p.view {
 			s.failOn(p, require(p.ids[o.id].final, "a last state went unreliably"))
 		}

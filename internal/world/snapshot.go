@@ -1,23 +1,105 @@
 package world
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/throng-relay/throng/internal/wire"
 )
 
-// AppendSnapshot appends, between rounds, the ops that would build this world from nothing. They
-// say nothing of viewers, and end no tick.
-func (w *World) AppendSnapshot(ops []byte) []byte {
-	for id, name := range w.names {
+// chunkSize keeps a snapshot from being one buffer, which would be copied whole each time that it grew.
+const chunkSize = 1 << 20
+
+// A Snapshot is the world as of one moment. It is captured over the rounds that follow: a few objects in each, and any
+// other just before it changes.
+type Snapshot struct {
+	seq      uint64 // objects born later are not in it
+	slots    int    // in use at that moment
+	next     int    // the slots below it are captured
+	early    bitset // the slots from next on that are captured
+	names    []string
+	buffered []*Call
+	objects  []capturedObject
+	chunk    []byte
+	scratch  []byte
+	done     chan struct{}
+}
+
+type capturedObject struct {
+	bornSeq uint64
+	ops     []byte
+}
+
+// BeginSnapshot is called between rounds. The snapshot is done when enough rounds have followed: see Busy.
+func (w *World) BeginSnapshot() *Snapshot {
+	s := &Snapshot{seq: w.seq, slots: len(w.objects), names: w.names, buffered: w.buffered.values(), done: make(chan struct{})}
+	w.snapshots = append(w.snapshots, s)
+	return s
+}
+
+// Done is closed once Ops may be called. It stays open if the world has no more rounds.
+func (s *Snapshot) Done() <-chan struct{} { return s.done }
+
+// Ops returns the ops that build the world from nothing. They say nothing of viewers, and end no tick. Any one goroutine
+// may call it.
+func (s *Snapshot) Ops() []byte {
+	var ops []byte
+	for id, name := range s.names {
 		ops = wire.AppendOp(ops, &wire.Op{Kind: wire.OpName, Name: uint32(id), Text: []byte(name)})
 	}
-	alive := make(objectSet, len(w.slots))
-	for _, slot := range w.slots {
-		alive.set(w.objects[slot], true)
+	slices.SortFunc(s.objects, func(a, b capturedObject) int { return cmp.Compare(a.bornSeq, b.bornSeq) })
+	size := 0
+	for _, o := range s.objects {
+		size += len(o.ops)
 	}
-	for _, o := range alive.oldestFirst() {
-		ops = w.appendObject(ops, o)
+	ops = slices.Grow(ops, size)
+	for _, o := range s.objects {
+		ops = append(ops, o.ops...)
 	}
-	return appendBuffered(ops, w.buffered)
+	return appendBuffered(ops, s.buffered)
+}
+
+// Snapshots returns how many are being captured.
+func (w *World) Snapshots() int { return len(w.snapshots) }
+
+// preserve must come before each change to an object.
+func (w *World) preserve(o *Object) {
+	for _, s := range w.snapshots {
+		if int(o.Slot) >= s.next {
+			s.capture(w, o)
+		}
+	}
+}
+
+// capture returns the units of work that it did.
+func (s *Snapshot) capture(w *World, o *Object) int {
+	if o == nil || o.bornSeq > s.seq || s.early.has(uint32(o.Slot)) {
+		return 1
+	}
+	s.early.add(uint32(o.Slot))
+	s.scratch = w.appendObject(s.scratch[:0], o)
+	if len(s.scratch) > cap(s.chunk)-len(s.chunk) {
+		s.chunk = make([]byte, 0, max(len(s.scratch), min(2*cap(s.chunk), chunkSize)))
+	}
+	start := len(s.chunk)
+	s.chunk = append(s.chunk, s.scratch...)
+	s.objects = append(s.objects, capturedObject{o.bornSeq, s.chunk[start:]})
+	return 1 + len(s.scratch)/unitBytes
+}
+
+// advanceSnapshots spends a share of a round's budget on them, oldest first.
+func (w *World) advanceSnapshots() {
+	for left := w.budgets.round / 4; len(w.snapshots) > 0; {
+		s := w.snapshots[0]
+		for ; s.next < s.slots; s.next++ {
+			if left <= 0 {
+				return
+			}
+			left -= s.capture(w, w.objects[s.next])
+		}
+		close(s.done)
+		w.snapshots = slices.Delete(w.snapshots, 0, 1)
+	}
 }
 
 func (w *World) appendObject(ops []byte, o *Object) []byte {
@@ -49,7 +131,11 @@ func (w *World) appendObject(ops []byte, o *Object) []byte {
 
 func appendBuffered(ops []byte, calls []*Call) []byte {
 	for _, c := range calls {
-		ops = wire.AppendOp(ops, &wire.Op{Kind: wire.OpCall, Name: c.Name, Flags: wire.FlagBuffered, Object: c.Object, To: c.to, Payload: c.Payload})
+		to := c.to
+		if c.Object != 0 {
+			to.Room = 0 // the object's room holds, which may have changed
+		}
+		ops = wire.AppendOp(ops, &wire.Op{Kind: wire.OpCall, Name: c.Name, Flags: wire.FlagBuffered, Object: c.Object, To: to, Payload: c.Payload})
 	}
 	return ops
 }
@@ -60,4 +146,13 @@ func (w *World) AppendForget(ops []byte, player wire.PlayerID) []byte {
 		ops = wire.AppendOp(ops, &wire.Op{Kind: wire.OpHide, Object: o.ID, Player: player})
 	}
 	return ops
+}
+
+// AppendSnapshot appends a snapshot that is captured at once.
+func (w *World) AppendSnapshot(ops []byte) []byte {
+	s := w.BeginSnapshot()
+	for len(w.snapshots) > 0 {
+		w.advanceSnapshots()
+	}
+	return append(ops, s.Ops()...)
 }

@@ -28,6 +28,9 @@ func (w *World) State(slot wire.Slot) []byte {
 	return w.objects[slot].spilled
 }
 
+// Age returns for how many ticks an object's state has lasted, but counts from the start of the era at most.
+func (w *World) Age(o *Object) uint32 { return uint32(min(w.tick-o.Changed, w.tick-w.eraTick)) }
+
 // Changed returns the slots whose objects are new in this round or have a new state, and perhaps some others.
 func (w *World) Changed() []wire.Slot { return w.marked }
 

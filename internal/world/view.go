@@ -1,7 +1,6 @@
 package world
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -28,6 +27,7 @@ const (
 	pinned                            // in view at any distance
 	barred                            // in view at none
 	ruleStale                         // pinned and barred must be worked out
+	reentered                         // its states must go reliably, as the player may not have heard of its last exit
 
 	// These last for one Update.
 	wanted   // must be in view when the Update ends
@@ -42,6 +42,8 @@ type Link struct {
 	Congested bool    // reliable states must wait
 	Blocked   bool    // all states must wait
 	Pace      float32 // the share of updates that the path can bear, above 0 and at most 1
+	// The player has all the items of the rounds before this one. It is 0 on a link where states cannot overtake items.
+	ConfirmedRound uint64
 }
 
 // An Update is what one viewer must be sent for one round, and the scratch space in which that
@@ -61,6 +63,8 @@ type Update struct {
 	reviews                []uint32 // indexes of entries
 	waiting                []uint32 // indexes of entries with a state to send
 	moving                 []uint32 // indexes of entries in view with a new state that must be paced
+	horizon                uint64   // steps from this seq on must wait in the backlog
+	waitingSteps           []notice
 	steps                  []step
 	keys                   []uint64
 	scanCache              scanCache
@@ -76,8 +80,16 @@ func (u *Update) Update(w *World, v *Viewer, link Link) {
 	u.sending = v.pacer.advance(w, v.limits, link.Pace) && !link.Blocked
 	u.measure()
 
-	u.arrivals = v.watcher.Arrivals(append(u.arrivals[:0], v.offers...))
-	u.merge(u.arrivals)
+	u.addCandidates()
+	if v.backlog != nil {
+		u.catchUp()
+	} else if v.surge > 0 {
+		v.surge--
+	}
+	u.horizon = v.backlog.horizon()
+	if v.era != w.era {
+		u.renewStates()
+	}
 	if v.rulesDirty {
 		for i := range v.entries {
 			v.entries[i].flags |= ruleStale
@@ -91,7 +103,19 @@ func (u *Update) Update(w *World, v *Viewer, link Link) {
 	u.orderEvents()
 	u.pace()
 	u.compact()
-	v.offers, v.past, v.rulesDirty, v.movedSeq = shrunk(v.offers), nil, false, 0
+	v.offers, v.past, v.posted = shrunk(v.offers), nil, 0
+	v.rulesDirty, v.pinnedStale = false, false
+	v.pending = v.pending || v.CatchingUp()
+}
+
+// renewStates has every state in view sent again, with a tick of the new era.
+func (u *Update) renewStates() {
+	u.v.era = u.w.era
+	for i := range u.v.entries {
+		if e := &u.v.entries[i]; e.flags&inView != 0 {
+			e.flags |= unsettled
+		}
+	}
 }
 
 // shrunk empties a list, and lets go of it if a burst has made it large.
@@ -115,51 +139,6 @@ func (u *Update) measure() {
 	default:
 		u.enter2, u.leave2, u.prune2 = -1, -1, -1
 	}
-}
-
-// merge adds the slots that are not yet entries, and keeps the entries in order.
-func (u *Update) merge(slots []uint32) {
-	v := u.v
-	slots = u.withoutEntries(slots)
-	if len(slots) == 0 {
-		return
-	}
-	slices.Sort(slots)
-	slots = slices.Compact(slots)
-	old := len(v.entries) - 1
-	v.entries = slices.Grow(v.entries, len(slots))[:len(v.entries)+len(slots)]
-	for to, next := len(v.entries)-1, len(slots)-1; next >= 0; to-- {
-		if old >= 0 && uint32(v.entries[old].slot) > slots[next] {
-			v.entries[to] = v.entries[old]
-			old--
-		} else {
-			v.entries[to] = entry{slot: wire.Slot(slots[next]), flags: ruleStale}
-			next--
-		}
-	}
-}
-
-func (u *Update) withoutEntries(slots []uint32) []uint32 {
-	v := u.v
-	if len(slots) < 16 {
-		return slices.DeleteFunc(slots, func(slot uint32) bool { return v.entry(wire.Slot(slot)) != nil })
-	}
-	for _, e := range v.entries {
-		u.marks.add(uint32(e.slot))
-	}
-	slots = slices.DeleteFunc(slots, u.marks.has)
-	for _, e := range v.entries {
-		u.marks.remove(uint32(e.slot))
-	}
-	return slots
-}
-
-func (v *Viewer) entry(slot wire.Slot) *entry {
-	at, found := slices.BinarySearchFunc(v.entries, slot, func(e entry, slot wire.Slot) int { return cmp.Compare(e.slot, slot) })
-	if !found {
-		return nil
-	}
-	return &v.entries[at]
 }
 
 // rule brings an entry's pinned and barred up to date. It leaves ruleStale for review to clear: scan
@@ -202,6 +181,7 @@ func (u *Update) review(i uint32) {
 	if want {
 		e.flags |= wanted
 	}
+	u.releaseReentry(e)
 	if b.flags&changed != 0 {
 		e.flags |= dirty
 	}

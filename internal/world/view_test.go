@@ -23,8 +23,13 @@ func watching(t testing.TB, settings world.Settings) (*sim, *player) {
 // wantItems compares the items of the latest update, calls being named by their payloads.
 func (s *sim) wantItems(want string) {
 	s.t.Helper()
-	if got := strings.Join(describe(s.lanes[0].Items), " "); got != want {
-		s.t.Fatalf("got %q, want %q", got, want)
+	wantItems(s.t, &s.lanes[0], want)
+}
+
+func wantItems(t testing.TB, u *world.Update, want string) {
+	t.Helper()
+	if got := strings.Join(describe(u.Items), " "); got != want {
+		t.Fatalf("got %q, want %q", got, want)
 	}
 }
 

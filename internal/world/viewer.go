@@ -1,7 +1,6 @@
 package world
 
 import (
-	"slices"
 	"sort"
 	"time"
 
@@ -16,49 +15,60 @@ type Viewer struct {
 	ID wire.PlayerID
 
 	// What every round reads comes first.
-	room       *room // nil until it is ready
-	roomID     wire.RoomID
-	version    uint32 // of the settings from which limits was made
-	limits     Limits
-	follows    *Object
-	focus      aoi.Point
-	hasFocus   bool
-	rulesDirty bool // its own rules, focus or limits have changed
-	pending    bool // has work even if nothing changes
-	crowded    bool // the cap binds: entries is then just the view, and watcher is stopped
-	rankDue    bool
-	movedSeq   uint32 // when in this round it came to its room
-	visible    int
-	entries    []entry // its candidates, by slot
-	inbox      []notice
-	offers     []uint32
-	pacer      pacer
-	watcher    aoi.Watcher
+	room        *room // nil until it is ready
+	roomID      wire.RoomID
+	version     uint32 // of the settings from which limits was made
+	limits      Limits
+	follows     *Object
+	focus       aoi.Point
+	hasFocus    bool
+	rulesDirty  bool // its own rules, focus or limits have changed
+	pending     bool // has work even if nothing changes
+	crowded     bool // the cap binds: entries is then just the view, and watcher is stopped
+	rankDue     bool
+	pinnedStale bool  // it has a new room or group, which may hold objects that it sees at any distance
+	deferred    bool  // it may have candidates from resumeSlot on that are not yet entries
+	surge       uint8 // how often its least share of a round's budget is doubled
+	era         uint32
+	visible     int
+	posted      int      // units of work in its inbox that could have waited
+	backlog     *backlog // nil unless it is behind
+	entries     []entry  // its candidates, by slot
+	inbox       []notice
+	offers      []uint32
+	exits       []exit       // oldest first
+	past        []membership // those that it gave up in this round, oldest first
+	movedSeq    uint64       // when it came to its room
+	pacer       pacer
+	watcher     aoi.Watcher
 
-	accepted  bool
-	dismissed moment // zero if it has not been
-	roomIndex int
-	groups    []wire.GroupID
-	past      []membership // those that it gave up in this round, oldest first
-	known     bitset       // by slot: the objects of known scope that it has been told of
-	overrides [settingCount]override
-	held      []*Call // until it is ready
-	heldBytes int
-	rankedAt  time.Duration
-	rankedOn  aoi.Point
-	rankReach float32 // how far its next search should go; 0 if not known
-	rankStale bool
+	accepted     bool
+	dismissedSeq uint64 // 0 if it has not been dismissed
+	regroupedSeq uint64 // when its groups last changed
+	resumeSlot   uint32
+	groups       []wire.GroupID
+	known        bitset               // by slot: the objects of known scope that it has been told of
+	reentered    map[wire.Slot]uint32 // the round of the exit before, for each entry with that flag
+	overrides    [settingCount]override
+	held         []heldCall // until it is ready
+	heldBytes    int
+	owed         map[*Call]uint64 // the buffered calls that were held and have yet to go, with their notices' seq
+	rankedAt     time.Duration
+	rankedOn     aoi.Point
+	rankReach    float32 // how far its next search should go; 0 if not known
+	rankStale    bool
 }
 
 // A membership is a viewer's room and groups, until the op that changed one of them.
 type membership struct {
 	room   wire.RoomID
 	groups []wire.GroupID
-	until  uint32
+	until  uint64
 }
 
 // saveMembership must come before each change of room or groups.
 func (w *World) saveMembership(v *Viewer) {
+	v.queueLog()
 	if seq := w.next(); v.Ready() {
 		v.past = append(v.past, membership{v.roomID, v.groups, seq})
 	}
@@ -67,20 +77,19 @@ func (w *World) saveMembership(v *Viewer) {
 func (v *Viewer) membership() membership { return membership{room: v.roomID, groups: v.groups} }
 
 // membershipAt is for what is judged after the round by the rules of its own moment.
-func (v *Viewer) membershipAt(seq uint32) membership {
+func (v *Viewer) membershipAt(seq uint64) membership {
 	if at := sort.Search(len(v.past), func(i int) bool { return v.past[i].until > seq }); at < len(v.past) {
 		return v.past[at]
 	}
 	return v.membership()
 }
 
-// A notice is an item with its place among the round's ops.
+// A notice is an item with its place among the ops.
 type notice struct {
 	Item
-	seq uint32
+	seq   uint64
+	about *Object // set if it is a step that had to wait, and holds only while the player has that object in view
 }
-
-func (v *Viewer) post(seq uint32, item Item) { v.inbox = append(v.inbox, notice{item, seq}) }
 
 // Prefetch starts to load what the viewer's next Update will read.
 func (v *Viewer) Prefetch() {
@@ -90,8 +99,16 @@ func (v *Viewer) Prefetch() {
 // Visible returns the number of objects in view.
 func (v *Viewer) Visible() int { return v.visible }
 
-// Held returns the bytes of the calls that wait for the viewer to be ready.
-func (v *Viewer) Held() int { return v.heldBytes }
+// Held returns the bytes of the calls that wait for the viewer to be ready, or to catch up.
+func (v *Viewer) Held() int {
+	if v.backlog != nil {
+		return v.heldBytes + v.backlog.bytes
+	}
+	return v.heldBytes
+}
+
+// CatchingUp says whether the viewer is owed more than its latest round could give it.
+func (v *Viewer) CatchingUp() bool { return v.deferred || v.backlog.horizon() != noHorizon }
 
 // Pending says whether the viewer needs another round even if the cell falls silent.
 func (v *Viewer) Pending() bool { return v.pending && v.Ready() }
@@ -110,7 +127,7 @@ func (v *Viewer) Accept() { v.accepted = true }
 
 // Add returns a viewer that the cell may already address, and that gets nothing until Admit.
 func (w *World) Add(id wire.PlayerID) *Viewer {
-	v := &Viewer{ID: id, pacer: newPacer(id)}
+	v := &Viewer{ID: id, pacer: newPacer(id), era: w.era}
 	w.viewers[id] = v
 	return v
 }
@@ -120,73 +137,36 @@ func (w *World) Add(id wire.PlayerID) *Viewer {
 func (w *World) Admit(v *Viewer) {
 	w.exitRoom(v)
 	v.entries, v.visible, v.inbox, v.offers = v.entries[:0], 0, v.inbox[:0], v.offers[:0]
-	v.past = nil
+	v.past, v.exits, v.reentered, v.owed, v.deferred = nil, nil, nil, nil, false
 	clear(v.known)
+	if v.backlog != nil {
+		v.backlog.keepOnlyCalls()
+	}
 	w.next()
+	held := w.takeHeld(v, w.seq+1)
 	w.enterRoom(v)
 	w.next()
-	w.replay(v, w.buffered)
-	for _, c := range v.held {
-		v.post(w.seq, Item{Kind: Deliver, Call: c})
-	}
-	v.held, v.heldBytes = nil, 0
+	w.postHeld(v, held)
 }
 
-// A moment is a place among all ops.
-type moment struct {
-	round uint64
-	seq   uint32
-}
-
-// Dismiss keeps all later calls from a viewer that is about to be forgotten.
+// Dismiss keeps all later calls from a viewer that is about to be forgotten. Its next Update has all the earlier ones.
 func (w *World) Dismiss(v *Viewer) {
-	if v.dismissed.round == 0 {
-		v.dismissed = moment{w.round, w.seq}
+	if v.dismissedSeq == 0 {
+		v.dismissedSeq = w.seq
 	}
-}
-
-func (v *Viewer) wasDismissedBefore(c *Call) bool {
-	d := v.dismissed
-	return d.round != 0 && (c.round > d.round || c.round == d.round && c.seq > d.seq)
-}
-
-// Forget drops all that is kept for a player, who need not have a viewer here. Its objects stay.
-func (w *World) Forget(id wire.PlayerID) {
-	for o := range w.hidden[id] {
-		o.hides.players = withMember(o.hides.players, id, false)
-	}
-	delete(w.hidden, id)
-	v := w.viewers[id]
-	if v == nil {
-		return
-	}
-	w.exitRoom(v)
-	for _, group := range v.groups {
-		_ = w.setMember(v, group, false) // leaving a group cannot pass a limit
-	}
-	delete(w.viewers, id)
 }
 
 func (w *World) enterRoom(v *Viewer) {
 	r := w.room(v.roomID)
-	v.room, v.roomIndex, v.movedSeq, v.rulesDirty, v.crowded = r, len(r.viewers), w.seq, true, false
-	r.viewers = append(r.viewers, v)
-	w.reconcileRoom(v, r)
-	sets := []objectSet{r.unbounded, w.owned[v.ID]}
-	for _, id := range v.groups {
-		sets = append(sets, w.groups[id].shared)
+	v.room, v.movedSeq = r, w.seq
+	v.rulesDirty, v.pinnedStale, v.crowded = true, true, false
+	r.viewers.set(v, true)
+	if v.backlog == nil {
+		r.current.set(v, true)
+	} else {
+		v.backlog.logAt = len(r.log)
 	}
-	for _, set := range sets {
-		for o := range set {
-			v.offers = append(v.offers, uint32(o.Slot))
-		}
-	}
-}
-
-func (w *World) reconcileRoom(v *Viewer, r *room) {
-	for e := r.known.Front(); e != nil; e = e.Next() {
-		w.reconcile(v, e.Value.(*Object))
-	}
+	w.sendRun(v, run{kind: rulesChanged, objects: r.known.items})
 }
 
 func (w *World) exitRoom(v *Viewer) {
@@ -194,10 +174,9 @@ func (w *World) exitRoom(v *Viewer) {
 	if r == nil {
 		return
 	}
-	last := len(r.viewers) - 1
-	r.viewers[last].roomIndex = v.roomIndex
-	r.viewers[v.roomIndex] = r.viewers[last]
-	r.viewers = slices.Delete(r.viewers, last, last+1)
+	v.queueLog()
+	r.viewers.set(v, false)
+	r.current.set(v, false)
 	v.watcher.Stop()
 	v.room = nil
 	w.releaseRoom(r)
@@ -213,15 +192,11 @@ func (w *World) moveViewer(v *Viewer, to wire.RoomID) {
 	if from == nil {
 		return
 	}
-	w.reconcileRoom(v, from)
+	w.sendRun(v, run{kind: roomLeft, objects: from.known.items})
 	w.exitRoom(v)
 	w.enterRoom(v)
 	w.next()
-	for i, c := range w.buffered {
-		if c.to.Kind == wire.ToAll || c.to.Kind == wire.ToAllBut { // it has had the others
-			w.replay(v, w.buffered[i:i+1])
-		}
-	}
+	w.sendRun(v, run{kind: roomReplayed, calls: w.buffered.items})
 }
 
 func (v *Viewer) setFocus(on *Object, at aoi.Point, has bool) {

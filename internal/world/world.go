@@ -1,17 +1,17 @@
 // Package world holds what the cell has said, and works out what each player must be told.
 //
-// It has no I/O, clock or lock, and knows no player's wire format.
-// Time passes in rounds, each of which covers zero or more whole ticks:
+// It has no I/O, clock or lock, and knows no player's wire format. Time passes in rounds, each of which covers zero or
+// more whole ticks:
 //
-//	Apply    one goroutine changes objects and rules, and posts notices to viewers
-//	Begin, Prepare, Seal
-//	         the same goroutine moves each viewer's focus, and indexes the crowds
-//	Update   many goroutines, each for its own viewer, read the world and return what to send
-//	Finish   one goroutine again forgets the round
+//	Begin, Apply   one goroutine changes objects and rules, and posts notices to viewers
+//	Prepare, Seal  the same goroutine moves each viewer's focus, and indexes what has moved
+//	Update         many goroutines, each for its own viewer, read the world and return what to send
+//	Finish         one goroutine again forgets the round
+//
+// Work that would grow with the world is spread over rounds: see backlog.go, candidates.go, snapshot.go and forget.go.
 package world
 
 import (
-	"container/list"
 	"time"
 
 	"github.com/throng-relay/throng/aoi"
@@ -31,53 +31,78 @@ type World struct {
 	lastSet *Object
 	bytes   int // what a newcomer could be sent at most
 
-	rooms    map[wire.RoomID]*room
-	groups   map[wire.GroupID]*group
-	viewers  map[wire.PlayerID]*Viewer
-	owned    map[wire.PlayerID]objectSet
-	hidden   map[wire.PlayerID]objectSet
-	names    []string
-	buffered []*Call // on no object, oldest first
+	rooms   map[wire.RoomID]*room
+	groups  map[wire.GroupID]*group
+	viewers map[wire.PlayerID]*Viewer
+	owned   map[wire.PlayerID]objectSet
+	hidden  map[wire.PlayerID]objectSet
+	names   []string
+
+	buffered       list[*Call] // on no object
+	bufferedByName map[bufferKey]*Call
+
+	budgets   budgets
+	behind    bag[*Viewer] // those with a backlog
+	holding   bag[*Viewer] // those that are not ready, and have calls held for them
+	snapshots []*Snapshot  // that are being captured
+	forgotten []wire.PlayerID
+	unhides   []byte
 
 	settings  Settings
 	restraint Restraint
 	rings     rings  // merged from settings and restraint
 	version   uint32 // counts the changes to settings and restraint
 
+	seq     uint64 // counts the ops that have an order
+	era     uint32 // counts the times that eraTicks have passed
+	eraTick wire.Tick
+
 	// Of the current round.
-	round    uint64
-	seq      uint32 // counts the ops that have an order
-	tick     wire.Tick
-	tickSeq  uint32 // seq at the end of the tick before
-	now      time.Duration
-	interval time.Duration // between the cell's ticks; 0 until known
-	settle   time.Duration // the stillness after which a state is final
-	changed  bool
-	marked   []wire.Slot // bodies with flags to clear
-	dead     []*Object
-	crowded  []*room
-	seen     bitset
-	ruled    bitset // of the crowds: the slots to which a rule other than distance may apply
-	nearby   []uint32
+	round       uint64
+	roundSeq    uint64 // seq at the end of the round before
+	tick        wire.Tick
+	tickSeq     uint64 // seq at the end of the tick before
+	now         time.Duration
+	interval    time.Duration // between the cell's ticks; 0 until known
+	settle      time.Duration // the stillness after which a state is final
+	changed     bool
+	marked      []wire.Slot // bodies with flags to clear
+	called      []wire.Slot // objects with + calls
+	moved       []*Object   // to index anew
+	dead        []*Object
+	notedRooms  []*room // with a log or offers
+	groupOffers map[wire.GroupID][]uint32
+	loopWork    int // spent of budgets.round
+	crowded     []*room
+	seen        bitset
+	ruled       bitset // of the crowds: the slots to which a rule other than distance may apply
+	nearby      []uint32
+
+	_          [64]byte // lanes write fanOutPool, and only read the rest
+	fanOutPool pool
 }
 
 // A room is a separate world within the cell.
 type room struct {
 	id        wire.RoomID
 	index     aoi.Index
-	objects   int
-	known     list.List // of *Object, oldest first, so that a late joiner's spawns keep the cell's order
-	unbounded objectSet // in view at any distance
-	viewers   []*Viewer // the ready ones
+	objects   []*Object     // in no order
+	known     list[*Object] // oldest first, so that a late joiner's spawns keep the cell's order
+	unbounded bag[uint32]   // the slots that are in view at any distance
+	viewers   bag[*Viewer]  // the ready ones
+	current   bag[*Viewer]  // those of viewers that are not behind
 
-	crowd aoi.Crowd
-	areas map[area]struct{} // where viewers will be ranked in this round
+	// Of the current round.
+	log    []event  // for the viewers that are behind
+	offers []uint32 // the slots that are new in unbounded
+	crowd  aoi.Crowd
+	areas  map[area]struct{} // where viewers will be ranked
 }
 
 type group struct {
-	members []*Viewer
-	shared  objectSet
-	hidden  objectSet
+	members bag[*Viewer]
+	shared  bag[uint32] // slots
+	hidden  list[*Object]
 }
 
 // A retiredSlot cannot be reused until every player has confirmed the round in which it died:
@@ -91,12 +116,15 @@ type retiredSlot struct {
 func New(settings Settings, spatial bool) *World {
 	return &World{
 		spatial: spatial, settings: settings, rings: mergeRings(settings.Rings, 0), version: 1, round: 1,
-		slots:   map[wire.ObjectID]wire.Slot{},
-		rooms:   map[wire.RoomID]*room{},
-		groups:  map[wire.GroupID]*group{},
-		viewers: map[wire.PlayerID]*Viewer{},
-		owned:   map[wire.PlayerID]objectSet{},
-		hidden:  map[wire.PlayerID]objectSet{},
+		seq: 1, budgets: defaultBudgets,
+		bufferedByName: map[bufferKey]*Call{},
+		groupOffers:    map[wire.GroupID][]uint32{},
+		slots:          map[wire.ObjectID]wire.Slot{},
+		rooms:          map[wire.RoomID]*room{},
+		groups:         map[wire.GroupID]*group{},
+		viewers:        map[wire.PlayerID]*Viewer{},
+		owned:          map[wire.PlayerID]objectSet{},
+		hidden:         map[wire.PlayerID]objectSet{},
 	}
 }
 
@@ -115,6 +143,9 @@ func (w *World) Round() uint64 { return w.round }
 // Name returns the name of a call.
 func (w *World) Name(id uint32) string { return w.names[id] }
 
+// Busy says whether the world has work of its own, for which it needs rounds even if the cell falls silent.
+func (w *World) Busy() bool { return len(w.snapshots)+len(w.forgotten) > 0 }
+
 // Retired returns the number of slots that wait for Reclaim.
 func (w *World) Retired() int { return len(w.retired) }
 
@@ -126,7 +157,7 @@ func (w *World) Reclaim(before uint64) {
 	}
 }
 
-func (w *World) next() uint32 {
+func (w *World) next() uint64 {
 	w.seq++
 	return w.seq
 }
@@ -134,14 +165,21 @@ func (w *World) next() uint32 {
 func (w *World) room(id wire.RoomID) *room {
 	r := w.rooms[id]
 	if r == nil {
-		r = &room{id: id, unbounded: objectSet{}, areas: map[area]struct{}{}}
+		r = &room{id: id, areas: map[area]struct{}{}}
 		w.rooms[id] = r
 	}
 	return r
 }
 
+// noteRoom must come before each addition to a room's log or offers.
+func (w *World) noteRoom(r *room) {
+	if len(r.log)+len(r.offers) == 0 {
+		w.notedRooms = append(w.notedRooms, r)
+	}
+}
+
 func (w *World) releaseRoom(r *room) {
-	if r.objects == 0 && len(r.viewers) == 0 {
+	if len(r.objects)+len(r.viewers.members) == 0 {
 		delete(w.rooms, r.id)
 	}
 }
@@ -149,14 +187,14 @@ func (w *World) releaseRoom(r *room) {
 func (w *World) group(id wire.GroupID) *group {
 	g := w.groups[id]
 	if g == nil {
-		g = &group{shared: objectSet{}, hidden: objectSet{}}
+		g = &group{}
 		w.groups[id] = g
 	}
 	return g
 }
 
 func (w *World) releaseGroup(id wire.GroupID) {
-	if g := w.groups[id]; g != nil && len(g.members)+len(g.shared)+len(g.hidden) == 0 {
+	if g := w.groups[id]; g != nil && len(g.members.members)+len(g.shared.members)+g.hidden.len() == 0 {
 		delete(w.groups, id)
 	}
 }

@@ -1,0 +1,105 @@
+package world
+
+import (
+	"fmt"
+	"slices"
+	"sort"
+
+	"github.com/throng-relay/throng/internal/wire"
+)
+
+// Two kinds of call are kept for later: buffered ones for whoever comes, and held ones for one player that is not ready.
+
+// A bufferKey names a buffered call that has no object.
+type bufferKey struct {
+	name uint32
+	room wire.RoomID
+}
+
+func (w *World) buffer(c *Call, o *Object) error {
+	w.unbuffer(c.Name, o, c.to.Room)
+	switch {
+	case o != nil && len(o.buffered) >= wire.MaxBufferedPerObject:
+		return fmt.Errorf("call %q is past the limit of %d buffered calls", w.names[c.Name], wire.MaxBufferedPerObject)
+	case o != nil:
+		o.buffered = append(o.buffered, c)
+	case w.buffered.len() >= wire.MaxBuffered:
+		return fmt.Errorf("call %q is past the limit of %d buffered calls", w.names[c.Name], wire.MaxBuffered)
+	default:
+		w.buffered.add(c)
+		w.bufferedByName[bufferKey{c.Name, c.to.Room}] = c
+	}
+	w.bytes += c.size()
+	return nil
+}
+
+func (w *World) unbuffer(name uint32, o *Object, in wire.RoomID) {
+	if o != nil {
+		w.preserve(o)
+		if at := slices.IndexFunc(o.buffered, func(c *Call) bool { return c.Name == name }); at >= 0 {
+			w.bytes -= o.buffered[at].size()
+			o.buffered = slices.Delete(o.buffered, at, at+1)
+		}
+	} else if c := w.bufferedByName[bufferKey{name, in}]; c != nil {
+		w.bytes -= c.size()
+		w.buffered.remove(c, w.seq)
+		delete(w.bufferedByName, bufferKey{name, in})
+	}
+}
+
+// isDueReplay says whether a buffered call follows the Spawn that its object has at seq.
+func (v *Viewer) isDueReplay(c *Call, o *Object, seq uint64) bool {
+	return c.isFor(v, v.membership(), o.Owner) && v.owed[c] <= seq
+}
+
+// replaysTo is for a buffered call on no object. A viewer that changes rooms has had all but those for its new room.
+func (e *event) replaysTo(v *Viewer, m membership) bool {
+	if to := e.call.to.Kind; e.kind == roomReplayed && to != wire.ToAll && to != wire.ToAllBut {
+		return false
+	}
+	return e.call.isFor(v, m, 0) && v.owed[e.call] < e.seq
+}
+
+type heldCall struct {
+	*Call
+	object *Object
+}
+
+func (w *World) hold(v *Viewer, c *Call, o *Object) {
+	if v.accepted && !c.Unreliable && c.reachesMember(v, v.membership()) {
+		v.held = append(v.held, heldCall{c, o})
+		v.heldBytes += c.size()
+		w.holding.set(v, true)
+	}
+}
+
+// takeHeld returns the calls that will be posted at seq, and keeps the buffered ones among them from being replayed too.
+// One for all was held only for its place, so it goes only if a replay would have brought it.
+func (w *World) takeHeld(v *Viewer, seq uint64) []heldCall {
+	held := slices.DeleteFunc(v.held, func(h heldCall) bool {
+		return !h.isDirect() && (h.object.deadSeq != 0 || h.object.rule(v).bars() || !slices.Contains(h.object.buffered, h.Call))
+	})
+	for _, h := range held {
+		if h.buffered {
+			if v.owed == nil {
+				v.owed = map[*Call]uint64{}
+			}
+			v.owed[h.Call] = seq
+		}
+	}
+	v.held, v.heldBytes = nil, 0
+	w.holding.set(v, false)
+	return held
+}
+
+// postHeld posts the held calls and the buffered calls on no object, in the order in which the cell made them.
+func (w *World) postHeld(v *Viewer, held []heldCall) {
+	buffered := w.buffered.items
+	for _, h := range held {
+		upTo := sort.Search(len(buffered), func(i int) bool { return buffered[i].value.seq > h.seq })
+		w.sendRun(v, run{kind: bufferReplayed, calls: buffered[:upTo]})
+		buffered = buffered[upTo:]
+		w.post(v, Item{Kind: Deliver, Call: h.Call})
+	}
+	w.sendRun(v, run{kind: bufferReplayed, calls: buffered})
+}
