@@ -18,19 +18,25 @@ type Cluster interface {
 }
 
 // AddEdge returns the ops that build the world as it is. Before any further Publish it calls begin, on the loop, with
-// the new edge.
-func (e *Engine) AddEdge(begin func(*celllink.Edge)) (snapshot []byte, err error) {
-	err = celllink.ErrNoCell
+// the new edge. It waits for the rounds over which a large world is captured.
+func (e *Engine) AddEdge(begin func(*celllink.Edge)) ([]byte, error) {
+	var snapshot *replica.Snapshot
+	err := celllink.ErrNoCell
 	e.mailbox.Query(func() {
 		cell := e.loop.cell
 		if cell.Link == nil {
 			return
 		}
 		edge := celllink.NewEdge(cell.Link.Uplink, func(id wire.PlayerID) { e.mailbox.Post(func() { cell.Forget(id) }) })
-		snapshot, err = cell.AddEdge(edge), nil
-		begin(edge)
+		snapshot, err = cell.AddEdge(edge)
+		if err == nil {
+			begin(edge)
+		}
 	})
-	return snapshot, err
+	if err != nil {
+		return nil, err
+	}
+	return snapshot.Ops(e.mailbox.Closed())
 }
 
 // LendIDs sets aside, at the origin, player ids for an edge, and returns the first.

@@ -65,7 +65,7 @@ func (l *loop) run(ctx context.Context) {
 			return
 		}
 		l.step()
-		if len(l.roster.Players())+l.roster.Lobby.Len() > 0 {
+		if len(l.roster.Players())+l.roster.Lobby.Len() > 0 || l.cell.World.Busy() {
 			timer.Reset(sweepEvery)
 		} else {
 			timer.Reset(idleEvery)

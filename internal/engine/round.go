@@ -30,7 +30,7 @@ type rounds struct {
 
 func (l *loop) isIdleRoundDue(now time.Time) bool {
 	r, silence := &l.rounds, min(max(2*l.cell.Clock.Interval(), minSilence), maxSilence)
-	wanted := l.cell.WantsRound || l.roster.WantsRound()
+	wanted := l.cell.WantsRound || l.cell.World.Busy() || l.roster.WantsRound()
 	return r.dismissAfter || wanted && now.Sub(r.tickAt) >= silence && now.Sub(r.at) >= idleRoundEvery
 }
 
@@ -52,7 +52,7 @@ func (l *loop) round(ticks *celllink.Batch, now time.Time) error {
 		l.keepAlive()
 	}
 	l.collect()
-	w.Finish()
+	l.cell.Finish()
 
 	report.Busy = l.clock.Now().Sub(now)
 	l.monitor.FanOut.Observe(report.Busy.Seconds())

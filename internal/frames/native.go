@@ -70,7 +70,7 @@ func (w *Writer) addObject(item world.Item) {
 	case world.Remove, world.Destroy:
 		r.Kind, r.Destroyed = wire.RecordRemove, item.Kind == world.Destroy
 	case world.FinalState:
-		r.Kind, r.Age, r.State = wire.RecordState, uint32(source.Tick()-o.Changed), source.State(o.Slot)
+		r.Kind, r.Age, r.State = wire.RecordState, source.Age(o), source.State(o.Slot)
 		w.Counts.States++
 		w.Counts.StateBytes += len(r.State)
 	case world.NewOwner:

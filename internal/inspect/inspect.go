@@ -129,15 +129,10 @@ func Room(w *world.World, room uint32, limit int) (m Map) {
 	for _, id := range w.Rooms() {
 		m.Rooms = append(m.Rooms, uint32(id))
 	}
-	total, objects := w.InRoom(wire.RoomID(room))
+	total, objects := w.Sample(wire.RoomID(room), limit)
 	m.Total, m.Objects = total, make([]MapObject, 0, max(min(total, limit), 0))
-	credit := 0
 	for o, at := range objects {
-		credit += min(total, limit)
-		if credit >= total {
-			credit -= total
-			m.Objects = append(m.Objects, MapObject{uint32(o.ID), o.Type, uint32(o.Owner), at.X, at.Y})
-		}
+		m.Objects = append(m.Objects, MapObject{uint32(o.ID), o.Type, uint32(o.Owner), at.X, at.Y})
 	}
 	return m
 }

@@ -2,19 +2,48 @@ package replica
 
 import (
 	"cmp"
+	"errors"
 	"math"
 	"slices"
 
 	"github.com/throng-relay/throng/internal/celllink"
 	"github.com/throng-relay/throng/internal/wire"
+	"github.com/throng-relay/throng/internal/world"
 )
 
 // An origin copies the cell's stream out to its edges. An edge is a relay whose cell is that copy.
 
-// AddEdge has the stream published from now on, and returns the ops that build the replica as it is.
-func (r *Replica) AddEdge(edge *celllink.Edge) (snapshot []byte) {
+// maxSnapshots is how many may be captured at once, since each change to an object is copied for each.
+const maxSnapshots = 2
+
+// ErrSnapshotsBusy refuses an edge while others' snapshots are being captured.
+var ErrSnapshotsBusy = errors.New("the origin is busy with other edges' snapshots")
+
+// A Snapshot is the replica as it was when an edge was added.
+type Snapshot struct {
+	world     *world.Snapshot
+	cellState []byte
+	detached  <-chan struct{}
+}
+
+// AddEdge has the stream published from now on, and begins a snapshot for it to follow.
+func (r *Replica) AddEdge(edge *celllink.Edge) (*Snapshot, error) {
+	if r.World.Snapshots() >= maxSnapshots {
+		return nil, ErrSnapshotsBusy
+	}
 	r.edges = append(r.edges, edge)
-	return r.appendCellState(r.World.AppendSnapshot(nil))
+	return &Snapshot{r.World.BeginSnapshot(), r.appendCellState(nil), r.detached}, nil
+}
+
+// Ops waits, off the loop, for the ops that build the replica. It gives up when the cell is lost or stop is closed.
+func (s *Snapshot) Ops(stop <-chan struct{}) ([]byte, error) {
+	select {
+	case <-s.world.Done():
+		return append(s.world.Ops(), s.cellState...), nil
+	case <-s.detached:
+	case <-stop:
+	}
+	return nil, celllink.ErrNoCell
 }
 
 func (r *Replica) appendCellState(ops []byte) []byte {
@@ -32,13 +61,16 @@ func (r *Replica) appendCellState(ops []byte) []byte {
 // DropClosedEdges stops publishing once no edge is left.
 func (r *Replica) DropClosedEdges() { r.edges = slices.DeleteFunc(r.edges, (*celllink.Edge).Closed) }
 
-// Forget drops a player from the world, and from the edges' copies of it.
-func (r *Replica) Forget(player wire.PlayerID) {
-	if len(r.edges) > 0 {
-		r.cluster.Publish(r.World.AppendForget(nil, player))
+// Finish ends a round, and has the edges' copies of the world follow what that has cleared.
+func (r *Replica) Finish() {
+	r.World.Finish()
+	if ops := r.World.Unhides(); len(ops) > 0 && len(r.edges) > 0 {
+		r.cluster.Publish(ops)
 	}
-	r.World.Forget(player)
 }
+
+// Forget drops a player from the world, and in time from the edges' copies of it.
+func (r *Replica) Forget(player wire.PlayerID) { r.World.Forget(player) }
 
 // denseSpots adds the edges' players to the origin's own.
 func (r *Replica) denseSpots() []wire.Spot {

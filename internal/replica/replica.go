@@ -52,6 +52,7 @@ type cellState struct {
 	densityAt time.Time
 	tuned     map[world.Setting]float32
 	edges     []*celllink.Edge
+	detached  chan struct{} // closed when the cell is lost
 	slots     slotClock
 	op        wire.Op // being applied
 }
@@ -68,7 +69,7 @@ func New(cfg config.Config, cluster Cluster, monitor *telemetry.Monitor) *Replic
 
 func (r *Replica) reset() {
 	r.Source = frames.Source{World: world.New(r.configured, r.spatial), States: frames.NewStates()}
-	r.cellState = cellState{tuned: map[world.Setting]float32{}}
+	r.cellState = cellState{tuned: map[world.Setting]float32{}, detached: make(chan struct{})}
 	r.World.Restrain(r.restraint)
 }
 
@@ -82,6 +83,7 @@ func (r *Replica) Attach(link *celllink.Link) {
 
 // Detach forgets the cell and its world.
 func (r *Replica) Detach() {
+	close(r.detached)
 	r.reset()
 	if r.cluster != nil {
 		r.cluster.CellLost()

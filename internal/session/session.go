@@ -212,6 +212,9 @@ func (s *Session) Closing() (Ending, bool) { return s.ending, s.closing }
 
 // Close starts to end the connection, which the next handler must go on flushing.
 func (s *Session) Close(why Ending, next transport.Handler) {
+	if !why.Abrupt && s.viewer != nil && s.viewer.CatchingUp() {
+		s.sendRemainingCalls()
+	}
 	s.viewer, s.closing, s.ending = nil, true, why
 	s.locked(func() {
 		if !why.Abrupt {

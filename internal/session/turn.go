@@ -72,11 +72,23 @@ func (s *Session) updateView(t *Turn) *world.Update {
 	link := s.link
 	// It may not know of the end of an object whose slot is in use again, and a state could overtake that news.
 	link.Blocked = link.Blocked || s.confirmed < s.shared.Reclaimed
+	if _, unsequenced := s.dialect.(*native); unsequenced { // a plain player's states keep their place in its channel
+		link.ConfirmedRound = s.confirmed
+	}
 	t.update.Update(s.shared.Source.World, s.viewer, link)
 	if s.shared.ReportViews {
 		s.reportView(t)
 	}
 	return &t.update
+}
+
+// sendRemainingCalls gives a player that ends while it is catching up the calls that waited behind its world.
+func (s *Session) sendRemainingCalls() {
+	t := &Turn{Now: s.shared.Clock.Now()}
+	t.update.RemainingCalls(s.viewer)
+	s.compose(t, &t.update)
+	s.conn.Write(&t.scratch)
+	t.Publish(s.shared.Monitor)
 }
 
 // compose puts all of the turn's datagrams in its scratch.

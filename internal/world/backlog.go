@@ -34,12 +34,13 @@ const (
 )
 
 // backlogSize is what an event counts towards the bound on a player's backlog. Objects count for next to nothing, since
-// nobody is slow for being sent the world, and unreliable calls for little, since a congested link will drop them.
+// nobody is slow for being sent the world, and buffered calls, which are part of it, for little. So do unreliable ones,
+// since a congested link will drop them.
 func (e *event) backlogSize() int {
 	switch {
 	case e.call == nil:
 		return 1
-	case e.call.Unreliable:
+	case e.call.Unreliable || e.call.Buffered:
 		return e.call.size() / 16
 	}
 	return e.call.size()

@@ -80,7 +80,7 @@ func (w *World) takeHeld(v *Viewer, seq uint64) []heldCall {
 		return !h.isDirect() && (h.object.deadSeq != 0 || h.object.rule(v).bars() || !slices.Contains(h.object.buffered, h.Call))
 	})
 	for _, h := range held {
-		if h.buffered {
+		if h.Buffered {
 			if v.owed == nil {
 				v.owed = map[*Call]uint64{}
 			}

@@ -16,11 +16,10 @@ type Call struct {
 	Object      wire.ObjectID
 	Payload     []byte
 
-	to       wire.Audience // with a sorted list, and the object's room
-	seq      uint64
-	buffered bool
-	hides    hides         // of the object when the call was made
-	owner    wire.PlayerID // of the object when the call was made
+	to    wire.Audience // with a sorted list, and the object's room
+	seq   uint64
+	hides hides         // of the object when the call was made
+	owner wire.PlayerID // of the object when the call was made
 }
 
 func (c *Call) size() int { return recordOverhead + len(c.Payload) }
@@ -78,7 +77,7 @@ func (w *World) call(c *Call, near, buffered bool) error {
 	case near || c.to.Kind == wire.ToOwner:
 		return errors.New("a + call, or a call to the owner, needs an object")
 	}
-	c.seq, c.buffered = w.next(), buffered
+	c.seq = w.next()
 	c.to.List = slices.Compact(slices.Sorted(slices.Values(c.to.List)))
 	if o != nil {
 		c.to.Room, c.owner, c.hides, o.calledSeq = o.room.id, o.Owner, o.hides, c.seq
@@ -135,7 +134,7 @@ func (w *World) address(c *Call, o *Object) {
 	case w.rooms[c.to.Room] != nil:
 		w.broadcast(w.rooms[c.to.Room], e)
 	}
-	if c.buffered && o != nil && !c.isDirect() { // its replay with the Spawn would overtake the calls that are held
+	if c.Buffered && o != nil && !c.isDirect() { // its replay with the Spawn would overtake the calls that are held
 		for _, v := range w.holding.members {
 			w.hold(v, c, o)
 		}

@@ -14,12 +14,7 @@ func (u *Update) catchUp() {
 	v, w, b := u.v, u.w, u.v.backlog
 	v.retractHiddenSpawns(w)
 	had := len(v.inbox)
-	switch {
-	case v.dismissedSeq != 0: // this is its last round
-		b.keepOnlyCalls()
-		v.expand(math.MaxInt)
-		v.entries, v.visible = nil, 0
-	case !u.link.Congested:
+	if !u.link.Congested {
 		least := w.budgets.minEvents << v.surge
 		extra := w.fanOutPool.take(max(w.budgets.viewer-least, 0))
 		used := v.expand(least + extra)
@@ -39,6 +34,21 @@ func (u *Update) catchUp() {
 			}
 		}
 	}
+}
+
+// RemainingCalls makes the Update the calls in the backlog of a viewer that is about to be forgotten. It is called between
+// rounds.
+func (u *Update) RemainingCalls(v *Viewer) {
+	u.Items, u.States = u.Items[:0], u.States[:0]
+	if v.backlog == nil {
+		return
+	}
+	v.backlog.keepOnlyCalls()
+	v.expand(math.MaxInt)
+	for _, n := range v.inbox {
+		u.Items = append(u.Items, n.Item)
+	}
+	v.inbox = nil
 }
 
 // retractHiddenSpawns takes back the Spawns that were posted just before the viewer fell behind, of new objects that have
@@ -110,7 +120,7 @@ func (v *Viewer) expandCall(e *event, r *run) {
 		due = e.replaysTo(v, r.member)
 	case c.reachesMember(v, r.member):
 		due = true
-	case c.buffered && o != nil && o.Scope == wire.Known && c.to.Room == r.member.room && !r.callsOnly:
+	case c.Buffered && o != nil && o.Scope == wire.Known && c.to.Room == r.member.room && !r.callsOnly:
 		// The object was hidden then. If it has been spawned all the same, it has been shown since, and no replay will follow.
 		due = v.known.has(uint32(o.Slot)) && c.isFor(v, r.member, c.owner)
 	}

@@ -164,7 +164,7 @@ func (u *Update) emitNotice(n notice) {
 		u.Items = append(u.Items, n.Item)
 	case n.Kind == NewOwner && n.Object.bornSeq > u.w.roundSeq: // its Spawn, if there is one, names the owner
 	default:
-		if n.Kind == Deliver && n.Call.buffered && u.v.owed[n.Call] == n.seq {
+		if n.Kind == Deliver && n.Call.Buffered && u.v.owed[n.Call] == n.seq {
 			delete(u.v.owed, n.Call)
 		}
 		u.Items = append(u.Items, n.Item)
@@ -244,7 +244,7 @@ func (u *Update) mayEnter(o *Object, seq uint64) bool {
 	if last := len(o.buffered) - 1; last >= 0 && o.Scope != wire.Known && u.w.bodies[o.Slot].flags&hasHides != 0 {
 		seq = max(seq, o.buffered[last].seq)
 	}
-	return seq < u.horizon && !u.v.hasDeparted(o) && u.v.dismissedSeq == 0
+	return seq < u.horizon && !u.v.hasDeparted(o)
 }
 
 // isDestroyedLater says whether the viewer knew an object until its death in this round.

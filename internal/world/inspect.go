@@ -17,11 +17,6 @@ import (
 // Rooms returns the rooms that have an object or a ready viewer, in order.
 func (w *World) Rooms() []wire.RoomID { return slices.Sorted(maps.Keys(w.rooms)) }
 
-// InRoom returns how many objects a room has, and yields them with their positions.
-func (w *World) InRoom(id wire.RoomID) (int, iter.Seq2[*Object, aoi.Point]) {
-	return w.Sample(id, math.MaxInt)
-}
-
 // Sample returns how many objects a room has, and yields an even sample of at most limit of them, with their positions.
 func (w *World) Sample(id wire.RoomID, limit int) (int, iter.Seq2[*Object, aoi.Point]) {
 	var objects []*Object

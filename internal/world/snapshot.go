@@ -30,10 +30,11 @@ type capturedObject struct {
 	ops     []byte
 }
 
-// BeginSnapshot is called between rounds. The snapshot is done when enough rounds have followed: see Busy.
+// BeginSnapshot is called between rounds. The snapshot of a large world is done only when enough rounds have followed: see Busy.
 func (w *World) BeginSnapshot() *Snapshot {
 	s := &Snapshot{seq: w.seq, slots: len(w.objects), names: w.names, buffered: w.buffered.values(), done: make(chan struct{})}
 	w.snapshots = append(w.snapshots, s)
+	w.advanceSnapshots()
 	return s
 }
 
@@ -138,21 +139,4 @@ func appendBuffered(ops []byte, calls []*Call) []byte {
 		ops = wire.AppendOp(ops, &wire.Op{Kind: wire.OpCall, Name: c.Name, Flags: wire.FlagBuffered, Object: c.Object, To: to, Payload: c.Payload})
 	}
 	return ops
-}
-
-// AppendForget appends the ops that make a copy of this world forget a player, as Forget is about to.
-func (w *World) AppendForget(ops []byte, player wire.PlayerID) []byte {
-	for o := range w.hidden[player] {
-		ops = wire.AppendOp(ops, &wire.Op{Kind: wire.OpHide, Object: o.ID, Player: player})
-	}
-	return ops
-}
-
-// AppendSnapshot appends a snapshot that is captured at once.
-func (w *World) AppendSnapshot(ops []byte) []byte {
-	s := w.BeginSnapshot()
-	for len(w.snapshots) > 0 {
-		w.advanceSnapshots()
-	}
-	return append(ops, s.Ops()...)
 }

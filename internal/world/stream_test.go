@@ -225,8 +225,9 @@ func TestADismissedViewerThatIsBehindGetsItsCalls(t *testing.T) {
 		s.w.Dismiss(s.viewers[0])
 		s.apply(wire.Op{Kind: wire.OpCall})
 	})
-	if len(s.update.Items) != 1 || s.got[world.Deliver] != 1 {
-		t.Fatalf("its last round had %d items; in all %v", len(s.update.Items), s.got)
+	s.update.RemainingCalls(s.viewers[0])
+	if len(s.update.Items) != 1 || s.update.Items[0].Kind != world.Deliver || s.got[world.Deliver] != 0 {
+		t.Fatalf("%d items remained, after %v", len(s.update.Items), s.got)
 	}
 }
 

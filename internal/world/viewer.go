@@ -149,7 +149,7 @@ func (w *World) Admit(v *Viewer) {
 	w.postHeld(v, held)
 }
 
-// Dismiss keeps all later calls from a viewer that is about to be forgotten. Its next Update has all the earlier ones.
+// Dismiss keeps all later calls from a viewer that is about to be forgotten.
 func (w *World) Dismiss(v *Viewer) {
 	if v.dismissedSeq == 0 {
 		v.dismissedSeq = w.seq
