@@ -60,6 +60,7 @@ linters:
             - github.com/throng-relay/throng/internal/schedule$
             - github.com/throng-relay/throng/internal/session$
             - github.com/throng-relay/throng/internal/telemetry$
+            - github.com/throng-relay/throng/internal/token$
             - github.com/throng-relay/throng/internal/transport$
             - github.com/throng-relay/throng/internal/wire$
         admission:

@@ -46,6 +46,7 @@ const (
 	ReasonUnreachable    = wire.ReasonUnreachable
 	ReasonRelayLost      = wire.ReasonRelayLost
 	ReasonJoinTimeout    = wire.ReasonJoinTimeout
+	ReasonReplaced       = wire.ReasonReplaced
 )
 
 // String returns the kind's name, such as "attached".

@@ -83,6 +83,9 @@ type Options struct {
 	MTU int
 	// Socket replaces the client's own UDP socket. The client's Close closes it.
 	Socket Socket
+	// Redial, if not 0, is for how long the client tries to join again when its session is lost, as in a relay's
+	// restart. See EventRedial.
+	Redial time.Duration
 }
 
 // Stats are a client's measurements, since Dial.
@@ -104,7 +107,8 @@ type Client struct {
 	network network
 	session *session
 	portal  *session // the next one, whose packets are held until it takes over
-	first   session  // is here so that a process with many clients fetches each in one piece
+	redial  redial
+	first   session // is here so that a process with many clients fetches each in one piece
 
 	event   Event   // the one that Poll lends
 	notices []Event // due before any more packets
@@ -141,7 +145,7 @@ func Dial(address string, options Options) (*Client, error) {
 	c, now := &Client{options: options, network: newNetwork(socket, options.MTU)}, time.Now()
 	hello := wire.Hello{Purpose: wire.PurposeJoin, Token: []byte(options.Token), Data: bytes.Clone(options.Data)}
 	c.first = *newSession(&c.network, &destination{address: relay}, hello, now)
-	c.session = &c.first
+	c.session, c.redial.address, c.redial.data = &c.first, address, hello.Data
 	c.session.step(now)
 	c.flush(now)
 	return c, nil
@@ -186,7 +190,7 @@ func (c *Client) Stats() Stats {
 // and then yields EventClosed. Close must still be called.
 func (c *Client) Leave() {
 	c.dropPortal()
-	c.session.leaving = true
+	c.session.leaving, c.redial.waiting = true, false
 	c.session.disconnectIfLeaving()
 }
 

@@ -45,9 +45,9 @@ func (c *Client) applyToSession(r *wire.Record, now time.Time) error {
 }
 
 func (c *Client) welcome(r *wire.Record, now time.Time) {
-	first := c.id == 0 // a newcomer that a full relay passed on has no world to forget
+	first := c.id == 0 || c.redial.attempts > 0 // a newcomer that a full relay passed on has no world to forget
 	c.id, c.maxInput = r.Player, int(min(r.MaxInput, wire.MaxPayload))
-	c.joined, c.joinedAt, c.owesReady = true, now, true
+	c.joined, c.joinedAt, c.owesReady, c.redial.attempts = true, now, true, 0
 	if r.TimeoutMS > 0 {
 		c.session.timeout = time.Duration(r.TimeoutMS) * time.Millisecond
 	}

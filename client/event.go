@@ -40,6 +40,10 @@ const (
 	EventTransferred
 	// EventClosed is the last event: Reason, Text.
 	EventClosed
+	// EventRedial says that the session is lost, or that an attempt to join again has failed: Reason, Text. It comes only
+	// with Options.Redial, and the first follows an EventReset. A game that dialled with a token must answer each with
+	// Redial. EventJoined follows, with a new id, or in the end EventClosed. Inputs that were on their way may be lost.
+	EventRedial
 )
 
 // Event is something that Poll tells. It and its byte slices are lent until the next event or

@@ -46,6 +46,7 @@ const (
 	ReasonUnreachable    = wire.ReasonUnreachable
 	ReasonRelayLost      = wire.ReasonRelayLost
 	ReasonJoinTimeout    = wire.ReasonJoinTimeout
+	ReasonReplaced       = wire.ReasonReplaced
 )
 
 // String returns the kind's name, such as "queued".
@@ -81,6 +82,8 @@ func (k EventKind) String() string {
 		return "transferred"
 	case EventClosed:
 		return "closed"
+	case EventRedial:
+		return "redial"
 	}
 	return "event_" + strconv.Itoa(int(k))
 }

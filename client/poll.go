@@ -71,6 +71,7 @@ func (c *Client) read(now time.Time, yield func(*Event) bool) bool {
 }
 
 func (c *Client) step(now time.Time) {
+	c.redialIfDue(now)
 	c.session.step(now)
 	if p := c.portal; p != nil {
 		p.step(now)
@@ -107,8 +108,8 @@ func (c *Client) drain(now time.Time, yield func(*Event) bool) bool {
 			}
 		case !in.empty():
 			c.openPacket(in, now)
-		case c.session.ended && !c.over:
-			c.finishSession()
+		case c.isFinishing():
+			c.finishSession(now)
 		default:
 			in.reset()
 			return true
@@ -146,8 +147,8 @@ func (c *Client) cutOff(why ending) {
 	c.session.why, c.session.inbox = why, inbox{}
 }
 
-// finishSession follows the last packet of a session with the portal, or else with EventClosed.
-func (c *Client) finishSession() {
+// finishSession follows the last packet of a session with the portal, a redial, or else EventClosed.
+func (c *Client) finishSession(now time.Time) {
 	why := c.session.why
 	c.joined, c.owesReady = false, false
 	if c.portal != nil {
@@ -164,9 +165,13 @@ func (c *Client) finishSession() {
 	case why.reason == ReasonTransferred && c.departure != ending{}:
 		why = c.departure // the portal failed just before the old relay let go
 	}
-	c.over = true
-	c.notices = append(c.notices, Event{Kind: EventClosed, Reason: why.reason, Text: why.text})
+	if !c.planRedial(why, now) {
+		c.over = true
+		c.notices = append(c.notices, Event{Kind: EventClosed, Reason: why.reason, Text: why.text})
+	}
 }
+
+func (c *Client) isFinishing() bool { return c.session.ended && !c.over && !c.redial.waiting }
 
 // Flush sends queued inputs now, rather than at the end of the next Poll.
 func (c *Client) Flush() {
@@ -198,10 +203,10 @@ func (c *Client) Wait(timeout time.Duration) {
 	}
 	now := time.Now()
 	c.flush(now)
-	if len(c.notices)+len(c.world.deltas.unread.Entries) > 0 || !c.session.inbox.empty() || c.session.ended && !c.over {
+	if len(c.notices)+len(c.world.deltas.unread.Entries) > 0 || !c.session.inbox.empty() || c.isFinishing() {
 		return
 	}
-	at := c.session.deadline(now.Add(timeout), now)
+	at := earlier(c.session.deadline(now.Add(timeout), now), c.redial.deadline())
 	if c.wantsReady() {
 		at = earlier(at, c.joinedAt.Add(readyHold))
 	}

@@ -40,6 +40,7 @@ type PortalAnswer[P any] struct {
 	portal.Reply
 	Arrived  <-chan struct{} // with Pending: closed when it is worth asking again
 	Stranded *Member[P]      // has lost its seat, and must be ended
+	Replaced *Member[P]      // has the account of the member that came, and must be ended
 }
 
 // AnswerPortal takes one step of a portal that leads here.
@@ -65,6 +66,7 @@ func (d *Desk[P]) AnswerPortal(request portal.Request, hasCell bool, now time.Ti
 		answer.Reply = portal.Refusal(d.tombstones.reasons[s.member.secret])
 	case request.Step == portal.Commit:
 		s.committed, s.request = true, portal.Request{}
+		answer.Replaced = d.takeAccount(s.member)
 		d.arrivals.held--
 		d.queue.kept = append(d.queue.kept, s.member)
 	case !hasCell:

@@ -36,6 +36,10 @@ type Member[P any] struct {
 	source  netip.Addr
 	place   int // in the queue, as it was last told
 	offer   *Port[P]
+
+	account  string     // its token's sub
+	replaces *Member[P] // must be gone before this one is seated
+	heir     bool       // takes the seat of the one that it replaces
 }
 
 // Status says where a member stands.
@@ -62,11 +66,13 @@ type Desk[P any] struct {
 	players     config.Players
 	verifier    *token.Verifier
 	useTokens   bool
+	oneSession  bool
 	draining    bool
 
 	counts     [Gone]int
 	byID       map[wire.PlayerID]*Member[P]
 	bySecret   map[wire.Secret]*Member[P]
+	byAccount  map[string]*Member[P] // the latest
 	bySource   sourceCounts
 	tombstones tombstones
 	queue      queue[P]
@@ -78,19 +84,19 @@ func NewDesk[P any](cfg config.Config, edge bool) *Desk[P] {
 	return &Desk[P]{
 		Ports: newPorts[P](cfg.Redirect.Range()), plain: cfg.Players.Protocol == config.ProtocolPlain, edge: edge,
 		verifier: token.NewVerifier(nil, cfg.Cluster.Zone, cfg.Token.MaxLife),
-		byID:     map[wire.PlayerID]*Member[P]{}, bySecret: map[wire.Secret]*Member[P]{},
+		byID:     map[wire.PlayerID]*Member[P]{}, bySecret: map[wire.Secret]*Member[P]{}, byAccount: map[string]*Member[P]{},
 		tombstones: newTombstones(), queue: newQueue[P](), arrivals: newArrivals[P](),
 	}
 }
 
 // Configure takes over the limits and the token keys. After an error nothing has changed.
-func (d *Desk[P]) Configure(players config.Players, keys *token.Keys) error {
+func (d *Desk[P]) Configure(cfg config.Config, keys *token.Keys) error {
 	if d.plain && keys.Len() > 0 {
 		return fmt.Errorf("token.key_files: plain players cannot present a token; use players.protocol = %q", config.ProtocolNative)
 	}
 	d.verifier.SetKeys(keys)
-	d.players, d.useTokens = players, keys.Len() > 0
-	d.queue.setRate(players.JoinRate)
+	d.players, d.useTokens, d.oneSession = cfg.Players, keys.Len() > 0, cfg.Token.OneSession
+	d.queue.setRate(cfg.Players.JoinRate)
 	return nil
 }
 
@@ -108,10 +114,11 @@ func (d *Desk[P]) ByID(id wire.PlayerID) *Member[P] { return d.byID[id] }
 
 // A Decision answers a Hello.
 type Decision[P any] struct {
-	Action Action
-	Reason wire.Reason // with Refuse
-	Member *Member[P]
-	Port   *Port[P] // with Redirect
+	Action   Action
+	Reason   wire.Reason // with Refuse
+	Member   *Member[P]
+	Port     *Port[P]   // with Redirect
+	Replaced *Member[P] // with Start: has the same account, and must be ended
 }
 
 // Action is what to do with the connection that said Hello.
@@ -151,14 +158,21 @@ func (d *Desk[P]) Greet(hello *wire.Hello, peer transport.Peer, now time.Time, c
 }
 
 func (d *Desk[P]) join(hello *wire.Hello, peer transport.Peer, now time.Time, canPassOn func() bool) Decision[P] {
+	var old *Member[P]
+	if d.oneSession && d.useTokens {
+		old = d.Holder(d.verifier.ClaimedSubject(string(hello.Token)))
+	}
 	source := sourceOf(peer.Remote)
-	if limit := sessionLimit(&d.players, source); limit > 0 && d.bySource[source] >= limit {
+	if limit := sessionLimit(&d.players, source); limit > 0 && d.bySource[source] >= limit && (old == nil || old.source != source) {
 		return refusal[P](wire.ReasonAddressLimit)
 	}
 	status := Queued
-	if (d.draining && d.edge || d.occupancy() >= d.players.Max) && d.counts[Passing] < passingLimit && canPassOn() {
+	reason, refused := d.refusesSeat()
+	switch {
+	case old != nil && old.status != Passing && !d.draining: // it takes the old one's place, however full the relay is
+	case (d.draining && d.edge || d.occupancy() >= d.players.Max) && d.counts[Passing] < passingLimit && canPassOn():
 		status = Passing
-	} else if reason, refused := d.refusesSeat(); refused {
+	case refused:
 		return refusal[P](reason)
 	}
 	var claims []byte
@@ -171,10 +185,15 @@ func (d *Desk[P]) join(hello *wire.Hello, peer transport.Peer, now time.Time, ca
 	}
 	m := d.add(hello, peer, status, now)
 	m.Claims = claims
-	if status == Queued {
+	old = d.takeAccount(m)
+	switch {
+	case status != Queued:
+	case m.heir:
+		d.queue.kept = append(d.queue.kept, m)
+	default:
 		d.queue.waiting = append(d.queue.waiting, m)
 	}
-	return Decision[P]{Action: Start, Member: m}
+	return Decision[P]{Action: Start, Member: m, Replaced: old}
 }
 
 // occupancy counts the players that have a seat, wait for one, or have one kept for them.
@@ -212,6 +231,9 @@ func (d *Desk[P]) Remove(m *Member[P], reason wire.Reason, now time.Time) {
 	d.setStatus(m, Gone)
 	d.Ports.Withdraw(m)
 	d.bySource.add(m.source, -1)
+	if d.byAccount[m.account] == m {
+		delete(d.byAccount, m.account)
+	}
 	if d.byID[m.ID] == m {
 		delete(d.byID, m.ID)
 	}

@@ -27,7 +27,7 @@ func newFixture(t interface{ Fatal(...any) }, seats, queue int) *fixture {
 	f := &fixture{Desk: NewDesk[int](cfg, false), now: time.Unix(1e9, 0)}
 	keys, err := cfg.Token.Keys(config.Secret{})
 	if err == nil {
-		err = f.Configure(cfg.Players, keys)
+		err = f.Configure(cfg, keys)
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -16,7 +16,7 @@ const joinBatches = 50
 
 // A queue holds the members that no cell has been told of. Its lists may hold some that are gone.
 type queue[P any] struct {
-	kept    []*Member[P] // from a lost cell or a portal; they have seats, and go first
+	kept    []*Member[P] // from a lost cell, a portal or a session that they replace; they have seats, and go first
 	waiting []*Member[P]
 	pace    *rate.Limiter
 }
@@ -29,7 +29,7 @@ func (q *queue[P]) setRate(joins int) {
 }
 
 func (q *queue[P]) check(queued int) error {
-	for _, m := range q.waiting {
+	for _, m := range slices.Concat(q.kept, q.waiting) {
 		if m.status == Queued {
 			queued--
 		}
@@ -70,12 +70,12 @@ func (d *Desk[P]) NextToSeat(now time.Time) (m *Member[P], kept bool) {
 			break
 		}
 		m = (*line)[0]
-		if m.status != Gone && !d.queue.pace.AllowN(now, 1) {
+		if m.status != Gone && (m.replaces != nil && m.replaces.status != Gone || !d.queue.pace.AllowN(now, 1)) {
 			break
 		}
 		(*line)[0], *line = nil, (*line)[1:]
 		if m.status != Gone {
-			kept = m.status == Seated
+			kept, m.replaces = m.status == Seated, nil
 			d.setStatus(m, Seated)
 			d.assignID(m)
 			return m, kept
@@ -105,7 +105,7 @@ func (d *Desk[P]) newPlace(m *Member[P], place int, hasCell bool) int {
 	if hasCell {
 		place -= max(d.players.Max-d.counts[Seated], 0)
 	}
-	if place <= 0 || place == m.place || m.status == Gone {
+	if place <= 0 || place == m.place || m.heir || m.status == Gone {
 		return 0
 	}
 	m.place = place

@@ -11,18 +11,24 @@ import (
 
 // An Edge merges the events of another relay's players into the origin's uplink. It is safe for concurrent use.
 type Edge struct {
-	uplink *Uplink
-	queue  Queue
-	left   func(wire.PlayerID)
+	uplink  *Uplink
+	queue   Queue
+	watcher EdgeWatcher
 
 	mu      sync.Mutex
 	players map[wire.PlayerID]struct{} // nil once closed
 	spots   []wire.Spot
 }
 
-// NewEdge returns an Edge that calls left, which must not block, after each Leave.
-func NewEdge(uplink *Uplink, left func(wire.PlayerID)) *Edge {
-	return &Edge{uplink: uplink, left: left, players: map[wire.PlayerID]struct{}{}}
+// An EdgeWatcher hears of each Join and Leave that an edge has passed on. It must not block, nor keep the claims.
+type EdgeWatcher interface {
+	Joined(player wire.PlayerID, claims []byte)
+	Left(player wire.PlayerID)
+}
+
+// NewEdge returns an Edge that has no players.
+func NewEdge(uplink *Uplink, watcher EdgeWatcher) *Edge {
+	return &Edge{uplink: uplink, watcher: watcher, players: map[wire.PlayerID]struct{}{}}
 }
 
 // Deliver passes whole events from the edge to the cell. After an error the edge must be closed.
@@ -61,9 +67,10 @@ func (e *Edge) deliver(event *wire.Event, message []byte) error {
 	switch event.Kind {
 	case wire.EventJoin:
 		e.players[event.Player] = struct{}{}
+		e.watcher.Joined(event.Player, event.Claims)
 	case wire.EventLeave:
 		delete(e.players, event.Player)
-		e.left(event.Player)
+		e.watcher.Left(event.Player)
 	}
 	return nil
 }
@@ -90,7 +97,7 @@ func (e *Edge) Close(reason wire.Reason) {
 	defer e.uplink.Flush()
 	for player := range e.players {
 		e.uplink.Send(&e.queue, &wire.Event{Kind: wire.EventLeave, Player: player, Reason: reason})
-		e.left(player)
+		e.watcher.Left(player)
 	}
 	e.players, e.spots = nil, nil
 }

@@ -104,8 +104,9 @@ type Governor struct {
 
 // Token configures join tokens.
 type Token struct {
-	KeyFiles []string      `range:"0..64" live:"true" doc:"Keys that verify join tokens. With any key, tokens are required. Native players only."`
-	MaxLife  time.Duration `range:"1s..24h" doc:"Longest life that a token may have."`
+	KeyFiles   []string      `range:"0..64" live:"true" doc:"Keys that verify join tokens. With any key, tokens are required. Native players only."`
+	MaxLife    time.Duration `range:"1s..24h" doc:"Longest life that a token may have."`
+	OneSession bool          `live:"true" doc:"A join replaces the session whose token has the same sub, anywhere in the zone."`
 }
 
 // Admin is the HTTP port for metrics, probes, the API and the console.

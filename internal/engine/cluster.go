@@ -27,7 +27,7 @@ func (e *Engine) AddEdge(begin func(*celllink.Edge)) ([]byte, error) {
 		if cell.Link == nil {
 			return
 		}
-		edge := celllink.NewEdge(cell.Link.Uplink, func(id wire.PlayerID) { e.mailbox.Post(func() { cell.Forget(id) }) })
+		edge := celllink.NewEdge(cell.Link.Uplink, e.loop.roster.WatchEdge())
 		snapshot, err = cell.AddEdge(edge)
 		if err == nil {
 			begin(edge)

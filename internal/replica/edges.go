@@ -69,6 +69,13 @@ func (r *Replica) Finish() {
 	}
 }
 
+// SendToEdges adds an op of the origin's own to the next tick that its edges get.
+func (r *Replica) SendToEdges(op *wire.Op) {
+	if len(r.edges) > 0 {
+		r.cluster.Publish(wire.AppendOp(nil, op))
+	}
+}
+
 // Forget drops a player from the world, and in time from the edges' copies of it.
 func (r *Replica) Forget(player wire.PlayerID) { r.World.Forget(player) }
 

@@ -20,6 +20,8 @@ func (r *Roster) Apply(op *wire.Op) {
 		reason := wire.ReasonKicked
 		if op.Kind == wire.OpRefuse {
 			reason = wire.ReasonRefused
+		} else if r.Portals.edge && op.Code == wire.ReasonReplaced.Code() {
+			reason = wire.ReasonReplaced
 		}
 		r.cell.World.Dismiss(p.Session.Viewer())
 		r.scheduleClose(p, session.Ending{Reason: reason, Text: string(op.Text), Code: op.Code, HasCode: true})
@@ -73,6 +75,7 @@ func (r *Roster) StartWorlds() {
 // LoseCell keeps the native players for the next cell. Plain ones cannot be told to start again.
 func (r *Roster) LoseCell() {
 	r.cellLostAt = r.clock.Now()
+	r.accounts.forgetEdges()
 	for _, p := range slices.Clone(r.players) {
 		if p.Session.Viewer() == nil {
 			continue

@@ -29,6 +29,7 @@ func (r *Roster) Admit() {
 		}
 		p := m.Player
 		p.phase, p.askedAt = joining, now
+		r.accounts.replaceOnEdge(m.Account())
 		p.Session.Introduce(r.cell.Link.Uplink, r.cell.World.Add(m.ID), wire.Event{Player: m.ID, Kept: kept, Data: m.Data, Claims: m.Claims, Handover: m.Handover})
 	}
 }
@@ -60,6 +61,7 @@ func (r *Roster) greet(g *guest, now time.Time) {
 	case admission.Refuse:
 		g.refuse(decision.Reason)
 	case admission.Start:
+		r.accounts.replace(decision.Replaced)
 		r.start(g, decision.Member)
 	case admission.Resume:
 		r.monitor.Resumes.Inc()

@@ -106,6 +106,7 @@ func (ps *Portals) ask(request portal.Request) admission.PortalAnswer[*Player] {
 	r, answer := ps.roster, admission.PortalAnswer[*Player]{Reply: portal.Refusal(wire.ReasonDraining)}
 	r.mailbox.Ask(func() {
 		answer = r.Desk.AnswerPortal(request, r.hasCell(), r.clock.Now())
+		r.accounts.replace(answer.Replaced)
 		if answer.Stranded != nil {
 			r.End(answer.Stranded.Player, session.Ending{Reason: wire.ReasonTicketExpired})
 		}

@@ -59,6 +59,7 @@ type Roster struct {
 	config     config.Config
 	players    []*Player
 	onOwnPort  int
+	accounts   *accounts
 	cellLostAt time.Time
 
 	flushes  []*Player
@@ -79,6 +80,7 @@ func New(ctx context.Context, o Options) (*Roster, error) {
 	}
 	r.Lobby = newLobby(o, r.Desk.Ports, r.newPlayer)
 	r.Portals = &Portals{ctx: ctx, roster: r, cluster: o.Cluster, edge: edge, welcome: o.Config.Welcome}
+	r.accounts = newAccounts(r)
 	return r, r.Configure(o.Config)
 }
 
@@ -88,7 +90,7 @@ func (r *Roster) Configure(cfg config.Config) error {
 	if err != nil {
 		return err
 	}
-	if err := r.Desk.Configure(cfg.Players, keys); err != nil {
+	if err := r.Desk.Configure(cfg, keys); err != nil {
 		return err
 	}
 	r.Lobby.places.Configure(cfg.Players)

@@ -42,6 +42,7 @@ const (
 	ReasonUnreachable
 	ReasonRelayLost
 	ReasonJoinTimeout
+	ReasonReplaced
 
 	// Reasons is how many there are. A later release may send higher ones.
 	Reasons = iota
@@ -82,6 +83,7 @@ var reasonNames = [Reasons]string{
 	ReasonUnreachable:    "unreachable",
 	ReasonRelayLost:      "relay_lost",
 	ReasonJoinTimeout:    "join_timeout",
+	ReasonReplaced:       "replaced",
 }
 
 // String returns the reason's name, such as "too_slow".

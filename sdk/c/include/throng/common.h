@@ -81,6 +81,7 @@ typedef enum throng_reason {
     THRONG_REASON_UNREACHABLE = 29,
     THRONG_REASON_RELAY_LOST = 30,
     THRONG_REASON_JOIN_TIMEOUT = 31,
+    THRONG_REASON_REPLACED = 32,
     THRONG_REASON_LIMIT_ = 0x7fffffff /* not a reason: makes room for later ones in C++ */
 } throng_reason;
 
