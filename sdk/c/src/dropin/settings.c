@@ -11,8 +11,7 @@ static const char *const notice_texts[NOTICE_COUNT] = {
     [NOTICE_TIMEOUT] = "a peer's time-out has no effect: set players.timeout on the relay",
     [NOTICE_PING] = "a peer's ping interval has no effect: the relay does the pinging",
     [NOTICE_THROTTLE] = "a peer's throttle has no effect: the relay turns throttling off",
-    [NOTICE_CHANNEL] = "a packet past the host's channel limit was dropped: clients are not told the limit, so have "
-                       "them ask for no more channels",
+    [NOTICE_CHANNEL] = "a packet past the host's channel limit was dropped: clients are not told the limit",
     [NOTICE_SOCKET_OPTION] = "options on the host's socket have no effect: the relay has the players' sockets",
     [NOTICE_SOCKET_SEND] = "nothing can be sent on the host's socket: the relay has the game's port",
 };
