@@ -17,6 +17,9 @@ import (
 // which keeps an input from waiting for more than a fraction of a millisecond.
 const laneShare = 24
 
+// maxClockAge is how old a turn's time may be. A share of slow turns would otherwise put off a round's pause.
+const maxClockAge = time.Millisecond
+
 // A fanOut is a list of players that are each to have one turn.
 type fanOut struct {
 	players   []*roster.Player
@@ -29,6 +32,7 @@ type fanOut struct {
 type stretch struct {
 	taken atomic.Int64
 	end   int
+	rest  []*roster.Player // of the share that its lane was in when the fan-out paused
 }
 
 // begin returns an empty list, for share.
@@ -63,7 +67,7 @@ func (f *fanOut) take(lane int) []*roster.Player {
 
 func (f *fanOut) isDone() bool {
 	for i := range f.stretches {
-		if s := &f.stretches[i]; int(s.taken.Load()) < s.end {
+		if s := &f.stretches[i]; int(s.taken.Load()) < s.end || len(s.rest) > 0 {
 			return false
 		}
 	}
@@ -104,7 +108,8 @@ func (ls *lanes) run(f *fanOut, until time.Time) (done bool) {
 	}
 	ls.fanOut, ls.until = f, until
 	ls.done.Add(len(f.stretches))
-	for _, l := range ls.all[:len(f.stretches)] {
+	for i, l := range ls.all[:len(f.stretches)] {
+		l.queue, f.stretches[i].rest = f.stretches[i].rest, nil
 		l.handOn()
 	}
 	ls.done.Wait()
@@ -113,9 +118,11 @@ func (ls *lanes) run(f *fanOut, until time.Time) (done bool) {
 
 // handOn wakes the lane's next player. The caller must not touch the lane afterwards.
 func (l *lane) handOn() {
-	if ls := l.lanes; len(l.queue) == 0 {
+	if ls := l.lanes; len(l.queue) == 0 || time.Since(l.turn.Now) > maxClockAge {
 		l.turn.Now = ls.clock.Now()
-		if ls.until.IsZero() || l.turn.Now.Before(ls.until) {
+		if !ls.until.IsZero() && !l.turn.Now.Before(ls.until) {
+			ls.fanOut.stretches[l.number].rest, l.queue = l.queue, nil
+		} else if len(l.queue) == 0 {
 			l.queue = ls.fanOut.take(l.number)
 		}
 		if len(l.queue) == 0 {
