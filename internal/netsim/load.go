@@ -42,6 +42,9 @@ func (n *Net) FailedSends() int {
 	return n.failed
 }
 
+// Spend takes the time that a write of that size costs, for a transport that does not write through the Net.
+func (n *Net) Spend(bytes int) { time.Sleep(n.charge(bytes)) }
+
 // charge books a write on the processor, and returns how long its caller must wait.
 func (n *Net) charge(bytes int) time.Duration {
 	n.mu.Lock()

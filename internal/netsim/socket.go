@@ -124,7 +124,7 @@ func (s *socket) Connect(remote netip.AddrPort, h udp.Handler) {
 }
 
 func (s *socket) Send(to netip.AddrPort, data []byte, sizes []int) (dropped int) {
-	time.Sleep(s.net.charge(len(data)))
+	s.net.Spend(len(data))
 	s.net.mu.Lock()
 	defer s.net.mu.Unlock()
 	if s.net.closed || s.net.sockets[s.local] != s {

@@ -42,3 +42,14 @@ func TestGovernorRestrainsAndLetsGo(t *testing.T) {
 		r.awaitWorld(players...)
 	}, set("governor.enabled=true"))
 }
+
+func TestGovernorLetsGoOnceTicksStop(t *testing.T) {
+	simulate(t, func(t *testing.T, r *rig) {
+		players := r.overwork()
+		r.run(3 * time.Second)
+		r.cell.stalled = true
+		r.within(15*time.Second, "the governor lets go", func() bool { return r.relay.Status().GovernorLevel == 0 })
+		r.awaitWorld(players...)
+		equal(t, "the radius", players[0].Radius(), 100)
+	}, set("governor.enabled=true"))
+}

@@ -12,7 +12,7 @@ import (
 )
 
 func TestJoinAndSeeState(t *testing.T) {
-	simulate(t, func(t *testing.T, r *rig) {
+	simulateBoth(t, func(t *testing.T, r *rig) {
 		r.cell.spawn(1, cell.Known, 10)
 		p := r.dial(clean(), client.Options{Data: []byte("ann")})
 		r.awaitWorld(p)
@@ -20,7 +20,7 @@ func TestJoinAndSeeState(t *testing.T) {
 		r.ticks(10, func(int) { r.cell.move(1, 10) })
 		r.awaitWorld(p)
 		equal(t, "welcome data", p.welcome, "ann")
-		equal(t, "address", r.cell.told(cell.EventJoin, 0)[0].Address, p.socket.LocalAddr())
+		equal(t, "address", r.cell.told(cell.EventJoin, 0)[0].Address, p.path.LocalAddr())
 		equal(t, "states", p.seen[client.EventState], 10)
 		p.Leave()
 		r.awaitLeave(p, client.ReasonLeft)
@@ -28,7 +28,7 @@ func TestJoinAndSeeState(t *testing.T) {
 }
 
 func TestGuaranteeOnceAndInOrder(t *testing.T) {
-	simulateSeeds(t, func(t *testing.T, r *rig) {
+	simulateBothSeeds(t, func(t *testing.T, r *rig) {
 		const n = 200
 		players := r.joinMany(3, awful())
 		r.ticks(n, func(i int) {
@@ -59,7 +59,7 @@ func TestGuaranteeOnceAndInOrder(t *testing.T) {
 
 // Each player's isInTurn does the checking. An id is used again at once, as is its slot.
 func TestGuaranteeSpawnFirst(t *testing.T) {
-	simulateSeeds(t, func(t *testing.T, r *rig) {
+	simulateBothSeeds(t, func(t *testing.T, r *rig) {
 		const objects = 12
 		players, random := r.joinMany(3, awful()), rand.New(rand.NewPCG(1, 2))
 		inView, hits, deaths := map[cell.ObjectID]bool{}, 0, 0
@@ -98,7 +98,7 @@ func TestGuaranteeSpawnFirst(t *testing.T) {
 }
 
 func TestGuaranteeConverges(t *testing.T) {
-	simulateSeeds(t, func(t *testing.T, r *rig) {
+	simulateBothSeeds(t, func(t *testing.T, r *rig) {
 		const objects = 100
 		r.cell.spawnMany(objects)
 		players := r.joinMany(3, awful())
@@ -113,7 +113,7 @@ func TestGuaranteeConverges(t *testing.T) {
 }
 
 func TestGuaranteeFreshOnEntry(t *testing.T) {
-	simulateSeeds(t, func(t *testing.T, r *rig) {
+	simulateBothSeeds(t, func(t *testing.T, r *rig) {
 		type truth struct {
 			state int
 			owner cell.PlayerID
@@ -141,21 +141,19 @@ func TestGuaranteeFreshOnEntry(t *testing.T) {
 	})
 }
 
-// Every datagram with a marked call in it is lost, and so the reliable stream stands still.
 func TestGuaranteeLossStaysLocal(t *testing.T) {
-	simulateSeeds(t, func(t *testing.T, r *rig) {
+	simulateBothSeeds(t, func(t *testing.T, r *rig) {
 		r.cell.spawnMany(5)
 		p := r.join(awful())
 		r.awaitWorld(p)
 		r.awaitOwnPort(p)
-		p.socket.SetFilter(without("the marked call"))
-		r.must(r.cell.Call("Marked", 0, []byte("the marked call")))
+		r.jam(p)
 		r.ticks(60, func(int) { r.cell.moveMany(5) })
 		equal(t, "calls while they are lost", len(p.calls["Marked"]), 0)
 		for id, o := range p.objects {
 			between(t, "ticks by which a state is behind", r.cell.states[id]-o.state, 0, 15)
 		}
-		p.socket.SetFilter(nil)
+		p.stallStream(false)
 		r.until("the call arrives", func() bool { return len(p.calls["Marked"]) == 1 })
 	})
 }
@@ -174,7 +172,7 @@ func (c trickle) Write(b []byte) (n int, err error) {
 }
 
 func TestGuaranteeWholeTicks(t *testing.T) {
-	simulateSeeds(t, func(t *testing.T, r *rig) {
+	simulateBothSeeds(t, func(t *testing.T, r *rig) {
 		const objects = 40
 		r.attachThrough(func(conn net.Conn) net.Conn { return trickle{conn} })
 		r.cell.spawnMany(objects)
@@ -210,7 +208,7 @@ func TestGuaranteeWholeTicks(t *testing.T) {
 }
 
 func TestGuaranteeNobodyWaits(t *testing.T) {
-	simulateSeeds(t, func(t *testing.T, r *rig) {
+	simulateBothSeeds(t, func(t *testing.T, r *rig) {
 		const n = 200
 		r.cell.spawnMany(10)
 		good, bad := r.join(clean()), r.joinMany(5, awful())
@@ -218,12 +216,12 @@ func TestGuaranteeNobodyWaits(t *testing.T) {
 		r.awaitOwnPort(good)
 		lossy, deaf, thin, loud, blocked := bad[0], bad[1], bad[2], bad[3], bad[4]
 		deaf.frozen = true
-		thin.socket.SetLink(netsim.Link{BytesPerSecond: 1000})
+		thin.path.SetLink(netsim.Link{BytesPerSecond: 1000})
 		r.ticks(n, func(i int) {
 			between(t, "calls on their way", i-len(good.calls["Count"]), 0, 2)
 			between(t, "inputs on their way", i-len(r.cell.inputs(good.ID(), "Count")), 0, 1)
 			between(t, "states on their way", i-good.objects[1].state, 0, 2)
-			r.net.FailSends(blocked.socket.LocalAddr(), i >= 20 && i < 30)
+			r.net.FailSends(blocked.path.LocalAddr(), i >= 20 && i < 30)
 			r.cell.moveMany(10)
 			r.must(r.cell.Call("Count", 0, numbered(i, 2000)))
 			r.must(r.cell.CallTo(cell.ToList(good.ID(), deaf.ID()), "Loose", 0, numbered(i, 0), cell.Unreliable))
@@ -236,7 +234,9 @@ func TestGuaranteeNobodyWaits(t *testing.T) {
 		equal(t, "players dropped as too slow", value(r.count.Leave("too_slow")), 2)
 		between(t, "inputs dropped", r.drops("input_rate"), 1, n*50)
 		between(t, "unreliable calls dropped behind a backlog", r.drops("call_congested"), 10, n)
-		between(t, "failed sends", r.net.FailedSends(), 10, 1000)
+		if r.memory == nil { // only a kernel refuses writes
+			between(t, "failed sends", r.net.FailedSends(), 10, 1000)
+		}
 		equal(t, "failed sends counted", r.drops("send_failed"), r.net.FailedSends())
 		r.run(tick)
 		counting(t, "calls", good.calls["Count"], n)
@@ -246,7 +246,7 @@ func TestGuaranteeNobodyWaits(t *testing.T) {
 
 // The cell goes on ticking, and each packet that it sends to native players earns it a warning.
 func TestGuaranteeNobodyWaitsForACellThatDoesNotRead(t *testing.T) {
-	simulate(t, func(t *testing.T, r *rig) {
+	simulateBoth(t, func(t *testing.T, r *rig) {
 		const n, perTick = 40, 1000
 		valve := r.attachThroughValve()
 		r.cell.allowWarnings = true

@@ -162,3 +162,15 @@ func TestUrgentInputsGoFirst(t *testing.T) {
 	}, set("players.max_message=32KiB", "players.input_backlog=128KiB", "players.input_bytes=8MiB"),
 		func(o *engine.Options) { o.Config.Players.Urgent = []string{"Fire"} })
 }
+
+// In fragments, one lost datagram would lose the whole call.
+func TestLargeUnreliableCallsGoReliably(t *testing.T) {
+	simulateBoth(t, func(t *testing.T, r *rig) {
+		const n = 15 // too few to congest the stream
+		p := r.join(awful())
+		r.run(time.Second)
+		r.ticks(n, func(i int) { r.must(r.cell.CallTo(cell.ToAll(0), "Large", 0, numbered(i, 3000), cell.Unreliable)) })
+		r.untilAll("all calls", []*player{p}, func(p *player) bool { return len(p.calls["Large"]) >= n })
+		counting(t, "calls", p.calls["Large"], n)
+	})
+}

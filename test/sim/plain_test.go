@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/throng-relay/throng/cell"
@@ -133,5 +134,41 @@ func TestCompressionIsHinted(t *testing.T) {
 		r.must(r.net.Endpoint(r.newAddress(), clean()).WriteTo([]byte(compressedConnect), welcome()))
 		r.run(tick)
 		equal(t, "hinted", strings.Contains(r.log.String(), "compression off"), true)
+	}, plain())
+}
+
+func TestPlainPlayersAreAcknowledgedAtOnce(t *testing.T) {
+	simulate(t, func(t *testing.T, r *rig) {
+		p, _ := r.joinPlain(enet.Config{})
+		for i := range 20 {
+			r.step()
+			time.Sleep(time.Duration(i) * time.Millisecond) // at each point of the tick
+			p.send([]byte("ping"))
+			start := time.Now()
+			for p.poll(); p.UnconfirmedCount(0) > 0 && time.Since(start) < time.Second; p.poll() {
+				time.Sleep(time.Millisecond)
+				synctest.Wait()
+			}
+			between(t, "ms beyond the path's round trip", int((time.Since(start) - 2*clean().Delay).Milliseconds()), 0, 3)
+		}
+	}, plain())
+}
+
+// libenet never frees the room of an unreliable packet that has lost a fragment.
+func TestLargeUnreliablePacketsGoReliably(t *testing.T) {
+	simulate(t, func(t *testing.T, r *rig) {
+		p, _ := r.joinPlain(enet.Config{})
+		r.cell.spawn(1, cell.Local, 0)
+		p.heard()
+		for _, flags := range []cell.Flags{cell.Unreliable, cell.Unsequenced} {
+			r.must(r.cell.Send(cell.ToAll(0), 1, 0, numbered(0, 3000), flags))
+		}
+		r.must(r.cell.SetState(1, at(0), numbered(0, 3000)))
+		r.run(time.Second)
+		equal(t, "packets", len(p.packets), 3)
+		for _, got := range p.packets {
+			equal(t, "the mode", got.mode, enet.Reliable)
+			equal(t, "the number", number([]byte(got.data)), 0)
+		}
 	}, plain())
 }

@@ -17,7 +17,7 @@ type player struct {
 	*client.Client
 	rig     *rig
 	path    path
-	socket  *netsim.Endpoint // the same as path, with ENet
+	socket  *netsim.Endpoint // the same as path, or nil in memory
 	objects map[client.ObjectID]*object
 	calls   map[string][]int
 	seen    map[client.EventKind]int
@@ -49,10 +49,9 @@ func (r *rig) dial(link netsim.Link, options client.Options) *player {
 
 func (r *rig) dialFrom(address netip.AddrPort, link netsim.Link, options client.Options) *player {
 	p := &player{
-		rig: r, socket: r.net.Endpoint(address, link),
-		objects: map[client.ObjectID]*object{}, calls: map[string][]int{}, seen: map[client.EventKind]int{},
+		rig: r, objects: map[client.ObjectID]*object{}, calls: map[string][]int{}, seen: map[client.EventKind]int{},
 	}
-	p.path = p.socket
+	p.place(address, link)
 	if options.Socket == nil {
 		options.Socket = p.path
 	}

@@ -33,7 +33,7 @@ type modelCall struct {
 }
 
 func TestRandomGameFollowsTheModel(t *testing.T) {
-	simulateSeeds(t, func(t *testing.T, r *rig) {
+	simulateBothSeeds(t, func(t *testing.T, r *rig) {
 		g := &randomGame{rig: r, random: rand.New(rand.NewPCG(r.seed, 12)), now: moment{objects: map[int]modelObject{}}, history: history{}}
 		players := append(r.joinMany(2, clean()), r.joinMany(3, awful())...)
 		r.run(time.Second)

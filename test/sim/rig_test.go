@@ -23,8 +23,7 @@ import (
 	"github.com/throng-relay/throng/internal/metrics"
 	"github.com/throng-relay/throng/internal/netsim"
 	"github.com/throng-relay/throng/internal/telemetry"
-	"github.com/throng-relay/throng/internal/transport/enetudp"
-	"github.com/throng-relay/throng/internal/udp"
+	"github.com/throng-relay/throng/internal/transport/memory"
 )
 
 const (
@@ -48,6 +47,7 @@ type rig struct {
 	t        *testing.T
 	seed     uint64
 	net      *netsim.Net
+	memory   *memory.Network // nil over ENet
 	listener *netsim.StreamListener
 	relay    *engine.Engine
 	tap      *tap
@@ -98,16 +98,37 @@ func simulate(t *testing.T, test func(*testing.T, *rig), options ...option) {
 
 func simulateSeeds(t *testing.T, test func(*testing.T, *rig), options ...option) {
 	t.Parallel()
-	for seed := range uint64(3) {
-		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			t.Parallel()
-			simulateAlone(t, seed, test, options...)
-		})
-	}
+	overENet.runSeeds(t, 3, test, options)
+}
+
+// simulateBoth runs a test over each transport. Its players must use path, and not socket.
+func simulateBoth(t *testing.T, test func(*testing.T, *rig), options ...option) {
+	t.Parallel()
+	overENet.runSeeds(t, 1, test, options)
+	overMemory.runSeeds(t, 1, test, options)
+}
+
+func simulateBothSeeds(t *testing.T, test func(*testing.T, *rig), options ...option) {
+	t.Parallel()
+	overENet.runSeeds(t, 3, test, options)
+	overMemory.runSeeds(t, 3, test, options)
 }
 
 // simulateAlone is for tests that measure the whole process.
 func simulateAlone(t *testing.T, seed uint64, test func(*testing.T, *rig), options ...option) {
+	overENet.run(t, seed, test, options)
+}
+
+func (k transportKind) runSeeds(t *testing.T, seeds uint64, test func(*testing.T, *rig), options []option) {
+	for seed := range seeds {
+		t.Run(fmt.Sprint(k, " seed ", seed), func(t *testing.T) {
+			t.Parallel()
+			k.run(t, seed, test, options)
+		})
+	}
+}
+
+func (k transportKind) run(t *testing.T, seed uint64, test func(*testing.T, *rig), options []option) {
 	synctest.Test(t, func(t *testing.T) {
 		r := &rig{t: t, seed: seed, net: netsim.New(seed), count: metrics.New()}
 		r.listener = r.net.StreamListener()
@@ -115,7 +136,7 @@ func simulateAlone(t *testing.T, seed uint64, test func(*testing.T, *rig), optio
 		for _, change := range options {
 			change(&o)
 		}
-		r.tap = &tap{Network: enetudp.New(o.Config, o.Monitor, r.sockets)}
+		r.tap = &tap{Network: r.newNetwork(k, &o)}
 		o.Network = r.tap
 		var err error
 		r.config = o.Config
@@ -126,19 +147,6 @@ func simulateAlone(t *testing.T, seed uint64, test func(*testing.T, *rig), optio
 		r.attach(o.Secrets.Cell.Bytes())
 		test(t, r)
 	})
-}
-
-func (r *rig) sockets(afterReads func()) (udp.Network, error) {
-	r.net.SetAfterReads(afterReads)
-	return lingering{r.net}, nil
-}
-
-// lingering lets what the relay has sent arrive after it has closed, as a real network does.
-type lingering struct{ *netsim.Net }
-
-func (l lingering) Close() error {
-	time.Sleep(tick)
-	return l.Net.Close()
 }
 
 func (r *rig) close() {
@@ -158,6 +166,9 @@ func (r *rig) close() {
 	}
 	if err := r.relay.Close(); err != nil {
 		r.t.Error(err)
+	}
+	if r.memory != nil { // the relay has closed only its own network
+		r.must(r.net.Close())
 	}
 }
 

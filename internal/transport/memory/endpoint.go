@@ -57,7 +57,7 @@ func (e *Endpoint) Dial(to netip.AddrPort, now time.Time) transport.DialedConn {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.dials++
-	c := &conn{endpoint: e, peer: transport.Peer{Local: to, Remote: e.addr, Channels: 1}, up: e.newPipe("up"), down: e.newPipe("down")}
+	c := &conn{endpoint: e, peer: transport.Peer{Local: to, Remote: e.addr, Channels: 1, ID: uint32(e.dials)}, up: e.newPipe("up"), down: e.newPipe("down")}
 	e.conns = append(e.conns, c)
 	return &clientConn{far: c, end: newEnd(transport.Connecting, e.network.options.Timeout, now)}
 }

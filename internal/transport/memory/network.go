@@ -103,7 +103,7 @@ func (n *Network) serverFor(c *conn) transport.Server {
 	if c.port == nil {
 		c.port = p
 	}
-	if p == nil || p != c.port || p.only != nil && p.only != c {
+	if p == nil || p != c.port || p.only != nil && p.only.Peer() != c.peer {
 		return nil
 	}
 	return n.server
