@@ -43,6 +43,8 @@ const (
 	ReasonRelayLost
 	ReasonJoinTimeout
 	ReasonReplaced
+	ReasonEncryptionRequired
+	ReasonWrongKey
 
 	// Reasons is how many there are. A later release may send higher ones.
 	Reasons = iota
@@ -84,6 +86,9 @@ var reasonNames = [Reasons]string{
 	ReasonRelayLost:      "relay_lost",
 	ReasonJoinTimeout:    "join_timeout",
 	ReasonReplaced:       "replaced",
+
+	ReasonEncryptionRequired: "encryption_required",
+	ReasonWrongKey:           "wrong_key",
 }
 
 // String returns the reason's name, such as "too_slow".

@@ -26,6 +26,11 @@ const (
 	RecordLayout // Layout Type Text
 )
 
+// RecordSealedPortal is RecordPortal for a sealed session, with the destination's public key as Data.
+const RecordSealedPortal RecordKind = 27
+
+const keySize = 32
+
 // ResetCause says why a player must forget its world.
 type ResetCause uint8
 
@@ -130,6 +135,10 @@ func (r *Record) codeForSession(c *codec) {
 		c.bytes(&r.Data, MaxData, "welcome data")
 	case RecordRedirect, RecordPortal:
 		r.codeDestination(c)
+	case RecordSealedPortal:
+		r.codeDestination(c)
+		c.bytes(&r.Data, keySize, "key")
+		c.require(len(r.Data) == keySize, "a key has 32 bytes")
 	case RecordClose:
 		number(c, &r.Reason)
 		c.text(&r.Text, counted, "text")

@@ -28,7 +28,7 @@ func must[T any](v T, err error) T {
 }
 
 func readVectors() (vectors []vector) {
-	files := slices.Concat(must(os.ReadFile("../../testdata/vectors.txt")), must(os.ReadFile("../../testdata/deltas.txt")))
+	files := slices.Concat(must(os.ReadFile("../../testdata/vectors.txt")), must(os.ReadFile("../../testdata/deltas.txt")), must(os.ReadFile("../../testdata/sealed-portal.txt")))
 	for line := range strings.Lines(string(files)) {
 		words := strings.Fields(line)
 		if len(words) == 0 || words[0][0] == '#' || slices.Contains([]string{"start", "define", "deltas", "confirm"}, words[0]) {
@@ -177,7 +177,7 @@ func (v vector) find(message reflect.Value, key string) reflect.Value {
 	path := map[string]string{
 		"x": "at.x", "y": "at.y", "height": "at.height", "weight": "value", "prefix": "data",
 		"to": "to.kind", "to_room": "to.room", "to_player": "to.player", "to_group": "to.group", "to_list": "to.list",
-		"host": "text", "destination": "text", "id": "name",
+		"host": "text", "destination": "text", "id": "name", "key": "data",
 	}[key]
 	switch {
 	case key == "name" && (v.name == "name" || v.name == "zone_call"):
