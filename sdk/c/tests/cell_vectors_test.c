@@ -155,7 +155,7 @@ static void check_refused(throng_cell *cell, int relay, throng_bytes message) {
 static void check_handshake(throng_cell *cell, int relay, const char *name, throng_bytes message) {
     throng_cell_event e;
     if (strcmp(name, "hello") == 0) {
-        encode_hello(&cell->out.sending, bytes("nonce").data);
+        encode_hello(&cell->out.sending, 0, bytes("nonce").data);
     } else if (strncmp(name, "proof", 5) == 0) {
         encode_proof(&cell->out.sending, bytes("mac"));
     } else if (strcmp(name, "challenge") == 0) {

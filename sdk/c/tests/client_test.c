@@ -66,6 +66,73 @@ static void a_contradiction_ends_the_session(void) {
     throng_client_close(c);
 }
 
+/* A Deltas packet that brings slot 5 one byte in full. */
+static void give_full(throng_client *c, uint8_t tick, uint8_t epoch, uint8_t sequence, uint8_t state) {
+    GIVE(c, PACKET_DELTAS, tick, epoch, sequence, BASELINE_MAX_AGE, 5, 1, 0, 1, state);
+}
+
+static void baselines_outlive_objects_but_not_epochs(void) {
+    throng_client *c = playing();
+    give_full(c, 9, 0, 0, 'a');                      /* too old to apply */
+    give_full(c, 11, 1, 1, 'x');                     /* of another epoch */
+    GIVE(c, PACKET_DELTAS, 12, 0, 2, 9, 5, 7, 0x06); /* 1 more than in tick 9 */
+    throng_client_event state = next(c, THRONG_CLIENT_STATE);
+    REQUIRE(state.object == 9 && state.tick == 12 && state.size == 1 && state.data[0] == 'b');
+    REQUIRE(c->stay.view.receipts.newest == 2 && c->stay.view.receipts.missing == ~2u);
+
+    GIVE(c, PACKET_STREAM, 12, RECORD_LAYOUT, 1, 2, 4, 'a', ':', 'u', '8', RECORD_RESET, 1, RESET_RESYNC);
+    GIVE(c, PACKET_STREAM, 12, RECORD_LAYOUT, 1, 2, 4, 'a', ':', 'u', '8', RECORD_SPAWN, 5, 9, 2, 1, 0, 0, RECORD_ENTER, 5, 0, 0);
+    GIVE(c, PACKET_DELTAS, 13, 1, 3, 9, 5, 3, 0x06);
+    GIVE(c, PACKET_STREAM, 14, RECORD_LAYOUT, 1, 2, 4, 'a', ':', 'u', '8');
+    next(c, THRONG_CLIENT_RESET);
+    next(c, THRONG_CLIENT_SPAWN);
+    next(c, THRONG_CLIENT_ENTER);
+    REQUIRE(next(c, THRONG_CLIENT_CLOSED).reason == THRONG_REASON_PROTOCOL_ERROR); /* for the layout that came twice */
+    throng_client_close(c);
+}
+
+static void confirmations_wait_for_an_input_but_not_for_long(void) {
+    throng_client *c = playing();
+    const receipts *r = &c->stay.view.receipts;
+    expect_nothing(c); /* sends Ready, on which a confirmation would ride */
+    give_full(c, 1, 0, 0, 0);
+    give_full(c, 8, 0, 1, 0);
+    expect_nothing(c);
+    REQUIRE(r->waiting == 2 && !receipts_overdue(r, c->now + 199999) && receipts_overdue(r, c->now + 200000));
+    give_full(c, 9, 0, 2, 0);
+    expect_nothing(c);
+    REQUIRE(r->waiting == 0);
+
+    for (uint8_t sequence = 3; sequence < 3 + 17; sequence++) {
+        give_full(c, 9, 0, sequence, 0);
+    }
+    give_full(c, 11, 0, 20, 0);
+    next(c, THRONG_CLIENT_STATE);
+    const wire_writer *open = &c->session->open;
+    REQUIRE(r->waiting == 2 && open->data[0] == PACKET_LOOSE && open->data[1] == REQUEST_RECEIVED && open->data[2] == 18);
+
+    outbox_seal(c->session);
+    throng_client_flush(c);
+    REQUIRE(r->waiting == 2 && throng_client_input_unreliable(c, "jump", NULL, 0) == THRONG_OK);
+    throng_client_flush(c);
+    REQUIRE(r->waiting == 0);
+    throng_client_close(c);
+}
+
+static void baselines_are_bounded(void) {
+    static const uint8_t state[LAYOUT_MAX_SIZE];
+    static baselines b;
+    baselines_keep(&b, BASELINE_MAX_AGE, BASELINE_MAX_AGE);
+    uint32_t kept = 0;
+    while (baselines_add(&b, baselines_frame(&b, kept / 4096), kept, 0, wire_bytes(state, sizeof state))) {
+        kept++;
+    }
+    REQUIRE(kept == BASELINE_MAX_BYTES / (sizeof state + sizeof(baseline)));
+    baselines_keep(&b, BASELINE_MAX_AGE + 1, 0);
+    REQUIRE(b.bytes == 0 && baselines_add(&b, baselines_frame(&b, BASELINE_MAX_AGE + 1), 0, 0, wire_bytes(state, sizeof state)));
+    baselines_free(&b);
+}
+
 static void inputs_are_bounded(void) {
     static const char payload[101];
     char name[THRONG_MAX_NAME + 2] = {0};
@@ -143,6 +210,9 @@ int main(void) {
     state_never_goes_backwards();
     a_late_state_misses_a_reused_slot();
     a_contradiction_ends_the_session();
+    baselines_outlive_objects_but_not_epochs();
+    confirmations_wait_for_an_input_but_not_for_long();
+    baselines_are_bounded();
     inputs_are_bounded();
     the_tick_runs_on_in_silence();
     settings_are_told_when_they_change();

@@ -1,9 +1,9 @@
 /* Holds the player's codec to the golden vectors. */
 #include "client/records.h"
-#include "client_offline.h"
+#include "shared_file.h"
 
 typedef struct vector {
-    char line[1024], family[16], name[64];
+    char line[LINE_SIZE], family[16], name[64];
     throng_bytes bytes;
     uint8_t storage[4096];
     size_t stored;
@@ -49,7 +49,7 @@ static void check_record(vector *v) {
         {"radius", r.radius}, {"sendrate", r.sendrate}, {"tick_us", r.tick_us},     {name_key, r.name},
         {"slot", r.slot},     {"object", r.object},     {"type", r.type},           {"scope", r.scope},
         {"owner", r.owner},   {"age", r.age},           {"destroyed", r.destroyed}, {"epoch", r.epoch},
-        {"cause", r.cause},
+        {"cause", r.cause},   {"layout", r.layout},
     };
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
         REQUIRE(numbers[i].got == real(v, numbers[i].key));
@@ -72,6 +72,8 @@ static void check_request(vector *v) {
         records_write_name(&w, number(v, "id"), bytes(v, "name"));
     } else if (strcmp(v->name, "input") == 0) {
         records_write_input(&w, number(v, "name"), number(v, "tick"), bytes(v, "payload"));
+    } else if (strcmp(v->name, "received") == 0) {
+        records_write_received(&w, number(v, "sequence"), number(v, "missing"));
     } else if (strcmp(v->name, "epoch") == 0) {
         wire_write_u8(&w, REQUEST_EPOCH);
         wire_write_u8(&w, (uint8_t)number(v, "epoch"));
@@ -96,7 +98,7 @@ static void check_packet_to_player(vector *v) {
 static bool check_packet(vector *v) {
     if (number(v, "kind") == PACKET_HELLO) {
         wire_writer w = {0};
-        hello_packet hello = {(hello_purpose)number(v, "purpose"), number(v, "attempt"), bytes(v, "secret").data, {0}, {0}, {0}};
+        hello_packet hello = {(hello_purpose)number(v, "purpose"), number(v, "attempt"), bytes(v, "secret").data, {0}, {0}, {0}, 0};
         hello.ticket = bytes(v, "ticket");
         hello.token = bytes(v, "token");
         hello.data = bytes(v, "data");
@@ -133,10 +135,9 @@ static bool check_bad(const vector *v) {
 
 int main(int argc, char **argv) {
     static vector v;
-    FILE *file = argc > 1 ? fopen(argv[1], "r") : NULL;
-    REQUIRE(file != NULL);
+    FILE *files[] = {open_shared(argc, argv, "vectors.txt"), open_shared(argc, argv, "deltas.txt")};
     int records = 0, requests = 0, packets = 0, bad = 0;
-    for (int hex_at; fgets(v.line, sizeof v.line, file);) {
+    for (int hex_at; fgets(v.line, sizeof v.line, files[0]) || fgets(v.line, sizeof v.line, files[1]);) {
         if (v.line[0] == '#' || sscanf(v.line, "%15s %63s %n", v.family, v.name, &hex_at) != 2) {
             continue;
         }
@@ -154,8 +155,9 @@ int main(int argc, char **argv) {
             bad += check_bad(&v);
         }
     }
-    (void)fclose(file);
+    (void)fclose(files[0]);
+    (void)fclose(files[1]);
     printf("%d records, %d requests, %d packets and %d bad ones\n", records, requests, packets, bad);
-    REQUIRE(records >= RECORD_PORTAL_CANCEL && requests >= REQUEST_RESYNC && packets > 0 && bad > 0);
+    REQUIRE(records >= RECORD_LAYOUT && requests >= REQUEST_RECEIVED && packets > 0 && bad > 0);
     return 0;
 }

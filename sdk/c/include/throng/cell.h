@@ -177,6 +177,25 @@ typedef struct throng_object {
     throng_bytes state;
 } throng_object;
 
+/* Says what the states of one type hold, so that the relay can send them in far fewer bytes. The fields are in
+ * memory order, little-endian and with no padding:
+ *
+ *     throng_cell_set_layout(cell, 1, "x:f32/0.01 y:f32/0.01 yaw:deg/256 hp:u16 anim:u8");
+ *
+ *     u8 i8 u16 i16 u32 i32 f32   arrive exact
+ *     f32/STEP                    a float, which arrives within half a step
+ *     deg/N, rad/N                a float angle, within half of one Nth of a turn, and from 0 to one turn
+ *     quat/BITS                   four floats of a rotation; 10 bits keep it within 0.3 degrees
+ *     bytes/N                     exact, as are any bytes after the last field
+ *
+ * Call it before the type's first spawn. A type keeps its layout, and each new relay gets it. A state that does
+ * not fit arrives exact, as do a player's own objects, and all states through a relay that knows no layouts.
+ * A layout has at most 64 fields and 1,024 bytes. Past 1,024 layouts it fails with THRONG_ERR_LIMIT. */
+THRONG_API throng_result throng_cell_set_layout(throng_cell *cell, uint32_t type, const char *text);
+
+/* Why the latest throng_cell_set_layout failed, with the field and the cure, or "" if it did not. */
+THRONG_API const char *throng_cell_layout_error(const throng_cell *cell);
+
 THRONG_API throng_result throng_cell_spawn(throng_cell *cell, const throng_object *object);
 THRONG_API throng_result throng_cell_destroy(throng_cell *cell, throng_object_id object);
 

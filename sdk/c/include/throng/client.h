@@ -7,7 +7,7 @@
  *     throng_client_input(client, "jump", NULL, 0);
  *     throng_client_flush(client);
  *
- * Redirects, resuming after an outage or a change of address, and portals all happen inside
+ * Redirects, resuming after an outage or a change of address, portals and deltas all happen inside
  * throng_client_poll. The library starts no thread, and a client belongs to one thread at a time.
  * Nothing blocks, except that a host given as a name, by the game or by the relay's settings,
  * goes through the system's resolver. Stock libenet is IPv4 only. */
@@ -38,7 +38,7 @@ typedef enum throng_client_event_kind {
     THRONG_CLIENT_JOINED = 2,       /* player, data: the cell accepted */
     THRONG_CLIENT_SPAWN = 3,        /* data: the object exists */
     THRONG_CLIENT_ENTER = 4,        /* data, tick: it is in view, with this state */
-    THRONG_CLIENT_STATE = 5,        /* data, tick: a newer state */
+    THRONG_CLIENT_STATE = 5,        /* data, tick: a newer state, rounded if its type has a layout */
     THRONG_CLIENT_OWNER_STATE = 6,  /* data, tick: state for its owner only */
     THRONG_CLIENT_LEAVE = 7,        /* it is out of view, and still exists */
     THRONG_CLIENT_REMOVE = 8,       /* destroyed: it no longer exists here, in view or not */

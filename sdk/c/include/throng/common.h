@@ -90,7 +90,7 @@ typedef enum throng_result {
     THRONG_OK = 0,
     THRONG_ERR_INVALID = -1,        /* a null pointer, an id of 0, a number out of range, text that is not UTF-8 */
     THRONG_ERR_TOO_LARGE = -2,      /* bytes or text past their limit */
-    THRONG_ERR_LIMIT = -3,          /* too many objects, names, groups or buffered calls */
+    THRONG_ERR_LIMIT = -3,          /* too many objects, names, layouts, groups or buffered calls */
     THRONG_ERR_MEMORY = -4,
     THRONG_ERR_ADDRESS = -5,        /* a malformed address, or a host name that does not resolve */
     THRONG_ERR_SYSTEM = -6,         /* no socket or no random bytes to be had */

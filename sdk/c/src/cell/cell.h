@@ -1,5 +1,5 @@
-/* The inside of a cell. link.c runs the link; objects.c, players.c and calls.c check the game's calls,
- * note them in the mirror, and write them to the open tick. */
+/* The inside of a cell. link.c runs the link; objects.c, layouts.c, players.c and calls.c check the game's
+ * calls, note them in the mirror, and write them to the open tick. */
 #ifndef THRONG_CELL_CELL_H
 #define THRONG_CELL_CELL_H
 
@@ -8,6 +8,7 @@
 #include "cell/mirror.h"
 #include "cell/ticks.h"
 #include "cell/stream.h"
+#include "wire/layout.h"
 
 typedef enum link_phase {
     LINK_DOWN,     /* until the deadline */
@@ -20,9 +21,11 @@ struct throng_cell {
     tick_queue out;
     mirror world;
     uint32_t tick;
+    char layout_error[LAYOUT_ERROR_SIZE + 32]; /* a parser's error, after the type */
 
     link_phase phase;
     int fd;
+    uint32_t capabilities; /* the relay's */
     uint64_t deadline_us; /* of the next attempt, or of the handshake */
     uint32_t retry_ms;
     uint32_t attempts; /* since the cell was opened */

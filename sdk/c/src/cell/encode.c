@@ -75,10 +75,10 @@ void encode_numbers(wire_writer *w, op_kind kind, throng_bytes rest, const uint3
     finish(w, start, rest);
 }
 
-void encode_hello(wire_writer *w, const uint8_t nonce[LINK_NONCE]) {
+void encode_hello(wire_writer *w, uint32_t capabilities, const uint8_t nonce[LINK_NONCE]) {
     size_t start = begin(w, OP_HELLO);
     wire_write_fixed(w, WIRE_MAGIC, 4);
-    write_numbers(w, (uint32_t[]){WIRE_VERSION, 0}, 2);
+    write_numbers(w, (uint32_t[]){WIRE_VERSION, capabilities}, 2);
     finish(w, start, wire_bytes(nonce, LINK_NONCE));
 }
 

@@ -10,6 +10,8 @@
 #define LINK_NONCE 16
 #define LINK_MAX_MESSAGE (2 << 20)
 
+enum { LINK_LAYOUTS = 1 }; /* capability bits */
+
 typedef enum op_kind {
     OP_HELLO = 1,
     OP_PROOF,
@@ -38,7 +40,8 @@ typedef enum op_kind {
     OP_SEND,
     OP_FORMAT,
     OP_TRANSFER,
-    OP_ZONE_CALL
+    OP_ZONE_CALL,
+    OP_LAYOUT
 } op_kind;
 
 typedef enum focus_kind { FOCUS_NONE, FOCUS_OBJECT, FOCUS_POINT } focus_kind;
@@ -58,7 +61,7 @@ typedef struct delivery {
     throng_bytes payload;
 } delivery;
 
-void encode_hello(wire_writer *w, const uint8_t nonce[LINK_NONCE]);
+void encode_hello(wire_writer *w, uint32_t capabilities, const uint8_t nonce[LINK_NONCE]);
 void encode_proof(wire_writer *w, throng_bytes mac);
 void encode_spawn(wire_writer *w, const throng_object *object);
 void encode_call(wire_writer *w, uint32_t name, const delivery *d);

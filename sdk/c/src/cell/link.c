@@ -92,7 +92,7 @@ static step dial(throng_cell *cell, throng_cell_event *event) {
     }
     cell->phase = LINK_GREETING;
     cell->deadline_us = system_now_us() + HANDSHAKE_US;
-    encode_hello(&cell->out.sending, cell->nonces[1]);
+    encode_hello(&cell->out.sending, LINK_LAYOUTS, cell->nonces[1]);
     if (!cell->has_secret) {
         encode_proof(&cell->out.sending, wire_bytes(NULL, 0));
     }
@@ -122,7 +122,7 @@ static step on_challenge(throng_cell *cell, wire_reader *r, throng_cell_event *e
     if (wire_read_var(r) != WIRE_VERSION && !r->failed) {
         return fail(cell, THRONG_REASON_VERSION, "the relay speaks another version of the protocol", event);
     }
-    (void)wire_read_var(r); /* capabilities */
+    cell->capabilities = wire_read_var(r);
     throng_bytes nonce = wire_read_fixed(r, LINK_NONCE);
     if (r->failed || r->left > 0) {
         return fail_as_malformed(cell, event);
@@ -152,7 +152,7 @@ static step on_attached(throng_cell *cell, wire_reader *r, throng_cell_event *ev
         return fail(cell, THRONG_REASON_WRONG_SECRET, "the relay does not know the cell's secret", event);
     }
     ticks_start(&cell->out);
-    mirror_replay(&cell->world, &cell->out);
+    mirror_replay(&cell->world, cell->capabilities, &cell->out);
     ticks_end_replay(&cell->out, cell->tick);
     if (cell->out.open.failed) {
         return fail(cell, THRONG_REASON_TOO_LARGE, "the world does not fit in memory", event);

@@ -28,6 +28,11 @@ void mirror_free(mirror *m) {
     }
     wire_writer_free(&m->objects);
     table_free(&m->object_index);
+    table_free(&m->alive);
+    for (size_t i = 0; i < LIST_COUNT(mirror_layout, m->layouts); i++) {
+        wire_writer_free(&LIST_ITEMS(mirror_layout, m->layouts)[i].text);
+    }
+    wire_writer_free(&m->layouts);
     wire_writer_free(&m->names);
     table_free(&m->name_index);
     free_buffered(&m->buffered);
@@ -48,6 +53,11 @@ static mirror_details *details_of(const throng_object *object) {
     return d;
 }
 
+uint32_t mirror_count_alive(const mirror *m, uint32_t type) {
+    uint32_t count = table_get(&m->alive, type);
+    return count == TABLE_NONE ? 0 : count;
+}
+
 throng_result mirror_add(mirror *m, const throng_object *object) {
     size_t count = LIST_COUNT(mirror_object, m->objects);
     if (mirror_find(m, object->id)) {
@@ -60,23 +70,50 @@ throng_result mirror_add(mirror *m, const throng_object *object) {
     if (!o.details) {
         return THRONG_ERR_MEMORY;
     }
+    uint32_t alike = mirror_count_alive(m, object->type);
     if (!mirror_set_state(&o, object->position, object->state) || !LIST_RESERVE(mirror_object, m->objects) ||
-        !table_set(&m->object_index, o.id, (uint32_t)count)) {
+        !table_set(&m->alive, object->type, alike) || !table_set(&m->object_index, o.id, (uint32_t)count)) {
         free_details(o.details);
         return THRONG_ERR_MEMORY;
     }
     LIST_PUSH(mirror_object, m->objects, o);
+    table_set(&m->alive, object->type, alike + 1);
     return THRONG_OK;
 }
 
 void mirror_remove(mirror *m, mirror_object *o) {
     mirror_object *objects = LIST_ITEMS(mirror_object, m->objects);
     throng_object_id id = o->id;
+    uint32_t alike = mirror_count_alive(m, o->details->type);
+    if (alike > 1) {
+        table_set(&m->alive, o->details->type, alike - 1);
+    } else {
+        table_remove(&m->alive, o->details->type);
+    }
     free_details(o->details);
     m->objects.size -= sizeof *o;
     *o = objects[LIST_COUNT(mirror_object, m->objects)];
     table_set(&m->object_index, o->id, (uint32_t)(o - objects));
     table_remove(&m->object_index, id);
+}
+
+throng_bytes mirror_find_layout(const mirror *m, uint32_t type) {
+    for (size_t i = 0; i < LIST_COUNT(mirror_layout, m->layouts); i++) {
+        const mirror_layout *l = &LIST_ITEMS(mirror_layout, m->layouts)[i];
+        if (l->type == type) {
+            return wire_bytes(l->text.data, l->text.size);
+        }
+    }
+    return wire_bytes(NULL, 0);
+}
+
+throng_result mirror_add_layout(mirror *m, uint32_t type, throng_bytes text) {
+    mirror_layout l = {.type = type};
+    if (!LIST_RESERVE(mirror_layout, m->layouts) || !list_assign(&l.text, text)) {
+        return THRONG_ERR_MEMORY;
+    }
+    LIST_PUSH(mirror_layout, m->layouts, l);
+    return THRONG_OK;
 }
 
 throng_result mirror_set_group(list *groups, throng_group_id group, bool on, size_t most) {
@@ -202,7 +239,7 @@ static void replay_object(const mirror_object *o, tick_queue *out) {
     replay_buffered(&d->buffered, out);
 }
 
-void mirror_replay(const mirror *m, tick_queue *out) {
+void mirror_replay(const mirror *m, uint32_t capabilities, tick_queue *out) {
     wire_writer *w = &out->open;
     if (m->views || m->density_ms != 0) {
         ENCODE(w, OP_SUBSCRIBE, m->views, m->density_ms);
@@ -218,6 +255,10 @@ void mirror_replay(const mirror *m, tick_queue *out) {
     for (uint32_t id = 0; id < LIST_COUNT(mirror_name, m->names); id++) {
         const mirror_name *name = &LIST_ITEMS(mirror_name, m->names)[id];
         ENCODE_REST(w, OP_NAME, wire_bytes(name->text, name->size), id);
+    }
+    for (size_t i = 0; (capabilities & LINK_LAYOUTS) && i < LIST_COUNT(mirror_layout, m->layouts); i++) {
+        const mirror_layout *l = &LIST_ITEMS(mirror_layout, m->layouts)[i];
+        ENCODE_REST(w, OP_LAYOUT, wire_bytes(l->text.data, l->text.size), l->type);
     }
     for (size_t i = 0; i < LIST_COUNT(mirror_object, m->objects); i++) {
         replay_object(&LIST_ITEMS(mirror_object, m->objects)[i], out);

@@ -42,10 +42,17 @@ typedef struct mirror_name {
     uint8_t text[THRONG_MAX_NAME];
 } mirror_name;
 
+typedef struct mirror_layout {
+    uint32_t type;
+    list text;
+} mirror_layout;
+
 typedef struct mirror {
     list objects; /* of mirror_object */
     table object_index;
     size_t guess; /* the index after that of the object last found */
+    table alive;  /* type -> how many objects have it */
+    list layouts; /* of mirror_layout */
 
     list names; /* of mirror_name, by id */
     table name_index;
@@ -61,8 +68,8 @@ typedef struct mirror {
 
 void mirror_free(mirror *m);
 
-/* Writes the messages that build the world. */
-void mirror_replay(const mirror *m, tick_queue *out);
+/* Writes the messages that build the world, for a relay with these capabilities. */
+void mirror_replay(const mirror *m, uint32_t capabilities, tick_queue *out);
 
 /* The result lasts until the next add or remove. Games tend to go through their objects in the order
  * in which they spawned them, and then the guess saves the table's cache miss. */
@@ -91,6 +98,10 @@ static inline bool mirror_set_state(mirror_object *o, throng_position at, throng
 
 throng_result mirror_add(mirror *m, const throng_object *object);
 void mirror_remove(mirror *m, mirror_object *o);
+
+uint32_t mirror_count_alive(const mirror *m, uint32_t type);
+throng_bytes mirror_find_layout(const mirror *m, uint32_t type); /* empty if the type has none */
+throng_result mirror_add_layout(mirror *m, uint32_t type, throng_bytes text);
 
 /* For an object's shares and hides. */
 throng_result mirror_set_group(list *groups, throng_group_id group, bool on, size_t most);

@@ -158,6 +158,22 @@ void client_ready_if_due(throng_client *c, uint64_t now) {
     }
 }
 
+void client_confirm_deltas(throng_client *c) {
+    receipts *r = &c->stay.view.receipts;
+    wire_writer *w = outbox_reserve(c->session, false, RECORD_OVERHEAD);
+    if (w) {
+        records_write_received(w, r->newest, r->missing);
+        r->waiting = 0;
+    }
+}
+
+void client_confirm_deltas_if_due(throng_client *c, uint64_t now) {
+    const receipts *r = &c->stay.view.receipts;
+    if (r->waiting > 0 && (c->session->open.size > 0 || receipts_overdue(r, now))) {
+        client_confirm_deltas(c);
+    }
+}
+
 throng_result throng_client_ready(throng_client *c) {
     throng_result result = check_playing(c);
     if (result == THRONG_OK) {
@@ -181,6 +197,7 @@ throng_result throng_client_resync(throng_client *c) {
 
 void throng_client_flush(throng_client *c) {
     if (c) {
+        client_confirm_deltas_if_due(c, c->now);
         outbox_flush(c->session);
     }
 }

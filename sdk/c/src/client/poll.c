@@ -19,18 +19,55 @@ static void hear_tick(throng_client *c, uint32_t tick) {
     }
 }
 
+static void decode_deltas(throng_client *c) {
+    client_view *view = &c->stay.view;
+    record_cursor *cursor = &c->stay.cursor;
+    deltas_header header;
+    if (!records_read_deltas_header(cursor, &header) || header.epoch != view->epoch) {
+        return;
+    }
+    deltas_outcome outcome = deltas_decode(&view->deltas, &header, cursor->reader);
+    if (outcome == DELTAS_MALFORMED) {
+        wire_fail(&cursor->reader);
+        return;
+    }
+    hear_tick(c, header.tick);
+    if (outcome == DELTAS_COMPLETE) {
+        receipts_add(&view->receipts, header.sequence, header.tick, c->now);
+    }
+    if (receipts_full(&view->receipts)) {
+        client_confirm_deltas(c);
+    }
+}
+
+static void open_packet(throng_client *c, const ENetPacket *packet) {
+    client_stay *stay = &c->stay;
+    stay->cursor = records_open(packet->data, packet->dataLength);
+    stay->reading = true;
+    if (stay->cursor.kind == PACKET_DELTAS) {
+        decode_deltas(c);
+    } else if (stay->cursor.kind < PACKET_STATES || stay->cursor.kind - PACKET_STATES == stay->view.epoch) {
+        hear_tick(c, stay->cursor.tick);
+    }
+}
+
+/* The states of a Deltas packet come out as those of a States packet do. */
+static bool next_in_packet(client_stay *stay, record *r) {
+    if (stay->cursor.kind != PACKET_DELTAS) {
+        return records_next(&stay->cursor, r);
+    }
+    *r = (record){.kind = RECORD_STATE, .tick = stay->cursor.tick, .epoch = stay->view.epoch};
+    return deltas_next(&stay->view.deltas, &r->slot, &r->bytes);
+}
+
 static bool next_record(throng_client *c, record *r) {
     client_stay *stay = &c->stay;
     packet_queue *inbox = &c->session->inbox;
     while (inbox->first) {
         if (!stay->reading) {
-            stay->cursor = records_open(inbox->first->data, inbox->first->dataLength);
-            stay->reading = true;
-            if (stay->cursor.kind < PACKET_STATES || stay->cursor.kind - PACKET_STATES == stay->view.epoch) {
-                hear_tick(c, stay->cursor.tick);
-            }
+            open_packet(c, inbox->first);
         }
-        if (records_next(&stay->cursor, r)) {
+        if (next_in_packet(stay, r)) {
             return true;
         }
         if (stay->cursor.reader.failed) {
@@ -217,6 +254,7 @@ bool throng_client_poll(throng_client *c, throng_client_event *event) {
     }
     if (!c->in_round) {
         c->now = system_now_us();
+        client_confirm_deltas_if_due(c, c->now);
         session_service(c->session, c->now);
         if (c->portal) {
             session_service(c->portal, c->now);

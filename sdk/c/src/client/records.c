@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+#include "client/baselines.h"
+#include "wire/layout.h"
+
 static uint32_t read_below(wire_reader *r, uint32_t limit) {
     uint32_t value = wire_read_var(r);
     if (value >= limit) {
@@ -109,6 +112,13 @@ static void read_record(wire_reader *r, record *out) {
         if (out->bytes.size == 0) {
             wire_fail(r);
         }
+    } else if (out->kind == RECORD_LAYOUT) {
+        out->layout = read_below(r, LAYOUT_MAX_COUNT + 1);
+        out->type = wire_read_var(r);
+        out->bytes = wire_read_text(r, LAYOUT_MAX_TEXT);
+        if (out->layout == 0) {
+            wire_fail(r);
+        }
     } else if (out->kind >= RECORD_SPAWN && out->kind <= RECORD_OWNER_STATE) {
         read_about_slot(r, out);
     } else {
@@ -120,7 +130,7 @@ record_cursor records_open(const uint8_t *packet, size_t size) {
     record_cursor cursor = {.reader = wire_reader_of(packet, size)};
     cursor.kind = wire_read_u8(&cursor.reader);
     cursor.tick = wire_read_var(&cursor.reader);
-    if (cursor.kind != PACKET_STREAM && cursor.kind != PACKET_LOOSE && cursor.kind < PACKET_STATES) {
+    if (cursor.kind < PACKET_STREAM || (cursor.kind > PACKET_DELTAS && cursor.kind < PACKET_STATES)) {
         wire_fail(&cursor.reader);
     }
     return cursor;
@@ -143,11 +153,19 @@ bool records_next(record_cursor *cursor, record *out) {
     return !r->failed;
 }
 
+bool records_read_deltas_header(record_cursor *cursor, deltas_header *out) {
+    out->tick = cursor->tick;
+    out->epoch = read_u8_below(&cursor->reader, PACKET_STATES);
+    out->sequence = wire_read_var(&cursor->reader);
+    out->keep = read_u8_below(&cursor->reader, BASELINE_MAX_AGE + 1);
+    return !cursor->reader.failed;
+}
+
 bool records_read_attached(const uint8_t *packet, size_t size, attached_packet *out) {
     wire_reader r = wire_reader_of(packet, size);
     uint8_t kind = wire_read_u8(&r);
     out->version = wire_read_var(&r);
-    (void)wire_read_var(&r); /* no capabilities are defined */
+    (void)wire_read_var(&r); /* capabilities: Received only ever answers a relay's Deltas */
     out->from = wire_read_var(&r);
     out->received = wire_read_var(&r);
     return kind == PACKET_ATTACHED && !r.failed;
@@ -157,7 +175,7 @@ void records_write_hello(wire_writer *w, const hello_packet *hello) {
     wire_write_u8(w, PACKET_HELLO);
     wire_write_rest(w, wire_string(WIRE_MAGIC));
     wire_write_var(w, WIRE_VERSION);
-    wire_write_var(w, 0);
+    wire_write_var(w, hello->capabilities);
     wire_write_u8(w, (uint8_t)hello->purpose);
     wire_write_var(w, hello->attempt);
     wire_write_fixed(w, hello->secret, SECRET_SIZE);
@@ -177,4 +195,10 @@ void records_write_input(wire_writer *w, uint32_t name, uint32_t tick, throng_by
     wire_write_var(w, name);
     wire_write_var(w, tick);
     wire_write_bytes(w, payload);
+}
+
+void records_write_received(wire_writer *w, uint32_t sequence, uint32_t missing) {
+    wire_write_u8(w, REQUEST_RECEIVED);
+    wire_write_var(w, sequence);
+    wire_write_var(w, missing);
 }

@@ -8,8 +8,9 @@
 #define TICKET_SIZE 16
 #define MAX_SLOTS 2097152
 
-enum { PACKET_HELLO = 1, PACKET_ATTACHED, PACKET_STREAM, PACKET_LOOSE, PACKET_STATES = 128 };
-enum { REQUEST_READY = 1, REQUEST_NAME, REQUEST_INPUT, REQUEST_EPOCH, REQUEST_RESYNC };
+enum { PACKET_HELLO = 1, PACKET_ATTACHED, PACKET_STREAM, PACKET_LOOSE, PACKET_DELTAS, PACKET_STATES = 128 };
+enum { REQUEST_READY = 1, REQUEST_NAME, REQUEST_INPUT, REQUEST_EPOCH, REQUEST_RESYNC, REQUEST_RECEIVED };
+enum { PLAYER_DELTAS = 1 }; /* capability bits */
 
 enum { RESET_RESYNC, RESET_CELL_LOST };
 
@@ -20,11 +21,17 @@ typedef struct hello_packet {
     uint32_t attempt;
     const uint8_t *secret;
     throng_bytes ticket, token, data;
+    uint32_t capabilities;
 } hello_packet;
 
 typedef struct attached_packet {
     uint32_t version, from, received;
 } attached_packet;
+
+typedef struct deltas_header {
+    uint32_t tick, sequence;
+    uint8_t epoch, keep;
+} deltas_header;
 
 typedef enum record_kind {
     RECORD_QUEUED = 1,
@@ -44,7 +51,8 @@ typedef enum record_kind {
     RECORD_CALL,
     RECORD_RESET,
     RECORD_PORTAL,
-    RECORD_PORTAL_CANCEL
+    RECORD_PORTAL_CANCEL,
+    RECORD_LAYOUT
 } record_kind;
 
 typedef struct record {
@@ -52,14 +60,15 @@ typedef struct record {
     uint32_t tick; /* of its packet */
     bool reliable;
     uint8_t scope, destroyed, epoch, cause;
-    uint32_t slot, object, type, owner, age, name;
+    uint32_t slot, object, type, owner, age, name, layout;
     uint32_t place, player, timeout_ms, max_input, port, reason, received, tick_us;
     float radius, sendrate;
     throng_bytes bytes; /* its data, state, payload, text or host */
     throng_bytes ticket;
 } record;
 
-/* Walks a Stream, Loose or States packet. The entries of the last come out as State records. */
+/* Walks a Stream, Loose or States packet. The entries of the last come out as State records.
+ * Of a Deltas packet it reads only the kind and the tick. */
 typedef struct record_cursor {
     wire_reader reader;
     uint8_t kind;
@@ -71,9 +80,13 @@ record_cursor records_open(const uint8_t *packet, size_t size);
 /* Returns false at the end, or on a malformed record, after which reader.failed is set. */
 bool records_next(record_cursor *cursor, record *out);
 
+/* Leaves the cursor of a Deltas packet at its entries. */
+bool records_read_deltas_header(record_cursor *cursor, deltas_header *out);
+
 bool records_read_attached(const uint8_t *packet, size_t size, attached_packet *out);
 void records_write_hello(wire_writer *w, const hello_packet *hello);
 void records_write_name(wire_writer *w, uint32_t id, throng_bytes name);
 void records_write_input(wire_writer *w, uint32_t name, uint32_t tick, throng_bytes payload);
+void records_write_received(wire_writer *w, uint32_t sequence, uint32_t missing);
 
 #endif

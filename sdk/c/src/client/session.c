@@ -59,7 +59,7 @@ void session_free(client_session *s) {
 }
 
 static void greet(client_session *s, client_path *path) {
-    hello_packet hello = {.purpose = PURPOSE_RESUME, .attempt = ++s->attempts, .secret = s->secret};
+    hello_packet hello = {.purpose = PURPOSE_RESUME, .attempt = ++s->attempts, .secret = s->secret, .capabilities = PLAYER_DELTAS};
     if (path == &s->redirect) {
         hello.purpose = PURPOSE_REDIRECT;
         hello.ticket = wire_bytes(s->redirect_ticket, TICKET_SIZE);
@@ -134,7 +134,7 @@ static void move_to(client_session *s, client_path *path, const attached_packet 
 
 static void take_on_attempt(client_session *s, client_path *path, ENetPacket *packet, uint64_t now) {
     attached_packet attached;
-    bool overtook = packet->dataLength > 0 && packet->data[0] >= PACKET_STATES;
+    bool overtook = packet->dataLength > 0 && (packet->data[0] == PACKET_DELTAS || packet->data[0] >= PACKET_STATES);
     bool valid = records_read_attached(packet->data, packet->dataLength, &attached);
     enet_packet_destroy(packet);
     if (valid && attached.version == WIRE_VERSION) {

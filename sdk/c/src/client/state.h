@@ -52,4 +52,8 @@ void client_request(throng_client *c, const uint8_t *bytes, size_t size);
 /* Sends Ready if it is owed and the redirect has ended, so that the world streams to one port only. */
 void client_ready_if_due(throng_client *c, uint64_t now);
 
+/* Queues Received. The second does so only if it can ride on an input, or is overdue. */
+void client_confirm_deltas(throng_client *c);
+void client_confirm_deltas_if_due(throng_client *c, uint64_t now);
+
 #endif

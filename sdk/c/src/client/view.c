@@ -40,6 +40,14 @@ static view_outcome apply_name(client_view *view, const record *r) {
     return VIEW_NOTHING;
 }
 
+static view_outcome apply_layout(client_view *view, const record *r) {
+    throng_result result = deltas_define(&view->deltas, r->layout, r->bytes);
+    if (result == THRONG_OK) {
+        return VIEW_NOTHING;
+    }
+    return result == THRONG_ERR_MEMORY ? VIEW_NO_MEMORY : VIEW_BROKEN;
+}
+
 static view_outcome apply_call(const client_view *view, const record *r, throng_client_event *event) {
     if (r->name >= view->name_count || !view->names[r->name]) {
         return r->reliable ? VIEW_BROKEN : VIEW_NOTHING;
@@ -119,6 +127,8 @@ view_outcome view_apply(client_view *view, const record *r, throng_client_event 
         return apply_state(view, r, event);
     case RECORD_NAME:
         return apply_name(view, r);
+    case RECORD_LAYOUT:
+        return apply_layout(view, r);
     case RECORD_CALL:
         return apply_call(view, r, event);
     case RECORD_SPAWN:
@@ -145,5 +155,6 @@ void view_clear(client_view *view) {
     }
     free((void *)view->names);
     free(view->slots);
+    deltas_free(&view->deltas);
     *view = (client_view){0};
 }

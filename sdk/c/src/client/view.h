@@ -1,8 +1,9 @@
-/* What a player knows of the world: its objects by slot, and the names of calls. No I/O. */
+/* What a player knows of the world: its objects by slot, the names of calls, layouts and baselines. No I/O. */
 #ifndef THRONG_CLIENT_VIEW_H
 #define THRONG_CLIENT_VIEW_H
 
-#include "client/records.h"
+#include "client/deltas.h"
+#include "client/receipts.h"
 #include "throng/client.h"
 
 typedef struct view_slot {
@@ -18,11 +19,13 @@ typedef struct client_view {
     char **names;
     uint32_t slot_count, name_count;
     uint8_t epoch;
+    delta_decoder deltas;
+    receipts receipts;
 } client_view;
 
 typedef enum view_outcome { VIEW_NOTHING, VIEW_EVENT, VIEW_BROKEN, VIEW_NO_MEMORY } view_outcome;
 
-/* Applies a record from Name to Reset, and ignores others. VIEW_BROKEN is one that contradicts earlier ones. */
+/* Applies a record from Name to Reset, or Layout, and ignores others. VIEW_BROKEN is one that contradicts earlier ones. */
 view_outcome view_apply(client_view *view, const record *r, throng_client_event *event);
 
 /* Frees it, and leaves it empty. */

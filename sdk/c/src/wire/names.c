@@ -24,7 +24,7 @@ const char *throng_result_text(throng_result result) {
     case THRONG_ERR_TOO_LARGE:
         return "bytes or text are past their size limit";
     case THRONG_ERR_LIMIT:
-        return "too many objects, names, groups or buffered calls";
+        return "too many objects, names, layouts, groups or buffered calls";
     case THRONG_ERR_MEMORY:
         return "out of memory";
     case THRONG_ERR_ADDRESS:
