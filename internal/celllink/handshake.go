@@ -22,7 +22,8 @@ func (l *Link) challenge() ([]byte, error) {
 	if err != nil {
 		return nil, Malformed(err)
 	}
-	var ours wire.Greeting
+	l.Capabilities = hello.Capabilities & wire.CellCapabilities
+	ours := wire.Greeting{Capabilities: wire.CellCapabilities}
 	_, _ = rand.Read(ours.Nonce[:]) // it cannot fail
 	if _, err := l.conn.Write(wire.AppendChallenge(nil, ours)); err != nil {
 		return nil, err

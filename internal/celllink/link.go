@@ -47,6 +47,8 @@ func closeMessage(reason wire.Reason, text string) []byte {
 // A Link reads a cell's stream into whole ticks for the loop, and writes the uplink.
 type Link struct {
 	Uplink *Uplink
+	// Capabilities are those that both ends have. On an edge, the other end is not the cell.
+	Capabilities uint32
 
 	options  *Options
 	conn     net.Conn

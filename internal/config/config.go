@@ -85,6 +85,7 @@ type Sync struct {
 	Sendrate float64 `range:"0.1..1000" live:"true" doc:"Most state updates a second that a player gets for one object."`
 	Budget   int     `unit:"bytes" range:"0,256..1GiB" live:"true" doc:"Most bytes a second to one player. 0 is no budget."`
 	Rings    []Ring  `range:"0..8" live:"true" doc:"Lower rates for far objects, nearest ring first."`
+	Deltas   bool    `live:"true" doc:"Send states as deltas to players that take them. Off, every state goes whole."`
 }
 
 // Ring gives objects beyond a share of the radius a share of the updates.
@@ -183,7 +184,7 @@ func Default() Config {
 			Backlog:       4 * miB,
 		},
 		AOI:      AOI{Enabled: true, Radius: 100},
-		Sync:     Sync{Sendrate: 60},
+		Sync:     Sync{Sendrate: 60, Deltas: true},
 		Governor: Governor{Share: 0.7, MinRate: 0.25, MinVisible: 50, MinRadius: 25},
 		Token:    Token{MaxLife: 10 * time.Minute},
 		Admin:    Admin{Listen: "127.0.0.1:4003"},

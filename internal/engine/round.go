@@ -81,7 +81,7 @@ func (l *loop) prepare(now time.Time) {
 		}
 	}
 	w.Seal()
-	l.cell.States.Refresh(w)
+	l.cell.States.Refresh(w, l.cell.Clock.Interval())
 	l.shared.ReportViews, l.shared.Reclaimed = l.cell.Views, l.cell.Reclaimed()
 	l.rounds.fanOut.share(woken)
 	l.rounds.fanOut.round = true

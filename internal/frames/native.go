@@ -11,13 +11,12 @@ import (
 // headerSize is the most that a packet's kind and tick take.
 const headerSize = 1 + wire.MaxVar
 
-// MaxNativeState returns the longest state that travels unreliably in packets of a size.
-func MaxNativeState(maxPacket int) int { return maxPacket - headerSize - MaxOverhead }
-
 // A Stream is what one native player has been told since its last Reset.
 type Stream struct {
-	Epoch uint8
+	Epoch       uint8
+	TakesDeltas bool // set before the first turn
 
+	deltas   deltaStream
 	settings settings
 	names    []bool // by id
 }
@@ -28,7 +27,30 @@ type settings struct {
 }
 
 // Reset starts the next epoch.
-func (s *Stream) Reset() { *s = Stream{Epoch: (s.Epoch + 1) % wire.Epochs} }
+func (s *Stream) Reset() {
+	sequence := s.deltas.baselines.sequence
+	*s = Stream{Epoch: (s.Epoch + 1) % wire.Epochs, TakesDeltas: s.TakesDeltas}
+	s.deltas.baselines.sequence = sequence
+}
+
+// MaxState returns the longest state that travels unreliably in packets of a size.
+func (s *Stream) MaxState(maxPacket int) int {
+	if s.TakesDeltas {
+		return maxPacket - deltasOverhead
+	}
+	return maxPacket - headerSize - MaxOverhead
+}
+
+// whyWhole returns the reason for a state of this player's to go whole, given one that holds if it gets deltas.
+func (w *Writer) whyWhole(s *Stream, otherwise Reason) Reason {
+	switch {
+	case !s.TakesDeltas:
+		return OldPlayer
+	case !w.source.Deltas:
+		return Disabled
+	}
+	return otherwise
+}
 
 // RecordPacket returns a Stream packet with one record, for use outside a turn.
 func RecordPacket(tick wire.Tick, record *wire.Record) []byte {
@@ -42,18 +64,35 @@ func (w *Writer) Record(record wire.Record) {
 }
 
 // NativeItems adds a round's records. EndPacket must follow.
-func (w *Writer) NativeItems(s *Stream, items []world.Item, limits world.Limits, congested bool) {
+func (w *Writer) NativeItems(s *Stream, v *world.Viewer, items []world.Item, congested bool) {
+	limits := v.Limits()
 	if now := (settings{limits.Radius, limits.Sendrate, w.source.TickUS}); now != s.settings {
 		s.settings = now
 		w.Record(wire.Record{Kind: wire.RecordSettings, Radius: now.radius, Sendrate: now.sendrate, TickUS: now.tickUS})
 	}
 	for _, item := range items {
-		if item.Kind == world.Deliver {
+		switch {
+		case item.Kind == world.Deliver:
 			w.addCall(s, item, congested)
-		} else {
+		case item.Kind == world.FinalState:
+			w.addState(item.Object.Slot, w.source.World.Age(item.Object), w.whyWhole(s, Reliable))
+		case s.TakesDeltas:
+			if item.Kind == world.Spawn {
+				w.addLayout(&s.deltas, item.Object.Slot)
+			}
+			w.addObject(item)
+			w.follow(&s.deltas, v, item)
+		default:
 			w.addObject(item)
 		}
 	}
+}
+
+func (w *Writer) addState(slot wire.Slot, age uint32, why Reason) {
+	r := &w.record
+	r.Kind, r.Slot, r.Age, r.State = wire.RecordState, slot, age, w.source.World.State(slot)
+	w.countWhole(slot, len(r.State), why)
+	w.WorldBytes += w.addRecord(wire.PacketStream)
 }
 
 func (w *Writer) addObject(item world.Item) {
@@ -69,10 +108,6 @@ func (w *Writer) addObject(item world.Item) {
 		r.Kind = wire.RecordLeave
 	case world.Remove, world.Destroy:
 		r.Kind, r.Destroyed = wire.RecordRemove, item.Kind == world.Destroy
-	case world.FinalState:
-		r.Kind, r.Age, r.State = wire.RecordState, source.Age(o), source.State(o.Slot)
-		w.Counts.States++
-		w.Counts.StateBytes += len(r.State)
 	case world.NewOwner:
 		r.Kind = wire.RecordOwner
 	case world.OwnerState:
@@ -140,10 +175,25 @@ func (w *Writer) EndPacket() {
 }
 
 // NativeStates writes states straight into a flushed connection's datagrams, each of which can be read alone.
-func (w *Writer) NativeStates(s *Stream, slots []wire.Slot, conn transport.Conn, scratch *transport.Scratch) {
-	states, tick := w.source.States, w.source.World.Tick()
+func (w *Writer) NativeStates(s *Stream, v *world.Viewer, slots []wire.Slot, conn transport.Conn, scratch *transport.Scratch) {
 	w.Counts.States += len(slots)
+	if why := w.whyWhole(s, notWhole); why != notWhole {
+		w.Counts.Whole[why] += len(slots)
+		w.wholeStates(s, slots, conn, scratch)
+		s.deltas.saving = 0
+	} else if len(slots) > 0 {
+		before := w.Counts.StateBytes
+		w.deltaStates(s, slots, conn, scratch)
+		if v.Limits().Budget > 0 {
+			s.deltas.measureSaving(w.source.States, slots, w.Counts.StateBytes-before)
+		}
+	}
+}
+
+func (w *Writer) wholeStates(s *Stream, slots []wire.Slot, conn transport.Conn, scratch *transport.Scratch) {
+	states, tick := w.source.States, w.source.World.Tick()
 	w.packer.Begin(states, slots)
+	w.packer.count(&w.Counts.byType)
 	for next := 0; next < len(slots); {
 		room := conn.Reserve(scratch, headerSize+states.Size(slots[next]))
 		if room == nil { // the path has just narrowed; the next round sends this state reliably

@@ -26,13 +26,23 @@ type gathering struct {
 	slots   []wire.Slot
 	bytes   []byte
 	ends    []int // of each record; empty until a second player wants them
-	fitted  int   // records in the last datagram that was filled
+	counts  typeCounts
+	fitted  int // records in the last datagram that was filled
 }
 
 // Begin starts on one player's states. The slots must not change until its last Pack.
 func (p *Packer) Begin(states *States, slots []wire.Slot) {
 	p.states, p.slots = states, slots
 	p.shared = len(slots) >= minShared && p.gathered.offer(states, slots)
+}
+
+// count adds the current player's states to the counts of their types.
+func (p *Packer) count(to *typeCounts) {
+	if p.shared {
+		to.merge(&p.gathered.counts)
+	} else {
+		p.states.count(to, p.slots)
+	}
 }
 
 // Pack fills room with the states from the given index on, until one does not fit. It returns the bytes that it used and
@@ -54,12 +64,14 @@ func (p *Packer) Pack(room []byte, from int) (used, packed int) {
 
 // offer gathers the slots if they are the same as at the last call, and says whether they were.
 func (g *gathering) offer(states *States, slots []wire.Slot) bool {
-	if g.states != states || g.version != states.version || !sameSlots(g.slots, slots) {
+	if g.states != states || g.version != states.version || !same(g.slots, slots) {
 		g.states, g.version = states, states.version
 		g.slots = append(g.slots[:0], slots...)
 		g.bytes, g.ends = g.bytes[:0], g.ends[:0]
+		g.counts.reset()
 		return false
 	}
+	states.count(&g.counts, slots[len(g.ends):])
 	for _, slot := range slots[len(g.ends):] {
 		g.bytes = append(g.bytes, states.bytes(slot)...)
 		g.ends = append(g.ends, len(g.bytes))
@@ -67,10 +79,10 @@ func (g *gathering) offer(states *States, slots []wire.Slot) bool {
 	return true
 }
 
-// sameSlots compares arrays, which the compiler does many bytes at a time.
-func sameSlots(a, b []wire.Slot) bool {
+// same compares arrays, which the compiler does many bytes at a time.
+func same[T wire.Slot | uint64](a, b []T) bool {
 	const run = 64
-	for len(a) == len(b) && len(a) >= run && *(*[run]wire.Slot)(a) == *(*[run]wire.Slot)(b) {
+	for len(a) == len(b) && len(a) >= run && *(*[run]T)(a) == *(*[run]T)(b) {
 		a, b = a[run:], b[run:]
 	}
 	return slices.Equal(a, b)

@@ -40,8 +40,11 @@ func TestPackingsHoldTheCurrentStatesSharedOrNot(t *testing.T) {
 			if err := w.Apply(&op); err != nil {
 				t.Fatal(err)
 			}
+			if tick == 0 {
+				states.Spawn(wire.Slot(id), 0, 0)
+			}
 		}
-		states.Refresh(w)
+		states.Refresh(w, 0)
 		var shared []bool
 		for _, slots := range [][]wire.Slot{all, all, all[:9], all, all[1:], all, all} {
 			p.Begin(states, slots)

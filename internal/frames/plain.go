@@ -33,7 +33,7 @@ func (w *Writer) Plain(update *world.Update, channels int) {
 			w.Counts.Enters++
 		case item.Kind == world.FinalState:
 			w.sendIfAny(channels, prefix, source.State(o.Slot))
-			w.Counts.States++
+			w.countWhole(o.Slot, len(source.State(o.Slot)), PlainPlayer)
 		case item.Kind == world.OwnerState:
 			w.sendIfAny(channels, nil, o.OwnerState)
 		case item.InView:
@@ -76,10 +76,9 @@ func (w *Writer) sendPlainStates(slots []wire.Slot, channels int) {
 			flush()
 		}
 		w.packet = append(w.packet, state...)
-		w.Counts.StateBytes += len(state)
+		w.countWhole(slot, len(state), PlainPlayer)
 	}
 	flush()
-	w.Counts.States += len(slots)
 }
 
 func (w *Writer) sendPlain(channel uint8, channels int, mode transport.Mode, packet []byte) {

@@ -1,11 +1,14 @@
-// Package frames turns what players are owed into packets. Each state is framed once, for all who get it:
+// Package frames turns what players are owed into packets. deltas.go has the way of deltas. A whole state is framed
+// once, for all who get it:
 //
 //	slot:var | length:var | state
 package frames
 
 import (
 	"encoding/binary"
+	"time"
 
+	"github.com/throng-relay/throng/internal/layout"
 	"github.com/throng-relay/throng/internal/wire"
 	"github.com/throng-relay/throng/internal/world"
 )
@@ -14,7 +17,7 @@ import (
 const MaxOverhead = 6
 
 const (
-	inlineSize  = 63
+	inlineSize  = 62
 	spilledSize = 255
 	// shortSize covers most records, and is half of the work to copy.
 	shortSize = 32
@@ -22,33 +25,48 @@ const (
 
 // A record is one framed state, in one cache line.
 type record struct {
-	inline [inlineSize]byte
-	size   uint8 // or spilledSize
+	inline  [inlineSize]byte
+	size    uint8 // or spilledSize
+	counter uint8
 }
 
 // States holds the framed state of each object of one world. Between calls to Refresh, any goroutine may read it.
 type States struct {
+	Layouts Layouts
+
+	history history
 	records []record // by slot
 	spilled [][]byte // by slot: records longer than inlineSize
 	version uint64   // counts the calls to Refresh
 }
 
 // NewStates returns the States of an empty world.
-func NewStates() *States { return &States{} }
+func NewStates() *States { return &States{history: history{limit: maxHistoryBytes}} }
+
+// Spawn gives a slot to a new object, whose states are counted by one of the TypeCounters.
+func (s *States) Spawn(slot wire.Slot, objectType uint32, counter uint8) {
+	if missing := int(slot) + 1 - len(s.records); missing > 0 {
+		s.records = append(s.records, make([]record, missing)...)
+		s.spilled = append(s.spilled, make([][]byte, missing)...)
+	}
+	s.records[slot].counter = counter
+	s.history.assign(slot, s.Layouts.find(objectType), counter)
+}
+
+// Layout returns the layout that a slot's object has, which is layout.None if it has none.
+func (s *States) Layout(slot wire.Slot) *layout.Layout { return s.history.tracks[slot].layout.Layout }
 
 // Refresh frames the states that are new in this round. Call it in every round, after the ops and before the fan-out.
-func (s *States) Refresh(w *world.World) {
+// The cell's ticks are this far apart.
+func (s *States) Refresh(w *world.World, interval time.Duration) {
 	s.version++
+	s.history.begin(w.Tick(), interval)
 	for _, slot := range w.Changed() {
 		s.frame(slot, w.State(slot))
 	}
 }
 
 func (s *States) frame(slot wire.Slot, state []byte) {
-	if missing := int(slot) + 1 - len(s.records); missing > 0 {
-		s.records = append(s.records, make([]record, missing)...)
-		s.spilled = append(s.spilled, make([][]byte, missing)...)
-	}
 	r := &s.records[slot]
 	head := binary.AppendUvarint(binary.AppendUvarint(r.inline[:0], uint64(slot)), uint64(len(state)))
 	if len(head)+len(state) > inlineSize {
@@ -63,7 +81,12 @@ func (s *States) frame(slot wire.Slot, state []byte) {
 }
 
 // Size returns the room that one framed state needs.
-func (s *States) Size(slot wire.Slot) int { return len(s.bytes(slot)) }
+func (s *States) Size(slot wire.Slot) int {
+	if size := s.records[slot].size; size != spilledSize {
+		return int(size)
+	}
+	return len(s.spilled[slot])
+}
 
 func (s *States) bytes(slot wire.Slot) []byte {
 	if r := &s.records[slot]; r.size != spilledSize {
@@ -92,4 +115,15 @@ func (s *States) pack(room []byte, slots []wire.Slot) (used, packed int) {
 		}
 	}
 	return used, len(slots)
+}
+
+// count adds whole states to the counts of their types. Neighbours are most often of one type.
+func (s *States) count(to *typeCounts, slots []wire.Slot) {
+	for i := 0; i < len(slots); {
+		first, bytes, counter := i, 0, s.records[slots[i]].counter
+		for ; i < len(slots) && s.records[slots[i]].counter == counter; i++ {
+			bytes += s.Size(slots[i])
+		}
+		to.add(counter, i-first, bytes)
+	}
 }

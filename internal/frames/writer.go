@@ -12,6 +12,7 @@ type Source struct {
 	States *States
 	Format Format
 	TickUS uint32 // the cell's interval, as players are told it
+	Deltas bool   // sync.deltas
 }
 
 // A Sink takes one player's packets, and copies what it keeps.
@@ -30,16 +31,12 @@ type Writer struct {
 	sink      Sink
 	maxPacket int
 
-	packer Packer
-	packet []byte
-	record wire.Record
-}
-
-// Counts are of what has been written, and of what could not be.
-type Counts struct {
-	States, StateBytes, Calls, Enters int
-	Congested                         int // unreliable calls dropped behind a backlog
-	NoChannel                         int // plain packets for a channel that their player lacks
+	packer      Packer
+	deltaPacker deltaPacker
+	whole       []wire.Slot // the states of a player that takes deltas which have none
+	cuts        []int
+	packet      []byte
+	record      wire.Record
 }
 
 // packetCost is about what a transport's backlog adds to the bytes of one packet.
@@ -49,4 +46,12 @@ const packetCost = 48
 func (w *Writer) Begin(source *Source, sink Sink, maxPacket int) {
 	w.source, w.sink, w.maxPacket = source, sink, maxPacket
 	w.packet, w.WorldBytes = w.packet[:0], 0
+}
+
+// countWhole counts one state that is sent by itself.
+func (w *Writer) countWhole(slot wire.Slot, bytes int, why Reason) {
+	w.Counts.States++
+	w.Counts.StateBytes += bytes
+	w.Counts.Whole[why]++
+	w.Counts.byType.add(w.source.States.records[slot].counter, 1, bytes)
 }

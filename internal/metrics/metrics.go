@@ -22,8 +22,10 @@ type Set struct {
 
 	TickInterval, FanOut, RoundTrip prometheus.Histogram // in seconds
 
-	refusals, leaves, cellRefusals *prometheus.CounterVec
-	drops                          *dropCollector
+	Types Types
+
+	refusals, leaves, cellRefusals, wholeStates *prometheus.CounterVec
+	drops                                       *dropCollector
 }
 
 // New returns a Set on a registry of its own, so that relays can share a process.
@@ -80,6 +82,9 @@ func (s *Set) addCounters(factory promauto.Factory) {
 	s.Resumes = counter("resumes", "Sessions resumed over a new connection.")
 	s.Resends = counter("resends", "Reliable commands sent again to players.")
 	s.Panics = counter("panics", "Panics that the relay recovered from. Each is a bug.")
+	s.Types.states = factory.NewCounterVec(options("type_states", "States sent to players, by object type."), []string{typeLabel})
+	s.Types.bytes = factory.NewCounterVec(options("type_state_bytes", "Bytes of state sent to players, by object type."), []string{typeLabel})
+	s.wholeStates = byReason("whole_states", "States sent whole rather than as deltas, by reason.")
 	s.refusals = byReason("refusals", "Joins refused, by reason.")
 	s.leaves = byReason("leaves", "Players that left, by reason.")
 	s.cellRefusals = byReason("cell_refusals", "Cells refused, by reason.")
@@ -105,7 +110,7 @@ func (s *Set) WatchLog(dropped func() uint64) {
 		func() float64 { return float64(dropped()) })
 }
 
-// Refusal counts joins refused for a reason. As with the three below, the reason must be one of a fixed few, never a
+// Refusal counts joins refused for a reason. As with those below, the reason must be one of a fixed few, never a
 // peer's text, and its series is exported from the first call on.
 func (s *Set) Refusal(reason string) prometheus.Counter { return s.refusals.WithLabelValues(reason) }
 
@@ -115,6 +120,11 @@ func (s *Set) Leave(reason string) prometheus.Counter { return s.leaves.WithLabe
 // CellRefusal counts cells refused for a reason.
 func (s *Set) CellRefusal(reason string) prometheus.Counter {
 	return s.cellRefusals.WithLabelValues(reason)
+}
+
+// WholeStates counts states that were not deltas for a reason.
+func (s *Set) WholeStates(reason string) prometheus.Counter {
+	return s.wholeStates.WithLabelValues(reason)
 }
 
 // Drop counts what was dropped for a reason. The sockets' own drops are added to "kernel" and "oversized".

@@ -16,11 +16,15 @@ import (
 // maxSnapshots is how many may be captured at once, since each change to an object is copied for each.
 const maxSnapshots = 2
 
+// keptPublished is the room for wrapping ops that is kept after a large tick.
+const keptPublished = 1 << 20
+
 // ErrSnapshotsBusy refuses an edge while others' snapshots are being captured.
 var ErrSnapshotsBusy = errors.New("the origin is busy with other edges' snapshots")
 
 // A Snapshot is the replica as it was when an edge was added.
 type Snapshot struct {
+	layouts   []byte
 	world     *world.Snapshot
 	cellState []byte
 	detached  <-chan struct{}
@@ -32,14 +36,16 @@ func (r *Replica) AddEdge(edge *celllink.Edge) (*Snapshot, error) {
 		return nil, ErrSnapshotsBusy
 	}
 	r.edges = append(r.edges, edge)
-	return &Snapshot{r.World.BeginSnapshot(), r.appendCellState(nil), r.detached}, nil
+	return &Snapshot{r.States.Layouts.AppendSnapshot(nil), r.World.BeginSnapshot(), r.appendCellState(nil), r.detached}, nil
 }
 
 // Ops waits, off the loop, for the ops that build the replica. It gives up when the cell is lost or stop is closed.
 func (s *Snapshot) Ops(stop <-chan struct{}) ([]byte, error) {
 	select {
 	case <-s.world.Done():
-		return append(s.world.Ops(), s.cellState...), nil
+		ops := s.world.Ops()
+		all := make([]byte, 0, 2*len(s.layouts)+len(ops)+2*len(s.cellState))
+		return wire.AppendForEdges(wire.AppendForEdges(wire.AppendForEdges(all, s.layouts), ops), s.cellState), nil
 	case <-s.detached:
 	case <-stop:
 	}
@@ -64,17 +70,21 @@ func (r *Replica) DropClosedEdges() { r.edges = slices.DeleteFunc(r.edges, (*cel
 // Finish ends a round, and has the edges' copies of the world follow what that has cleared.
 func (r *Replica) Finish() {
 	r.World.Finish()
-	if ops := r.World.Unhides(); len(ops) > 0 && len(r.edges) > 0 {
-		r.cluster.Publish(ops)
+	r.publish(r.World.Unhides())
+}
+
+func (r *Replica) publish(ops []byte) {
+	if len(ops) > 0 && len(r.edges) > 0 {
+		r.published = wire.AppendForEdges(r.published[:0], ops)
+		r.cluster.Publish(r.published)
+		if cap(r.published) > 4*len(ops)+keptPublished {
+			r.published = nil
+		}
 	}
 }
 
 // SendToEdges adds an op of the origin's own to the next tick that its edges get.
-func (r *Replica) SendToEdges(op *wire.Op) {
-	if len(r.edges) > 0 {
-		r.cluster.Publish(wire.AppendOp(nil, op))
-	}
-}
+func (r *Replica) SendToEdges(op *wire.Op) { r.publish(wire.AppendOp(nil, op)) }
 
 // Forget drops a player from the world, and in time from the edges' copies of it.
 func (r *Replica) Forget(player wire.PlayerID) { r.World.Forget(player) }

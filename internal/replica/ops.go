@@ -33,9 +33,7 @@ func (r *Replica) Apply(batch *celllink.Batch, players Players, yield func()) er
 		}
 		start = t.End
 	}
-	if len(r.edges) > 0 {
-		r.cluster.Publish(batch.Stream)
-	}
+	r.publish(batch.Stream)
 	r.monitor.Ticks.Add(float64(len(batch.Ticks)))
 	r.monitor.MergedTicks.Add(float64(len(batch.Ticks) - 1))
 	if gap := r.Clock.Observe(batch.At, r.World.Tick()); gap > 0 {
@@ -67,6 +65,9 @@ func (r *Replica) applyOps(stream []byte, players Players, yield func()) error {
 		if err := wire.ParseOp(body, op); err != nil {
 			return err
 		}
+		if r.edge {
+			op.Unwrap()
+		}
 		r.Warn(r.applyOp(op, players))
 	}
 	return nil
@@ -84,6 +85,10 @@ func (r *Replica) applyOp(op *wire.Op, players Players) error {
 		r.Views, r.density = op.Views, time.Duration(op.DensityMS)*time.Millisecond
 	case op.Kind == wire.OpFormat:
 		r.Format = frames.Format{Channel: op.Channel, Concatenate: op.Concatenate, Prefix: bytes.Clone(op.Data)}
+	case op.Kind == wire.OpLayout:
+		return r.States.Layouts.Set(op.Type, string(op.Text))
+	case op.Kind == wire.OpSpawn:
+		return r.spawn(op)
 	case op.Kind == wire.OpZoneCall:
 		return r.callZone(op)
 	case op.Kind == wire.OpCall && r.plain:
@@ -93,6 +98,14 @@ func (r *Replica) applyOp(op *wire.Op, players Players) error {
 	default:
 		return r.World.Apply(op)
 	}
+	return nil
+}
+
+func (r *Replica) spawn(op *wire.Op) error {
+	if err := r.World.Apply(op); err != nil {
+		return err
+	}
+	r.States.Spawn(r.World.Slot(op.Object), op.Type, r.monitor.Types.Number(op.Type))
 	return nil
 }
 

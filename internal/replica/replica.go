@@ -52,6 +52,7 @@ type cellState struct {
 	densityAt time.Time
 	tuned     map[world.Setting]float32
 	edges     []*celllink.Edge
+	published []byte
 	detached  chan struct{} // closed when the cell is lost
 	slots     slotClock
 	op        wire.Op // being applied
@@ -63,12 +64,13 @@ func New(cfg config.Config, cluster Cluster, monitor *telemetry.Monitor) *Replic
 		plain: cfg.Players.Protocol == config.ProtocolPlain, spatial: cfg.AOI.Enabled, edge: cluster != nil && cfg.Cluster.Role == config.RoleEdge,
 		cluster: cluster, monitor: monitor, configured: settingsOf(cfg),
 	}
+	r.Deltas = cfg.Sync.Deltas
 	r.reset()
 	return r
 }
 
 func (r *Replica) reset() {
-	r.Source = frames.Source{World: world.New(r.configured, r.spatial), States: frames.NewStates()}
+	r.Source = frames.Source{World: world.New(r.configured, r.spatial), States: frames.NewStates(), Deltas: r.Deltas}
 	r.cellState = cellState{tuned: map[world.Setting]float32{}, detached: make(chan struct{})}
 	r.World.Restrain(r.restraint)
 }

@@ -26,7 +26,7 @@ func (r *Replica) Configure(cfg config.Config) {
 	}
 	settings.Rings = after.Rings
 	r.World.Configure(settings)
-	r.configured, r.WantsRound = after, true
+	r.configured, r.Deltas, r.WantsRound = after, cfg.Sync.Deltas, true
 }
 
 // Retune makes a setting that the cell can also change take the configured value. It ignores other keys.

@@ -94,6 +94,7 @@ func (r *Roster) start(g *guest, m *admission.Member[*Player]) {
 	p.member, m.Player, p.index = m, p, len(r.players)
 	r.players = append(r.players, p)
 	r.running.Go(p.run)
+	p.Session.Negotiate(g.hello.Capabilities)
 	r.move(p, g, nil)
 	switch m.Status() {
 	case admission.Passing:

@@ -11,6 +11,7 @@ import (
 // native is the dialect of Throng's own packets. This is its way out; requests.go has the way in.
 type native struct {
 	session *Session
+	shares  uint32 // the capabilities that both ends have
 	told    frames.Stream
 	log     resumeLog
 
@@ -27,9 +28,14 @@ func (n *native) Send(channel uint8, mode transport.Mode, packet []byte) {
 	n.session.conn.Send(channel, mode, packet)
 }
 
+func (n *native) negotiate(capabilities uint32) {
+	n.shares = capabilities & wire.PlayerCapabilities
+	n.told.TakesDeltas = n.shares&wire.PlayerDeltas != 0
+}
+
 func (n *native) attach() {
 	s := n.session
-	s.conn.Send(0, transport.Reliable, wire.AppendAttached(nil, wire.Attached{From: n.log.first(), Received: n.requests.received}))
+	s.conn.Send(0, transport.Reliable, wire.AppendAttached(nil, wire.Attached{Capabilities: wire.PlayerCapabilities, From: n.log.first(), Received: n.requests.received}))
 	for packet := range n.log.all() {
 		s.conn.Send(0, transport.Reliable, packet)
 	}
@@ -67,12 +73,13 @@ func (n *native) write(t *Turn, update *world.Update, review bool) {
 		n.confirm(w)
 	}
 	if update != nil {
-		w.NativeItems(&n.told, update.Items, s.viewer.Limits(), s.link.Congested)
+		w.NativeItems(&n.told, s.viewer, update.Items, s.link.Congested)
 	}
 	w.EndPacket()
 	s.conn.Flush(&t.scratch, t.Now)
 	if update != nil {
-		w.NativeStates(&n.told, update.States, s.conn, &t.scratch)
+		w.NativeStates(&n.told, s.viewer, update.States, s.conn, &t.scratch)
+		s.link.Saving = n.told.Saving()
 	}
 }
 
@@ -85,7 +92,7 @@ func (n *native) confirm(w *frames.Writer) {
 
 // settle may keep a few packets too many, since the connection also counts reliable ones that are not of the stream.
 func (n *native) settle(status transport.Status) {
-	n.session.link.MaxRecord = frames.MaxNativeState(status.MaxPacket)
+	n.session.link.MaxRecord = n.told.MaxState(status.MaxPacket)
 	if status.End == transport.Open { // or else it has not taken all that was sent
 		n.log.keep(status.Unconfirmed)
 	}

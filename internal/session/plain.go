@@ -28,6 +28,7 @@ type plain struct {
 	scratch   []byte
 }
 
+func (p *plain) negotiate(uint32)                 {}
 func (p *plain) attach()                          { p.channels = p.session.conn.Peer().Channels }
 func (p *plain) reset(wire.ResetCause)            {}
 func (p *plain) sendRecord(*wire.Record)          {}

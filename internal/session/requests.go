@@ -44,7 +44,9 @@ func (n *native) receive(_ uint8, _ transport.Mode, packet []byte, now time.Time
 		switch {
 		case err != nil:
 			in.fail(wire.ReasonFromError(err))
-		case !reliable && request.Kind != wire.RequestInput:
+		case request.Kind == wire.RequestReceived && n.told.TakesDeltas:
+			n.told.Confirm(request.Sequence, request.Missing)
+		case request.Kind == wire.RequestReceived, !reliable && request.Kind != wire.RequestInput:
 			in.fail(wire.ReasonProtocolError)
 		case in.allow(len(request.Payload), reliable, now):
 			n.request(&request, reliable, now)

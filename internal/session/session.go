@@ -49,6 +49,8 @@ type Ending struct {
 
 // A dialect is what a player speaks inside its packets. Its methods run under the connection's lock.
 type dialect interface {
+	// negotiate takes the capabilities of the session's first Hello.
+	negotiate(capabilities uint32)
 	// attach follows the session's move to a connection.
 	attach()
 	// introduce follows the Join that the cell is sent.
@@ -103,6 +105,9 @@ func (s *Session) Init(shared *Shared, wantsWorld func(*celllink.Uplink)) {
 		s.dialect = &native{session: s, wantsWorld: wantsWorld}
 	}
 }
+
+// Negotiate takes the capabilities of the player's first Hello. It comes before Attach.
+func (s *Session) Negotiate(capabilities uint32) { s.dialect.negotiate(capabilities) }
 
 // locked runs work, which is rare, under the connection's lock.
 func (s *Session) locked(work func()) {

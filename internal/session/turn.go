@@ -33,6 +33,14 @@ func (t *Turn) Publish(m *telemetry.Monitor) {
 	c := &t.writer.Counts
 	m.States.Add(float64(c.States))
 	m.StateBytes.Add(float64(c.StateBytes))
+	for counter, count := range c.ByType() {
+		m.Types.Add(counter, count.States, count.Bytes)
+	}
+	for why, states := range c.Whole {
+		if states > 0 {
+			m.WholeStates(frames.Reason(why).String()).Add(float64(states))
+		}
+	}
 	m.Calls.Add(float64(c.Calls))
 	m.Enters.Add(float64(c.Enters))
 	m.Inputs.Add(float64(t.inputs))

@@ -69,6 +69,7 @@ func New(log zerolog.Logger, set *metrics.Set) *Monitor {
 	for _, reason := range []wire.Reason{wire.ReasonLeft, wire.ReasonTimeout, wire.ReasonTooSlow} {
 		set.Leave(reason.String())
 	}
+	set.WholeStates("no_baseline")
 	set.Refusal(wire.ReasonFull.String())
 	set.CellRefusal(wire.ReasonWrongSecret.String())
 	return m

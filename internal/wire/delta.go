@@ -4,6 +4,9 @@ package wire
 const (
 	// PlayerDeltas covers PacketDeltas, RecordLayout and RequestReceived.
 	PlayerDeltas = 1 << 0
+
+	// PlayerCapabilities are all that this release knows.
+	PlayerCapabilities = PlayerDeltas
 )
 
 // The capability bits of the cell's Hello and of Challenge.

@@ -41,7 +41,9 @@ func newLoad(tb testing.TB, players, objects int, side float32, settings world.S
 	for i := range objects {
 		l.centres = append(l.centres, at(side*random.Float32(), side*random.Float32()))
 		id := wire.ObjectID(i + 1)
-		if apply(wire.Op{Kind: wire.OpSpawn, Object: id, Scope: wire.Local, At: l.centres[i]}); i < players {
+		apply(wire.Op{Kind: wire.OpSpawn, Object: id, Scope: wire.Local, At: l.centres[i]})
+		l.frames.Spawn(l.w.Slot(id), 0, 0)
+		if i < players {
 			apply(wire.Op{Kind: wire.OpOwner, Object: id, Owner: wire.PlayerID(id)})
 			apply(wire.Op{Kind: wire.OpFocus, Player: wire.PlayerID(id), Focus: wire.FocusObject, Object: id})
 		}
@@ -63,7 +65,7 @@ func (l *load) round(circle float64) {
 		l.w.Prepare(v)
 	}
 	l.w.Seal()
-	l.frames.Refresh(l.w)
+	l.frames.Refresh(l.w, tick)
 	for _, v := range l.viewers {
 		l.update.Update(l.w, v, world.Link{MaxRecord: len(l.packet), Pace: 1})
 		l.states += len(l.update.States)

@@ -184,7 +184,7 @@ func (u *Update) send(e *entry) {
 // sendWithinBudget sends the most urgent states. The last may overdraw the budget, or a state
 // larger than a viewer can save up would never go.
 func (u *Update) sendWithinBudget() {
-	v, left := u.v, u.v.pacer.bytes-float32(u.itemBytes())
+	v, left := u.v, (u.v.pacer.bytes-float32(u.itemBytes()))/(1-u.link.Saving)
 	if len(u.waiting) == 0 || left > 0 {
 		v.pacer.stateAt = u.w.now
 	} else if u.w.now-v.pacer.stateAt > starvation {

@@ -54,3 +54,6 @@ func (w *World) storeState(o *Object, state []byte) {
 	}
 	stored.changedAt = w.now
 }
+
+// Slot returns where an object that exists is kept.
+func (w *World) Slot(id wire.ObjectID) wire.Slot { return w.slots[id] }

@@ -42,8 +42,15 @@ type Link struct {
 	Congested bool    // reliable states must wait
 	Blocked   bool    // all states must wait
 	Pace      float32 // the share of updates that the path can bear, above 0 and at most 1
+	Saving    float32 // the share of a state's bytes that its coding saves, below 1
 	// The player has all the items of the rounds before this one. It is 0 on a link where states cannot overtake items.
 	ConfirmedRound uint64
+}
+
+// Sees says whether an object is in view.
+func (v *Viewer) Sees(slot wire.Slot) bool {
+	e := v.entry(slot)
+	return e != nil && e.flags&inView != 0
 }
 
 // An Update is what one viewer must be sent for one round, and the scratch space in which that
