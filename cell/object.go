@@ -71,7 +71,7 @@ func (l *Link) findNext(id ObjectID) *object {
 	return l.world.objects[id]
 }
 
-// Destroy ends an object, and clears its buffered calls.
+// Destroy ends an object, clears its buffered calls and detaches its riders.
 func (l *Link) Destroy(id ObjectID) error {
 	op := wire.Op{Kind: wire.OpDestroy, Object: id}
 	o, err := l.checkOnObject(&op)
@@ -80,6 +80,7 @@ func (l *Link) Destroy(id ObjectID) error {
 	}
 	l.writeState(o) // a "+" call or a focus in this tick needs its last position
 	l.add(&op)
+	o.detachAll()
 	delete(l.world.objects, id)
 	l.world.alive[o.kind]--
 	if l.world.alive[o.kind] == 0 {
@@ -114,16 +115,16 @@ func (l *Link) SetOwnerState(id ObjectID, state []byte) error {
 	return nil
 }
 
-// SetObjectRoom moves an object to a room.
+// SetObjectRoom moves an object and its riders to a room. A rider that leaves its parent's room is detached.
 func (l *Link) SetObjectRoom(id ObjectID, room RoomID) error {
 	o, err := l.submitOnObject(&wire.Op{Kind: wire.OpObjectRoom, Object: id, Room: room})
 	if err == nil {
-		o.room = room
+		l.moveFamily(o, room)
 	}
 	return err
 }
 
-// SetImportance sets an object's priority under a budget: from 0.01 to 100, and at first 1.
+// SetImportance sets an object's priority under a cap and a budget: from 0.01 to 100, and at first 1.
 func (l *Link) SetImportance(id ObjectID, weight float32) error {
 	o, err := l.submitOnObject(&wire.Op{Kind: wire.OpImportance, Object: id, Value: weight})
 	if err == nil {

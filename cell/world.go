@@ -35,6 +35,7 @@ type object struct {
 	data, leave, ownerState []byte
 	shares, hides           []GroupID
 	buffered                bufferedCalls
+	interest
 }
 
 // dirtiness is what the relay lacks of an object.
@@ -95,11 +96,16 @@ func (l *Link) replay() {
 	}
 	l.replayLayouts()
 	calls := w.buffered.survivors(nil)
-	for _, o := range slices.SortedFunc(maps.Values(w.objects), func(a, b *object) int { return cmp.Compare(a.serial, b.serial) }) {
+	objects := slices.SortedFunc(maps.Values(w.objects), func(a, b *object) int { return cmp.Compare(a.serial, b.serial) })
+	for _, o := range objects {
+		if l.withholds(o) {
+			continue
+		}
 		l.startItem()
 		l.replayObject(o)
 		calls = o.buffered.survivors(calls)
 	}
+	l.replayRiders(objects)
 	slices.SortFunc(calls, func(a, b bufferedCall) int { return cmp.Compare(a.serial, b.serial) })
 	for _, c := range calls {
 		l.startItem()
@@ -121,6 +127,7 @@ func (l *Link) replayObject(o *object) {
 		Kind: wire.OpSpawn, Object: o.id, Type: o.kind, Scope: o.scope, Room: o.room,
 		At: o.at, Data: o.data, Leave: o.leave, State: o.state,
 	})
+	l.replayInterest(o)
 	for _, group := range o.hides {
 		l.write(&wire.Op{Kind: wire.OpHide, Object: o.id, FromGroup: true, Group: group, On: true})
 	}

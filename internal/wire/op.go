@@ -68,12 +68,14 @@ type Op struct {
 	Focus   FocusKind
 	Setting Setting
 	Channel uint8
+	Nth     uint8 // of a player's foci
 
 	On, FromGroup, Views, Concatenate bool
 
 	Tick          Tick
 	Player, Owner PlayerID
 	Object        ObjectID
+	Parent        ObjectID
 	Room          RoomID
 	Group         GroupID
 	Name          uint32 // an id; OpName has its text in Text
@@ -120,6 +122,8 @@ func (op *Op) code(c *codec) {
 	case OpName, OpCall, OpUnbuffer:
 		below(c, &op.Name, MaxNames, "a name's id")
 		op.codeForName(c)
+	case OpSize, OpRange, OpAttach, OpPrivate, OpNthFocus:
+		op.codeInterest(c)
 	case OpEndTick:
 		number(c, &op.Tick)
 	case OpSubscribe:

@@ -28,7 +28,8 @@ func must[T any](v T, err error) T {
 }
 
 func readVectors() (vectors []vector) {
-	files := slices.Concat(must(os.ReadFile("../../testdata/vectors.txt")), must(os.ReadFile("../../testdata/deltas.txt")), must(os.ReadFile("../../testdata/sealed-portal.txt")))
+	files := slices.Concat(must(os.ReadFile("../../testdata/vectors.txt")), must(os.ReadFile("../../testdata/deltas.txt")),
+		must(os.ReadFile("../../testdata/interest.txt")), must(os.ReadFile("../../testdata/sealed-portal.txt")))
 	for line := range strings.Lines(string(files)) {
 		words := strings.Fields(line)
 		if len(words) == 0 || words[0][0] == '#' || slices.Contains([]string{"start", "define", "deltas", "confirm"}, words[0]) {
