@@ -17,6 +17,7 @@ type bot struct {
 	name        string
 	client      *client.Client
 	sent, heard uint32
+	state       string // of the latest State event
 }
 
 func startBot(t *testing.T, at *relay, name string, options client.Options) *bot {
@@ -69,6 +70,8 @@ func (b *bot) handle(e *client.Event) {
 		b.heard = count
 	case client.EventEnter:
 		b.note("sees", e.Object, string(e.State))
+	case client.EventState:
+		b.state = string(e.State)
 	case client.EventSettings:
 		b.note("radius", e.Radius)
 	case client.EventClosed:
