@@ -1,4 +1,4 @@
-// Clocks and failure, for floor.c and cellcost.c.
+// Clocks and failure, for cellcost.c.
 #ifndef TIMING_H
 #define TIMING_H
 

@@ -27,6 +27,7 @@ type benchCommand struct {
 	name, version       string
 	set                 []string
 	target, sweep, html string
+	cpuProfile          string
 	asJSON, findMax     bool
 	quiet               bool
 	limit               int
@@ -73,7 +74,9 @@ Ctrl-C prints the results so far. The exit code is 3 if the scenario's threshold
 	flags.BoolVar(&b.findMax, "find-max", false, "search for the most players that meet the thresholds")
 	flags.IntVar(&b.limit, "up-to", 10000, "the most `PLAYERS` that --find-max tries")
 	flags.BoolVar(&b.quiet, "quiet", false, "show no progress")
-	cmd.MarkFlagsMutuallyExclusive("sweep", "find-max")
+	flags.StringVar(&b.cpuProfile, "cpu-profile", "", "write a CPU profile of the relay in the window to `FILE`")
+	cmd.MarkFlagsMutuallyExclusive("sweep", "find-max", "cpu-profile")
+	cmd.MarkFlagsMutuallyExclusive("target", "cpu-profile")
 	return cmd
 }
 
@@ -84,6 +87,9 @@ func (b *benchCommand) run(ctx context.Context, stdout io.Writer) error {
 	}
 	if err := checkWritable(b.html); err != nil {
 		return command.UsageError(fmt.Errorf("--html: %w", err))
+	}
+	if err := checkWritable(b.cpuProfile); err != nil {
+		return command.UsageError(fmt.Errorf("--cpu-profile: %w", err))
 	}
 	var out outcome
 	var passed bool
@@ -141,7 +147,7 @@ func (b *benchCommand) once(ctx context.Context, s scenario.Scenario, label stri
 	}
 	defer b.status.clear()
 	result, err := loadtest.Run(ctx, loadtest.Options{
-		Scenario: s, Target: b.target, Executable: executable,
+		Scenario: s, Target: b.target, Executable: executable, CPUProfile: b.cpuProfile,
 		Started: func(at loadtest.Addresses) {
 			fmt.Fprintf(b.status.w, "%srelay: players %s, cell %s, admin http://%s/\n", label, at.Welcome, at.Link, at.Admin)
 		},

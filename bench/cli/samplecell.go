@@ -63,6 +63,7 @@ func sampleWorld(s scenario.Scenario, log zerolog.Logger) samplecell.Config {
 		Movement: samplecell.Movement(s.World.Movement), NPCs: s.NPCs, IdleNPCs: s.IdleNPCs,
 		StateSize: s.World.StateSize, MaxStateSize: s.World.MaxStateSize, Town: s.World.Town, Seed: uint64(s.Seed),
 		IdleKnown: s.World.IdleKnown, IdleAtOnePoint: s.World.IdleAtOnePoint, Teleport: s.World.Teleport,
+		Arena: s.World.Arena, Layouts: s.World.Layouts,
 		Notify: func(event cell.Event) {
 			switch {
 			case event.Kind == cell.EventAttached && event.Plain:

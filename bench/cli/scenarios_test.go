@@ -18,6 +18,7 @@ func TestScenariosKeepTheGuarantees(t *testing.T) {
 		"town over udp":  append(small("link=udp"), "town"),
 		"town over tcp":  append(small("link=tcp", "churn=5", "network.loss=0.05"), "town"),
 		"town over unix": append(small("link=unix", "world.movement=travel"), "town"),
+		"arena":          append(small("churn=5", "network.loss=0.05", "bots.check_every=2"), "arena"),
 		"broadcast":      append(small("npcs=0", "read_between_fanouts=true", "relay_cores=1"), "broadcast"),
 		"siege":          append(small("npcs=50", "aoi.max_visible=10"), "siege"),
 	} {
@@ -30,6 +31,16 @@ func TestScenariosKeepTheGuarantees(t *testing.T) {
 				t.Errorf("want redirects, the relay's CPU and state age:\n%s", r.Table())
 			}
 		})
+	}
+}
+
+func TestBenchProfilesTheRelayAndTimesThePlayers(t *testing.T) {
+	t.Parallel()
+	file := filepath.Join(t.TempDir(), "cpu.pprof")
+	var r report.Result
+	runJSON(t, &r, 0, append([]string{"bench", "arena", "--cpu-profile", file}, small()...)...)
+	if profile, err := os.ReadFile(file); err != nil || !strings.HasPrefix(string(profile), "\x1f\x8b") || !(r.PlayerNsPerUpdate > 0) {
+		t.Errorf("got a profile of %d bytes (%v), and:\n%s", len(profile), err, r.Table())
 	}
 }
 

@@ -14,7 +14,7 @@ const minInputs = 0.95
 
 // cellCost runs the game thread in C against a real relay and bots.
 func (l lab) cellCost(w load) runner {
-	return func(ctx context.Context, _ round) (result, error) {
+	return func(ctx context.Context) (result, error) {
 		s, err := scenario.Load(w.scenario, w.pairs())
 		if err != nil {
 			return result{}, err

@@ -27,7 +27,7 @@ func (l lab) starved(governor bool) runner {
 	w := l.load("crowd", 1000, 0).short().with(pair("warmup", settleTime+needWindow+governorTime))
 	w.players = max(w.players, starvedSmall)
 	w = w.with(pair("governor.enabled", governor)) // so that the bots allow for its cap
-	return func(ctx context.Context, _ round) (result, error) {
+	return func(ctx context.Context) (result, error) {
 		return l.withRig(ctx, l.sampleCell(w), func(r *rig) (result, error) {
 			played, err := r.play(ctx, w, func(ctx context.Context, figures map[string]float64) error {
 				return r.starve(ctx, governor, seconds(w.seconds), figures)

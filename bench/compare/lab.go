@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	runTimeout = 3 * time.Minute
+	runTimeout = 5 * time.Minute
 	stopGrace  = 5 * time.Second
 	// exitThresholds is how `throng bench` ends when it has results that miss the scenario's thresholds.
 	exitThresholds = 3
@@ -41,31 +41,32 @@ func (l lab) build(ctx context.Context, rows []row) error {
 	if _, err := output(ctx, "go", "build", "-C", root, "-o", l.dir, "./cmd/throng"); err != nil {
 		return err
 	}
-	if l.overloadRelease || slices.ContainsFunc(rows, func(r row) bool { return r.in("release") }) {
+	runs := runsOf(rows)
+	if l.overloadRelease || slices.ContainsFunc(runs, func(run string) bool { return strings.HasSuffix(run, "-release") }) {
 		if err := l.buildRelease(ctx, root); err != nil {
 			return err
 		}
 	}
-	if slices.ContainsFunc(rows, func(r row) bool { return !r.in("release") && !r.in("overload") }) {
-		return l.buildBaselines(ctx, root)
-	}
-	return nil
+	return l.buildBaselines(ctx, root, runs)
 }
 
-func (l lab) buildBaselines(ctx context.Context, root string) error {
-	cc := func(name string, more ...string) []string {
-		source := filepath.Join(root, "bench", "baseline", name+".c")
+func (l lab) buildBaselines(ctx context.Context, root string, runs []string) error {
+	cc := func(name, source string, more ...string) []string {
+		source = filepath.Join(root, "bench", "baseline", source)
 		return slices.Concat([]string{cmp.Or(os.Getenv("CC"), "cc"), "-O2", "-Wall", "-o", l.program(name), source}, more, []string{"-lm"})
 	}
-	// The cell library is built as `make sdk` builds it, and linked as a game links it.
-	sdk := filepath.Join(root, "sdk", "c")
-	err := runAll(ctx,
-		[]string{"make", "-C", sdk, "BIN=" + l.dir, "BUILD=" + l.program("objects"), l.program("libthrong.so")},
-		cc("enetbench", "-lenet"),
-		cc("floor"),
-		cc("cellcost", "-I"+filepath.Join(sdk, "include"), "-L"+l.dir, "-Wl,-rpath,"+l.dir, "-lthrong"),
-	)
-	if err != nil {
+	var commands [][]string
+	if slices.ContainsFunc(runs, func(run string) bool { return strings.HasSuffix(run, "-c") }) {
+		commands = append(commands, cc("enetbench", "enetbench.c", "-lenet"), cc("enetbench-arena", "enetbench.c", "-DARENA", "-lenet"))
+	}
+	if slices.Contains(runs, "cellcost") {
+		// The cell library is built as `make sdk` builds it, and linked as a game links it.
+		sdk := filepath.Join(root, "sdk", "c")
+		commands = append(commands,
+			[]string{"make", "-C", sdk, "BIN=" + l.dir, "BUILD=" + l.program("objects"), l.program("libthrong.so")},
+			cc("cellcost", "cellcost.c", "-I"+filepath.Join(sdk, "include"), "-L"+l.dir, "-Wl,-rpath,"+l.dir, "-lthrong"))
+	}
+	if err := runAll(ctx, commands...); err != nil {
 		return fmt.Errorf("the baselines need make, a C compiler and libenet: %w", err)
 	}
 	return nil

@@ -6,7 +6,10 @@
 //	go run ./bench/compare [--rounds 3] [--seconds 5] [--only zone,crowd] [--small] [--json FILE]
 //
 // The group release compares the relay with that of --commit, and overload gives it more work than time. They need
-// no C. A part of either can be run alone, as in --only overload/pause.
+// no C. A part of a group can be run alone, as in --only overload/pause. Only the runs that the rows need are made.
+//
+// To see what a change has done, --against REVISION plays zone, arena and crowd on the working tree's relay and on that
+// revision's in turn.
 //
 // It exits with 3 if a target is missed or a run was faulty or fell behind, and with 1 if it could not run.
 package main
@@ -35,7 +38,9 @@ type options struct {
 	small   bool
 	json    string
 
-	commit          string
+	profiles string
+
+	commit, against string
 	overloadRelease bool
 }
 
@@ -47,6 +52,8 @@ func main() {
 	flag.BoolVar(&o.small, "small", false, "about a twentieth of the players, to try the benchmark itself")
 	flag.StringVar(&o.json, "json", "", "also write every run and row to this `file`")
 	flag.StringVar(&o.commit, "commit", lastRelease, "the git commit of the released relay")
+	flag.StringVar(&o.against, "against", "", "only compare zone, arena and crowd with the relay of this git `revision`")
+	flag.StringVar(&o.profiles, "profiles", "", "keep the CPU profiles of deltas/serial in this `directory`")
 	flag.BoolVar(&o.overloadRelease, "overload-release", false, "run the overload rows on the released relay")
 	flag.Parse()
 
@@ -66,7 +73,11 @@ func compare(ctx context.Context, o options) error {
 	if flag.NArg() > 0 || o.rounds < 1 || !(o.seconds >= 1 && o.seconds <= 50) {
 		return errors.New("give flags only: --rounds is at least 1, and --seconds 1 to 50")
 	}
-	rows, err := pick(allRows(), o.only)
+	rows := allRows()
+	if o.against != "" {
+		rows, o.commit = revisionRows(o.against), o.against
+	}
+	rows, err := pick(rows, o.only)
 	if err != nil {
 		return err
 	}
@@ -102,14 +113,12 @@ func compare(ctx context.Context, o options) error {
 
 // play makes each run that the rows need once a round. An interrupt keeps the rounds that are whole, if there are any.
 func (l lab) play(ctx context.Context, rows []row) (rounds []round) {
+	trials := slices.DeleteFunc(l.trials(), func(t trial) bool { return !slices.Contains(runsOf(rows), t.name) })
 	for number := 1; number <= l.rounds; number++ {
 		current := round{}
-		for _, t := range l.trials() {
-			if !slices.ContainsFunc(rows, func(r row) bool { return slices.Contains(r.runs(), t.name) }) {
-				continue
-			}
+		for _, t := range trials {
 			start := time.Now()
-			result, err := t.run(ctx, current)
+			result, err := t.run(ctx)
 			if ctx.Err() != nil {
 				if len(rounds) == 0 {
 					return []round{current}
@@ -123,6 +132,7 @@ func (l lab) play(ctx context.Context, rows []row) (rounds []round) {
 			fmt.Printf("round %d  %-17s %3.0fs  %s\n", number, t.name, time.Since(start).Seconds(), result)
 		}
 		rounds = append(rounds, current)
+		slices.Reverse(trials) // so that drift favours neither run of a pair
 	}
 	return rounds
 }

@@ -109,7 +109,7 @@ func (l lab) overloadLoad(o overload) load {
 func (l lab) overloadTrials() (trials []trial) {
 	for _, o := range overloads() {
 		w := l.overloadLoad(o)
-		trials = append(trials, trial{o.group(), func(ctx context.Context, _ round) (result, error) {
+		trials = append(trials, trial{o.group(), func(ctx context.Context) (result, error) {
 			r, err := l.bench(ctx, w)
 			if err != nil {
 				return r, err

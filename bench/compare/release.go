@@ -24,6 +24,16 @@ func releaseRows() (rows []row) {
 	return rows
 }
 
+// revisionRows take the place of all others for --against.
+func revisionRows(revision string) (rows []row) {
+	for _, name := range []string{"zone", "arena", "crowd"} {
+		for _, field := range []string{"relay_ns_per_update", "bytes_per_update", "rss_kb_per_player"} {
+			rows = append(rows, row{name, name + ": " + field + ", against " + revision, figure{name, field}, figure{name + "-release", field}, target{}})
+		}
+	}
+	return rows
+}
+
 // onRelease keeps the bots and the cell, and replaces only the relay.
 func (l lab) onRelease(w load) load {
 	return w.with(pair("relay_program", strconv.Quote(l.program("throng-release"))))

@@ -67,12 +67,7 @@ func (r *result) requireUnbroken(players int) {
 	r.require("violations", atMost(0))
 }
 
-func (r *result) requireFullService() {
-	r.require("delivered_ratio", atLeast(minDelivered))
-	r.require("tick_hz", atLeast(minTickHz))
-}
-
-// requireKeepingUp is requireFullService for a relay, whose figures still count what was delivered.
+// requireKeepingUp makes no fault of a shortfall, since a relay's figures still count what was delivered.
 func (r *result) requireKeepingUp(tickRate float64) {
 	r.require("tick_hz", atLeast(minTickShare*tickRate))
 	r.require("delivered_ratio", atLeast(0))
@@ -86,7 +81,8 @@ func (r result) String() string {
 	for _, name := range []string{
 		"players", "tick_hz", "delivered_ratio", "visible", "relay_ns_per_update", "ns_per_update", "cpu_ms_per_tick",
 		"inputs_per_tick", "relay_cpu_cores", "bot_cpu_cores", "other_cores", "fanout_ms_mean", "state_age_ms_p50",
-		"state_age_ms_p99", "bytes_per_update", "datagrams_per_tick", "rss_kb_per_player", "traffic_before",
+		"state_age_ms_p99", "bytes_per_update", "datagrams_per_tick", "rss_kb_per_player", "player_ns_per_update", "serial_share",
+		"traffic_before",
 		"traffic_half_radius", "traffic_restored", "traffic_half_sendrate", "needed_cores", "allowed_cores", "used_cores",
 		"governor_level", "release_s", "players_joined", "probe_gap_ms", "recovery_s", "relay_peak_mb",
 	} {

@@ -31,24 +31,17 @@ func allRows() []row {
 	tickOfC, bytes := figure{"zone-c", "cpu_ms_per_tick"}, figure{"zone", "bytes_per_update"}
 	return slices.Concat([]row{
 		delivery("zone", "zone"),
-		{"zone", "zone: ns per update, against C direct", cpu("zone"), bare("zone-c"), atMost(1)},
-		{"zone", "zone: the same, to the loosest target", cpu("zone"), bare("zone-c"), atMost(1.3)},
-		{"zone", "zone: ns per update, against the kernel floor", cpu("zone"), bare("zone-floor"), atMost(2.2)},
 		{"zone", "zone: p99 ms to a socket, against C direct's tick", age("zone", "p99"), tickOfC, atMost(0.75)},
-		{"zone", "zone: bytes per state, against C direct", bytes, figure{"zone-c", "bytes_per_update"}, atMost(1)},
 		{"zone", "zone: bytes per state", bytes, none, atMost(24.3)},
-		{"zone", "zone: KB of RSS a player, above an empty relay", figure{"zone", "rss_kb_per_player"}, none, atMost(32)},
 
 		delivery("crowd", "crowd"),
 		delivery("crowd", "crowd-700"),
 		{"crowd", "crowd: ns per update, against C direct", cpu("crowd"), bare("crowd-c"), atMost(0.4)},
 		{"crowd", "crowd: the same, to the loosest target", cpu("crowd"), bare("crowd-c"), atMost(0.6)},
-		{"crowd", "crowd: ns per update, against the kernel floor", cpu("crowd"), bare("crowd-floor"), atMost(1.7)},
 
 		delivery("broadcast", "broadcast"),
 		delivery("broadcast", "broadcast-700"),
 		{"broadcast", "broadcast: ns per update, against C broadcast", cpu("broadcast"), bare("broadcast-c"), atMost(0.45)},
-		{"broadcast", "broadcast: ns per update, against the kernel floor", cpu("broadcast"), bare("broadcast-floor"), atMost(1.4)},
 
 		{"cell", "zone: game thread's ms a tick, against C direct", figure{"cellcost", "cpu_ms_per_tick"}, tickOfC, atMost(1.0 / 30)},
 		{"cores", "zone: fan-out ms, two cores against one", fanOut("zone-2-cores"), fanOut("zone-1-core"), atMost(0.6)},
@@ -79,7 +72,7 @@ func allRows() []row {
 		{"governor", "half the CPU: p99 state age in ms, governor on", age("governor-on", "p99"), none, atMost(150)},
 		{"governor", "half the CPU: p99 state age, governor on against off", age("governor-on", "p99"), age("governor-off", "p99"), atMost(1)},
 		{"governor", "seconds from the crowd's leaving to full settings", figure{"governor-on", "release_s"}, none, atMost(15)},
-	}, releaseRows(), overloadRows())
+	}, deltaRows(), releaseRows(), overloadRows())
 }
 
 func (r row) runs() []string {
@@ -96,7 +89,7 @@ func groups(rows []row) (names []string) {
 	return slices.Compact(names)
 }
 
-// in reports whether name is the row's group, or the part of it before a slash.
+// in reports whether name is the row's group, or a part of it before a slash.
 func (r row) in(name string) bool { return r.group == name || strings.HasPrefix(r.group, name+"/") }
 
 // pick keeps the rows of the groups in a list with commas, or all for an empty one.
@@ -111,4 +104,12 @@ func pick(rows []row, list string) ([]row, error) {
 		}
 	}
 	return slices.DeleteFunc(rows, func(r row) bool { return !slices.ContainsFunc(wanted, r.in) }), nil
+}
+
+// runsOf lists the runs that the rows need.
+func runsOf(rows []row) (names []string) {
+	for _, r := range rows {
+		names = append(names, r.runs()...)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
 }

@@ -4,8 +4,6 @@ package main
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"net"
 	"slices"
 )
@@ -18,13 +16,13 @@ const (
 	shortWindow = 0.6
 )
 
-// A trial makes one run. It may read the earlier results of its round.
+// A trial makes one run.
 type trial struct {
 	name string
 	run  runner
 }
 
-type runner func(context.Context, round) (result, error)
+type runner func(context.Context) (result, error)
 
 // A load is a built-in scenario at some size.
 type load struct {
@@ -64,6 +62,7 @@ func (w load) pairs() []string {
 // trials lists the runs of a round. Those that are compared stand close together, since the machine's speed drifts.
 func (l lab) trials() []trial {
 	zone, crowd, broadcast := l.zone(2000), l.load("crowd", 1000, 0), l.load("broadcast", 1000, 0)
+	arena := l.load("arena", 1500, npcsPerPlayer*1500)
 	town := l.load("town", 300, 3000).short()
 	// At 20 Hz the bots cannot read a crowd in the gaps, and the relay would slow down for them.
 	spacedCrowd := crowd.with("warmup=4s")
@@ -76,18 +75,20 @@ func (l lab) trials() []trial {
 		{"zone-c", l.baseline(zone, "direct", 100)},
 		{"zone", l.relay(zone)},
 		{"zone-release", l.relay(l.onRelease(zone))},
-		{"zone-floor", l.floor("zone")},
 		{"zone-welcome", l.relay(zone.with("redirect.enabled=false"))},
 		{"zone-idle", l.relay(zone.with(pair("idle_npcs", l.scaled(80_000))))},
 		{"siege", l.relay(l.load("siege", 2000, 0))},
 		{"zone-200", l.relay(l.zone(200))},
+		{"arena-c", l.baseline(arena, "direct", 100)},
+		{"arena", l.relay(arena)},
+		{"arena-release", l.relay(l.onRelease(arena))},
 		{"crowd-c", l.baseline(crowd, "direct", 0)},
 		{"crowd", l.relay(crowd)},
 		{"crowd-release", l.relay(l.onRelease(crowd))},
-		{"crowd-floor", l.floor("crowd")},
 		{"broadcast-c", l.baseline(broadcast, "broadcast", 0)},
 		{"broadcast", l.relay(broadcast)},
-		{"broadcast-floor", l.floor("broadcast")},
+		{"zone-profile", l.profiled(zone)},
+		{"arena-profile", l.profiled(arena)},
 		{"crowd-700", l.relay(l.load("crowd", 700, 0).short())},
 		{"broadcast-700", l.relay(l.load("broadcast", 700, 0).short())},
 		{"zone-1-core", onCores(zone, 1)},
@@ -113,9 +114,9 @@ func (l lab) bench(ctx context.Context, w load, flags ...string) (result, error)
 	return r, err
 }
 
-func (l lab) relay(w load) runner {
-	return func(ctx context.Context, _ round) (result, error) {
-		r, err := l.bench(ctx, w.with(mtu))
+func (l lab) relay(w load, flags ...string) runner {
+	return func(ctx context.Context) (result, error) {
+		r, err := l.bench(ctx, w.with(mtu), flags...)
 		if err != nil {
 			return r, err
 		}
@@ -138,12 +139,16 @@ func (l lab) relay(w load) runner {
 
 // baseline runs the C server. It may fall short of 20 Hz, but what it loses would flatter the relay.
 func (l lab) baseline(w load, mode string, visible int) runner {
-	return func(ctx context.Context, _ round) (result, error) {
+	return func(ctx context.Context) (result, error) {
 		port, err := freePort()
 		if err != nil {
 			return result{}, err
 		}
-		r, err := measure(ctx, l.program("enetbench"), pair("--mode", mode), pair("--players", w.players),
+		program := l.program("enetbench")
+		if w.scenario == "arena" {
+			program += "-arena"
+		}
+		r, err := measure(ctx, program, pair("--mode", mode), pair("--players", w.players),
 			pair("--npcs", w.npcs), pair("--visible", visible), pair("--seconds", w.seconds), pair("--port", port))
 		if err == nil {
 			r.require("connected", atLeast(float64(w.players)))
@@ -159,21 +164,4 @@ func freePort() (int, error) {
 		return 0, err
 	}
 	return conn.LocalAddr().(*net.UDPAddr).Port, conn.Close()
-}
-
-// floor sends the datagrams and bytes that the relay sent in the named run.
-func (l lab) floor(of string) runner {
-	return func(ctx context.Context, earlier round) (result, error) {
-		f := earlier[of].Figures
-		if f["tick_hz"] == 0 {
-			return result{}, errors.New("the relay's run left no traffic to copy")
-		}
-		updates := f["updates_per_s"] / f["tick_hz"]
-		r, err := measure(ctx, l.program("floor"), fmt.Sprintf("--players=%.0f", f["players"]), pair("--updates", updates),
-			pair("--datagrams", f["datagrams_per_tick"]), pair("--bytes", updates*f["bytes_per_update"]), pair("--seconds", l.seconds))
-		if err == nil {
-			r.requireFullService()
-		}
-		return r, err
-	}
 }

@@ -19,7 +19,7 @@ const (
 // tuning changes the radius and the sendrate with `throng ctl set` while bots play.
 func (l lab) tuning(w load) runner {
 	w.seconds = tuningSeconds
-	return func(ctx context.Context, _ round) (result, error) {
+	return func(ctx context.Context) (result, error) {
 		return l.withRig(ctx, l.sampleCell(w), func(r *rig) (result, error) { return r.play(ctx, w, r.tune) })
 	}
 }

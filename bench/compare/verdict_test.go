@@ -39,7 +39,7 @@ func TestBrokenRunsAreFaulty(t *testing.T) {
 		t.Fatal(err)
 	}
 	r.requireUnbroken(10)
-	r.requireFullService()
+	r.requireKeepingUp(20)
 	if len(r.Faults) != 5 {
 		t.Errorf("want five faults, got %q", r.Faults)
 	}
@@ -55,7 +55,7 @@ func TestARunThatFellBehindFailsItsRows(t *testing.T) {
 }
 
 func TestEveryRowHasItsRuns(t *testing.T) {
-	for _, r := range allRows() {
+	for _, r := range append(allRows(), revisionRows("HEAD")...) {
 		for _, name := range r.runs() {
 			if !slices.ContainsFunc(lab{}.trials(), func(candidate trial) bool { return candidate.name == name }) {
 				t.Errorf("%q needs the unknown run %q", r.label, name)
@@ -73,5 +73,21 @@ func TestPickRefusesAnUnknownGroup(t *testing.T) {
 	}
 	if _, err := pick(allRows(), "zones"); err == nil {
 		t.Error("an unknown group was accepted")
+	}
+}
+
+func TestRowsShareTheirRunsAndNeedNoOthers(t *testing.T) {
+	rows, err := pick(allRows(), "deltas/arena,deltas/crowd,release/crowd")
+	if want := []string{"arena", "arena-c", "arena-release", "crowd", "crowd-release"}; err != nil || !slices.Equal(runsOf(rows), want) {
+		t.Errorf("got %v, %v", runsOf(rows), err)
+	}
+}
+
+func TestAProfileWithoutTheLoopHasNoSerialShare(t *testing.T) {
+	if share, err := focusedShare([]byte("Showing nodes accounting for 500ms, 6.25% of 8000ms total")); err != nil || share != 0.0625 {
+		t.Errorf("got %v, %v", share, err)
+	}
+	if _, err := focusedShare([]byte("Showing nodes accounting for 0, 0% of 8000ms total")); err == nil {
+		t.Error("no samples passed for a share of 0")
 	}
 }

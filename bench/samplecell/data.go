@@ -14,6 +14,8 @@ type game struct {
 	rand *rand.Rand
 	err  error // the first call that the link refused
 
+	arena samplewire.Arena
+
 	entities []*entity
 	idle     []*entity // apart from entities, so that no tick visits them
 	doors    []*entity
@@ -39,6 +41,7 @@ type entity struct {
 	restless     cell.Tick // when an NPC next starts or stops walking
 	jumped       cell.Tick // when it spawned or last teleported
 
+	pose   samplewire.Pose // in an arena
 	health int
 	calls  uint32 // numbers its hits, or a door's swings
 
@@ -76,6 +79,7 @@ func newGame(link *cell.Link, config Config) *game {
 		Config:  config,
 		link:    link,
 		rand:    rand.New(rand.NewPCG(config.Seed, 0)),
+		arena:   samplewire.Arena{Seed: config.Seed, Size: config.Size, Speed: config.Speed, TickRate: uint32(config.TickRate)},
 		players: map[cell.PlayerID]*player{},
 	}
 }

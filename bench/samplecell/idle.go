@@ -16,7 +16,7 @@ const (
 func (g *game) spawnIdle() {
 	side := int(math.Sqrt(float64(g.IdleNPCs))) + 1
 	for i := range g.IdleNPCs {
-		e := &entity{kind: samplewire.TypeNPC, scope: cell.Local, at: vector{x: idleOffset}}
+		e := &entity{id: g.nextID(), kind: samplewire.TypeNPC, scope: cell.Local, at: vector{x: idleOffset}}
 		if !g.IdleAtOnePoint {
 			e.at = vector{idleOffset - float32(i%side)*idleSpacing, float32(i/side) * idleSpacing}
 		}

@@ -48,13 +48,20 @@ func (g *game) join(event cell.Event) {
 		kind: samplewire.TypeAvatar, scope: cell.Local, owner: p.id, at: at, goal: at, velocity: g.anyVelocity(),
 	})
 	g.players[p.id] = p
-	g.must(g.link.Accept(p.id, samplewire.Append(nil, samplewire.Welcome{
-		Magic: samplewire.Magic, Avatar: uint32(p.avatar.id), TickRate: uint32(g.TickRate), Town: g.Town,
-	})))
+	g.must(g.link.Accept(p.id, g.welcome(p)))
 	g.must(g.link.Focus(p.id, p.avatar.id))
 	if g.Town {
 		g.must(g.link.SetMember(p.id, p.team, true))
 	}
+}
+
+func (g *game) welcome(p *player) []byte {
+	welcome := samplewire.Welcome{Magic: samplewire.Magic, Avatar: uint32(p.avatar.id), TickRate: uint32(g.TickRate), Town: g.Town}
+	if !g.Arena {
+		return samplewire.Append(nil, welcome)
+	}
+	welcome.Magic = samplewire.ArenaMagic
+	return samplewire.Append(samplewire.Append(nil, welcome), g.arena)
 }
 
 func (g *game) leave(p *player) {

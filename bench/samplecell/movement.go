@@ -23,6 +23,11 @@ func (g *game) move() {
 	dt := 1 / float32(g.TickRate)
 	headed := g.Movement == Gather || g.Movement == Travel
 	for _, e := range g.entities {
+		if g.Arena {
+			g.followCourse(e)
+			e.dirty = true
+			continue
+		}
 		if g.Town && e.velocity == (vector{}) {
 			continue
 		}
@@ -36,6 +41,11 @@ func (g *game) move() {
 		advance(&e.at.y, &e.velocity.y, dt, g.Size)
 		e.dirty = true
 	}
+}
+
+func (g *game) followCourse(e *entity) {
+	e.pose = g.arena.PoseAt(uint32(e.id), uint32(g.link.Tick()))
+	e.at = vector{e.pose.Position[0], e.pose.Position[1]}
 }
 
 func advance(at, velocity *float32, dt, size float32) {

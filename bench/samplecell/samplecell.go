@@ -30,7 +30,12 @@ type Config struct {
 	StateSize, MaxStateSize int
 	// Town adds idling, teleports, pets, combat, doors and RPCs. Without it everything moves in every tick.
 	Town bool
-	Seed uint64
+	// Arena gives every object a 36-byte state, and a course of its own on which it dodges, jumps and aims. It does not
+	// go with Town, Teleport, Movement or the sizes of states.
+	Arena bool
+	// Layouts tells the relay what the states hold.
+	Layouts bool
+	Seed    uint64
 	// Notify, if set, is given the link's EventAttached, EventDetached and EventWarning.
 	Notify func(cell.Event)
 }
@@ -51,6 +56,9 @@ const (
 func Run(ctx context.Context, link *cell.Link, config Config) error {
 	if config.TickRate < 1 || config.TickRate > 1000 || !(config.Size > 0) {
 		return errors.New("samplecell: TickRate must be 1 to 1000, and Size above 0")
+	}
+	if config.Arena && (config.Town || config.Teleport) {
+		return errors.New("samplecell: Arena does not go with Town or Teleport")
 	}
 	g := newGame(link, config)
 	g.populate()
@@ -84,7 +92,7 @@ func (g *game) step() {
 	g.link.EndTick()
 }
 
-// IsStateOf reports whether state is one that the sample cell wrote for object, undamaged.
+// IsStateOf reports whether state is one that the sample cell wrote for object, undamaged. It cannot tell in an arena.
 func IsStateOf(object uint32, state []byte) bool {
 	_, whole := samplewire.ParseState(state, object)
 	return whole

@@ -12,7 +12,21 @@ const (
 	knownShare  = 0.1 // of a town's NPCs
 )
 
+// setLayouts comes before the first spawn.
+func (g *game) setLayouts() {
+	layout := samplewire.StateLayout
+	if g.Arena {
+		layout = samplewire.PoseLayout
+	}
+	for _, kind := range []uint32{samplewire.TypeAvatar, samplewire.TypeNPC, samplewire.TypeDoor, samplewire.TypeBeacon} {
+		g.must(g.link.SetLayout(kind, layout))
+	}
+}
+
 func (g *game) populate() {
+	if g.Layouts {
+		g.setLayouts()
+	}
 	for range g.NPCs {
 		g.spawnNPC()
 	}
@@ -36,16 +50,24 @@ func (g *game) spawnNPC() {
 }
 
 func (g *game) spawn(e *entity) *entity {
+	e.id = g.nextID()
+	if g.Arena {
+		g.followCourse(e)
+	}
 	g.announce(e)
 	e.index = len(g.entities)
 	g.entities = append(g.entities, e)
 	return e
 }
 
-// announce gives an entity its id, and tells the relay of it.
-func (g *game) announce(e *entity) {
+func (g *game) nextID() cell.ObjectID {
 	g.lastID++
-	e.id, e.jumped = g.lastID, g.link.Tick()
+	return g.lastID
+}
+
+// announce tells the relay of an entity.
+func (g *game) announce(e *entity) {
+	e.jumped = g.link.Tick()
 	e.stateSize = g.StateSize + g.rand.IntN(g.MaxStateSize-g.StateSize+1)
 	g.must(g.link.Spawn(cell.Object{
 		ID: e.id, Type: e.kind, Scope: e.scope, Owner: e.owner, Position: e.at.position(), State: g.stateOf(e),
@@ -81,9 +103,18 @@ func (g *game) sendIfChanged(e *entity) {
 func (g *game) stateOf(e *entity) []byte {
 	e.changed = g.link.Tick()
 	g.referee.logChange(e)
-	g.buffer = samplewire.AppendState(g.buffer[:0], uint32(e.id), samplewire.State{
-		Tick: uint32(e.changed), X: e.at.x, Y: e.at.y, Owner: uint32(e.owner),
-		Jumped: e.changed-e.jumped < cell.Tick(g.TickRate),
-	}, e.stateSize)
+	jumped := e.changed-e.jumped < cell.Tick(g.TickRate)
+	if g.Arena {
+		if jumped {
+			e.pose.Flags |= samplewire.FlagSpawned
+		}
+		g.buffer = samplewire.AppendPose(g.buffer[:0], &e.pose)
+		return g.buffer
+	}
+	state := samplewire.State{Tick: uint32(e.changed), X: e.at.x, Y: e.at.y, Owner: uint32(e.owner), Jumped: jumped}
+	if g.Layouts {
+		state.X, state.Y = samplewire.Snap(state.X), samplewire.Snap(state.Y)
+	}
+	g.buffer = samplewire.AppendState(g.buffer[:0], uint32(e.id), state, e.stateSize)
 	return g.buffer
 }

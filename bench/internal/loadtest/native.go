@@ -80,6 +80,24 @@ func (n *nativeSession) turn(due time.Time) {
 	if n.stage == playing {
 		n.act(due)
 	}
+	if n.w.polls++; n.w.polls%timeEvery == 0 && n.ageMeter == nil && n.game == nil {
+		n.timePoll()
+	} else {
+		n.poll()
+	}
+	if n.checker != nil {
+		n.checker.EndPoll()
+	}
+	if n.ageMeter != nil {
+		n.ageMeter.endPoll(&n.w.samples.ages)
+	}
+	stats, totals := n.client.Stats(), &n.w.totals
+	totals.bytes += int64(stats.BytesReceived - n.stats.BytesReceived)
+	totals.datagrams += int64(stats.DatagramsReceived - n.stats.DatagramsReceived)
+	n.stats, n.ownPort = stats, n.stage == playing && n.client.OnOwnPort()
+}
+
+func (n *nativeSession) poll() {
 	var states int64
 	counter := n.checker
 	if n.ageMeter != nil {
@@ -92,17 +110,7 @@ func (n *nativeSession) turn(due time.Time) {
 			n.handle(e)
 		}
 	}
-	if n.checker != nil {
-		n.checker.EndPoll()
-	}
-	if n.ageMeter != nil {
-		n.ageMeter.endPoll(&n.w.samples.ages)
-	}
-	stats, totals := n.client.Stats(), &n.w.totals
-	totals.updates += states
-	totals.bytes += int64(stats.BytesReceived - n.stats.BytesReceived)
-	totals.datagrams += int64(stats.DatagramsReceived - n.stats.DatagramsReceived)
-	n.stats, n.ownPort = stats, n.stage == playing && n.client.OnOwnPort()
+	n.w.totals.updates += states
 }
 
 func (n *nativeSession) handle(e *client.Event) {
@@ -148,12 +156,17 @@ func (n *nativeSession) welcomed(e *client.Event) {
 	if n.ageMeter != nil {
 		n.ageMeter = &ageMeter{pings: newSchedule(pingEvery, now, n.rand)}
 	}
-	welcome, _, ok := samplewire.Parse[samplewire.Welcome](e.Data)
-	if !ok || welcome.Magic != samplewire.Magic || welcome.TickRate == 0 || n.game != nil {
+	welcome, rest, ok := samplewire.Parse[samplewire.Welcome](e.Data)
+	arena, _, _ := samplewire.Parse[samplewire.Arena](rest)
+	isArena := welcome.Magic == samplewire.ArenaMagic && arena.TickRate > 0
+	if !ok || welcome.Magic != samplewire.Magic && !isArena || welcome.TickRate == 0 || n.game != nil {
 		return
 	}
 	s.welcome.Store(&welcome)
 	n.checker = check.New(&n.w.findings, s.rules(n.full), e.Player, welcome)
+	if isArena {
+		n.checker.SetArena(arena)
+	}
 	n.checker.Tune(n.radius, n.sendrate)
 	if n.index == controlProbe && !s.endless {
 		n.send(samplewire.InputMeasure, true, nil, 0)

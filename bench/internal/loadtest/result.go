@@ -61,6 +61,8 @@ func (r *run) measure(window span) {
 	out.StateAgeMsP50, out.StateAgeMsP99, out.StateAgeMsMax = r.window.ages.spread(r.skew.estimate())
 	out.RoundTripMsP50, out.RoundTripMsP99, out.RoundTripMsMax = r.window.roundTrips.spread(0)
 
+	out.PlayerNsPerUpdate, _, _ = r.window.decodings.spread(0)
+
 	out.BytesPerUpdate = whole.BytesPerS / whole.UpdatesPerS
 	out.BytesPerPlayerPerS = whole.BytesPerS / report.Figure(to.players)
 	out.DatagramsPerTick = report.Figure(to.datagrams-from.datagrams) / window.ticks()

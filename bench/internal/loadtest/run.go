@@ -29,6 +29,8 @@ type Options struct {
 	// Native or Plain makes each session's bot. With neither, bots send the scenario's inputs.
 	Native func(player int, meter Meter) (NativeBot, client.Options)
 	Plain  func(player int, meter Meter) PlainBot
+	// CPUProfile names a file for a profile of the relay in the window.
+	CPUProfile string
 	// Started is told of the relay that the run has started.
 	Started func(Addresses)
 	// Progress is called about once a second.
@@ -58,7 +60,7 @@ type run struct {
 	skew    skew
 	scraped map[string]float64
 
-	spellErr error
+	spellErr, profileErr error
 }
 
 func start(ctx context.Context, o Options, endless bool) (*run, error) {
@@ -114,10 +116,12 @@ func Run(ctx context.Context, o Options) (report.Result, error) {
 	r.phase = report.PhaseWarming
 	r.play(ctx, o.Scenario.Warmup)
 	measured := ctx.Err() == nil && r.alive()
+	var awaitProfile func() error
 	if measured {
 		window.from = r.windowBoundary(report.PhaseMeasuring)
 		r.swarm.startGapMeters()
 		stopSpells := r.startSpells(ctx)
+		awaitProfile = r.startProfile(ctx)
 		r.play(ctx, o.Scenario.Duration)
 		r.spellErr = stopSpells()
 	}
@@ -133,6 +137,7 @@ func Run(ctx context.Context, o Options) (report.Result, error) {
 		r.awaitJoins(ctx, time.Now())
 		r.result.LongestGapMs, r.result.ProbeGapMs = r.swarm.stopGapMeters()
 		r.verifyViews(ctx, window)
+		r.profileErr = awaitProfile()
 	}
 	r.completeResult(window)
 	return r.result, r.failure()
@@ -173,7 +178,7 @@ func (r *run) failure() error {
 	case r.swarm.endless:
 		return errors.Join(r.stack.relay.Err(), r.spellErr)
 	default:
-		return errors.Join(r.stack.relay.Err(), r.stack.cell.Err(), r.spellErr)
+		return errors.Join(r.stack.relay.Err(), r.stack.cell.Err(), r.spellErr, r.profileErr)
 	}
 }
 

@@ -38,12 +38,16 @@ func (d durations) spread(offset time.Duration) (p50, p99, most report.Figure) {
 	return percentile(50), percentile(99), percentile(100)
 }
 
-type samples struct{ joins, ages, roundTrips durations }
+type samples struct {
+	joins, ages, roundTrips durations
+	decodings               durations // each of a million states, so that its milliseconds are nanoseconds a state
+}
 
 func (s *samples) add(more samples) {
 	s.joins = append(s.joins, more.joins...)
 	s.ages = append(s.ages, more.ages...)
 	s.roundTrips = append(s.roundTrips, more.roundTrips...)
+	s.decodings = append(s.decodings, more.decodings...)
 }
 
 // totals only grow.

@@ -64,6 +64,7 @@ func (s *stack) startRelay(ctx context.Context, o Options, usualPorts bool) erro
 	if err != nil {
 		return err
 	}
+	cfg.Admin.Pprof = cfg.Admin.Pprof || o.CPUProfile != ""
 	file := filepath.Join(s.dir, "relay.toml")
 	if err := os.WriteFile(file, changedSettings(cfg), 0o600); err != nil {
 		return err

@@ -31,6 +31,8 @@ type worker struct {
 	disconnects map[string]int
 	skew        skew
 	newestTick  uint32
+	polls       uint
+	held        heldStates
 	anyEager    bool // some bot is eager
 }
 

@@ -10,6 +10,13 @@ import (
 //	tick:4 | x:4 | y:4 | owner and jumped:4 | check:4 | filler
 const StateSize = 20
 
+// StateLayout is the layout of a state whose position has had Snap.
+const StateLayout = "tick:u32 x:f32/0.01 y:f32/0.01 owner:u32 check:u32"
+
+// Snap rounds a coordinate as StateLayout does. The check is of exact bytes, so that it holds alike for players that
+// are sent rounded states and for those that are not.
+func Snap(metres float32) float32 { return float32(math.Floor(float64(metres)/0.01+0.5) * 0.01) }
+
 const jumpedBit = 1 << 31
 
 // State is what players are told about an object.

@@ -6,6 +6,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/throng-relay/throng/bench/internal/samplewire"
 	"github.com/throng-relay/throng/internal/config"
 	"github.com/throng-relay/throng/internal/settings"
 )
@@ -48,6 +49,8 @@ type World struct {
 	StateSize    int     `unit:"bytes" range:"20..16KiB" doc:"Bytes of state an object."`
 	MaxStateSize int     `unit:"bytes" range:"0,20..16KiB" doc:"If set, sizes vary from world.state_size up to this."`
 	Town         bool    `doc:"Add idling, teleports, pets, combat, doors and RPCs of every kind."`
+	Arena        bool    `doc:"States are a shooter's, of 36 bytes, and objects dodge, jump and aim."`
+	Layouts      bool    `doc:"The sample cell tells the relay what its states hold."`
 
 	Teleport       bool `doc:"NPCs jump to anywhere on the map in every tick."`
 	IdleKnown      bool `doc:"Idle NPCs have the scope known, so every player is sent them all."`
@@ -135,6 +138,10 @@ func (s *Scenario) Tidy() error {
 	}
 	if most := s.World.MaxStateSize; most != 0 && most < s.World.StateSize {
 		faults = append(faults, settings.Errorf("world.max_state_size", "%d is below world.state_size, %d", most, s.World.StateSize))
+	}
+	if w := s.World; w.Arena && (w.Town || w.Teleport || w.Movement != "roam" || w.StateSize != samplewire.PoseSize || w.MaxStateSize > w.StateSize) {
+		faults = append(faults, settings.Errorf("world.arena",
+			"an arena needs world.state_size = %d, and does not go with town, teleport, movement or max_state_size", samplewire.PoseSize))
 	}
 	if s.IdleNPCs > 0 && !s.Relay.AOI.Enabled {
 		faults = append(faults, settings.Errorf("idle_npcs", "nothing is out of view with aoi.enabled = false"))

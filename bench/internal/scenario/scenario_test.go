@@ -21,7 +21,7 @@ func load(t *testing.T, name string, set ...string) Scenario {
 }
 
 func TestBuiltInScenariosReadBackAsWritten(t *testing.T) {
-	if want := []string{"broadcast", "crowd", "siege", "town", "zone"}; !slices.Equal(Names(), want) {
+	if want := []string{"arena", "broadcast", "crowd", "siege", "town", "zone"}; !slices.Equal(Names(), want) {
 		t.Fatalf("names are %v", Names())
 	}
 	for _, name := range Names() {
@@ -48,6 +48,7 @@ func TestFaultsAreNamed(t *testing.T) {
 		"aoi.raduis=1":                        "aoi.radius",
 		"players=0":                           "100000",
 		`arrivals=[{share=0.5, over="1s"}]`:   "add up to 0.5",
+		"world.arena=true":                    "does not go with town",
 		"world.state_size=300":                "world.max_state_size",
 		`inputs=[{name="", size=8, rate=20}]`: "a name must",
 

@@ -8,7 +8,7 @@ import (
 
 // Rules are what a player may expect, besides what the relay tells it.
 type Rules struct {
-	// Full checks every state. Without it they are only counted, and compared at the end.
+	// Full checks every state. Without it they are only counted, or in an arena held against its poses, and compared at the end.
 	Full bool
 	// MaxVisible caps the view, and Nearest is how many of the nearest objects must be in it. 0 is no cap.
 	MaxVisible, Nearest int
@@ -22,6 +22,7 @@ type Checker struct {
 	rules    Rules
 	player   uint32
 	welcome  samplewire.Welcome
+	poses    *poses // in an arena
 
 	objects []object       // by the client's index
 	changed []uint32       // by the client's index: the tick in each one's latest state. Apart, so that counting touches little memory
@@ -70,9 +71,13 @@ func (c *Checker) State(e *client.Event) {
 	row := c.findings.row(tick)
 	row.decoded++
 	c.tick = max(c.tick, tick)
-	if c.rules.Full {
+	switch {
+	case c.rules.Full:
 		c.checkState(e)
-	} else if e.Index < len(c.changed) {
+	case e.Index >= len(c.changed):
+	case c.poses != nil:
+		c.changed[e.Index] = c.tickOf(e)
+	default:
 		c.changed[e.Index], c.countTick, c.countRow = samplewire.StateTick(e.State), e.Tick, row
 	}
 }
@@ -154,7 +159,7 @@ func (c *Checker) enter(e *client.Event) {
 	tick := uint32(e.Tick)
 	o.inView, o.owner, o.heard = true, uint32(e.Owner), tick
 	c.inView++
-	c.changed[e.Index] = samplewire.StateTick(e.State)
+	c.changed[e.Index] = c.tickOf(e)
 	row := c.findings.row(tick)
 	row.decoded++
 	row.entered++

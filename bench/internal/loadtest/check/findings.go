@@ -30,6 +30,7 @@ type Findings struct {
 	// Throttled says that a sendrate was below the tick rate, so that the states due are known only on average.
 	Throttled bool
 
+	poses    *poses // in an arena
 	rows     map[uint32]*row
 	lastTick uint32
 	lastRow  *row

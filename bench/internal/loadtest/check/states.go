@@ -39,9 +39,25 @@ func (c *Checker) checkEntry(e *client.Event) {
 	}
 }
 
-func (c *Checker) parse(e *client.Event) (samplewire.State, bool) {
+// tickOf returns the tick in which a state was written.
+func (c *Checker) tickOf(e *client.Event) uint32 {
+	if c.poses == nil {
+		return samplewire.StateTick(e.State)
+	}
+	tick := c.tickOfPose(e)
+	if tick == 0 && !c.rules.Full { // the full checks report it
+		c.violate(Integrity, "the state of object %d is damaged, or another's", e.Object)
+	}
+	return tick
+}
+
+func (c *Checker) parse(e *client.Event) (s samplewire.State, ok bool) {
 	id, tick := uint32(e.Object), uint32(e.Tick)
-	s, ok := samplewire.ParseState(e.State, id)
+	if c.poses != nil {
+		s, ok = c.parsePose(e)
+	} else {
+		s, ok = samplewire.ParseState(e.State, id)
+	}
 	switch {
 	case !ok:
 		c.violate(Integrity, "the state of object %d is damaged, or another's", id)

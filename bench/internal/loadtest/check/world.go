@@ -79,7 +79,11 @@ func (c *Checker) Compare(w *World) *Difference {
 			return differ(WrongView, "object %d remains, and is dead or far away", o.id)
 		}
 		mine[index] = o
-		if d := compareObject(o, c.changed[i], w.Objects[index]); d != nil {
+		changed, truth := c.changed[i], w.Objects[index]
+		if c.poses != nil && changed > truth.Tick && c.isSamePose(o.id, changed, truth.Tick) {
+			changed = truth.Tick
+		}
+		if d := compareObject(o, changed, truth); d != nil {
 			return d
 		}
 	}

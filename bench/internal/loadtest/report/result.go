@@ -93,6 +93,7 @@ type Result struct {
 	RelayObjects      Figure `json:"relay_objects"`
 	CellCPUCores      Figure `json:"cell_cpu_cores"`
 	CellRSSBytes      Figure `json:"cell_rss_bytes"`
+	PlayerNsPerUpdate Figure `json:"player_ns_per_update"`
 	BotCPUCores       Figure `json:"bot_cpu_cores"`
 	BotLateShare      Figure `json:"bot_late_share"`
 

@@ -32,6 +32,7 @@ func (r Result) rows() []row {
 		{"Relay CPU", fmt.Sprintf("%s, %s an update, %s a fan-out", cores(r.RelayCPUCores), in("ns")(r.RelayNsPerUpdate), millis(r.FanoutMsMean))},
 		{"Relay memory", fmt.Sprintf("%s, from %s when empty, %s at its peak", size(r.RelayRSSBytes), size(r.RelayIdleRSSBytes), size(r.RelayPeakRSSBytes))},
 		{"Cell", fmt.Sprintf("%s, %s", cores(r.CellCPUCores), size(r.CellRSSBytes))},
+		{"Decoding", in("ns")(r.PlayerNsPerUpdate) + " an update at a player"},
 		{"Bots", fmt.Sprintf("%s, %s of turns late", cores(r.BotCPUCores), percent(r.BotLateShare))},
 	}
 }
