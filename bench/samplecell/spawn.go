@@ -78,7 +78,14 @@ func (g *game) destroy(e *entity) {
 	if g.Town { // a + call in the tick of the death still reaches those who saw the object
 		g.must(g.link.Call(samplewire.CallDie, e.id, g.numbered(e.calls+1, 4)))
 	}
-	g.sendIfChanged(e) // it can still enter a view in this tick, and its state must then name its owner
+	// It can still enter a view in this tick. Its state must then name its owner, and outside a town be of this tick.
+	if !g.Town && !g.referee.stopped {
+		if g.Arena {
+			g.followCourse(e)
+		}
+		e.dirty = true
+	}
+	g.sendIfChanged(e)
 	g.must(g.link.Destroy(e.id))
 	last := g.entities[len(g.entities)-1]
 	g.entities[e.index], last.index = last, e.index
