@@ -18,7 +18,7 @@ type Set struct {
 
 	Ticks, MergedTicks, States, StateBytes, Calls, Enters, Inputs                 prometheus.Counter
 	SentBytes, SentDatagrams, ReceivedBytes, ReceivedDatagrams, CellReceivedBytes prometheus.Counter
-	Joins, Redirects, RedirectFallbacks, Resumes, Resends, Panics                 prometheus.Counter
+	Joins, Redirects, RedirectFallbacks, Resumes, Resends, NarrowPaths, Panics    prometheus.Counter
 
 	TickInterval, FanOut, RoundTrip prometheus.Histogram // in seconds
 
@@ -81,6 +81,7 @@ func (s *Set) addCounters(factory promauto.Factory) {
 	s.RedirectFallbacks = counter("redirect_fallbacks", "Players that could not move, and stayed on the welcome port.")
 	s.Resumes = counter("resumes", "Sessions resumed over a new connection.")
 	s.Resends = counter("resends", "Reliable commands sent again to players.")
+	s.NarrowPaths = counter("narrow_paths", "Addresses whose path was found to drop large datagrams.")
 	s.Panics = counter("panics", "Panics that the relay recovered from. Each is a bug.")
 	s.Types.states = factory.NewCounterVec(options("type_states", "States sent to players, by object type."), []string{typeLabel})
 	s.Types.bytes = factory.NewCounterVec(options("type_state_bytes", "Bytes of state sent to players, by object type."), []string{typeLabel})

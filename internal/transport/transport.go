@@ -130,7 +130,7 @@ const (
 	Disconnected            // by Conn.Disconnect
 	Left                    // the peer disconnected
 	TimedOut
-	TooLarge // the peer sent a packet past the limit
+	TooLarge // the peer sent a packet past the limit, or a packet cannot pass its path
 	Panicked // on what the peer sent
 )
 

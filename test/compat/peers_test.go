@@ -77,6 +77,21 @@ func TestNothingIsLostOrDoubledThroughLossAndAResume(t *testing.T) {
 	})
 }
 
+func TestReleasedPlayersPlayOnAPathThatDropsLargeDatagrams(t *testing.T) {
+	withEachRelease(t, func(t *testing.T, released *peers.Kit) {
+		peers.InEach(t, peers.All(), func(t *testing.T, in peers.Language) {
+			r := current.NewRelay(t)
+			cell := released.Serve(t, r, peers.Go)
+			n := peers.StartNAT(t, r, false)
+			n.Narrow(1000)
+			peers.Play(cell, released.StartPlayer(t, in, n.Welcome, peers.Joining{}), "ann")
+			if admin := (&stage.Relay{Admin: r.Admin()}); admin.Metric(t, "throng_narrow_paths_total") == 0 {
+				t.Error("the relay counted no narrow path")
+			}
+		})
+	})
+}
+
 func TestPlayersOutliveTheirCell(t *testing.T) {
 	bothWays(t, "relay", func(t *testing.T, relay, game *peers.Kit) {
 		peers.InEach(t, peers.All(), func(t *testing.T, in peers.Language) {

@@ -89,8 +89,8 @@ func (r *rig) checkResumes(players []*player) {
 func TestJoinsResumesAndRefusalsGoOnWhileRoundsOverrun(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		const seats = 500
-		players := r.crowd(300, 20)
-		r.net.SetCost(netsim.Cost{Write: 20 * time.Microsecond, Byte: 3 * time.Microsecond}) // half a second a round
+		players := r.crowd(300, 80)
+		r.net.SetCost(netsim.Cost{Write: 20 * time.Microsecond, Byte: 750 * time.Nanosecond}) // half a second a round
 		r.run(time.Second)
 		for _, p := range players {
 			p.socket.Rebind(r.newAddress())

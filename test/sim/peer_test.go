@@ -18,6 +18,7 @@ type peer struct {
 	to      netip.AddrPort
 	packets []packet
 	batch   enet.Batch
+	frozen  bool // it does not poll
 }
 
 type packet struct {
@@ -52,6 +53,9 @@ func (p *peer) Packet(channel uint8, mode enet.Mode, data []byte) {
 }
 
 func (p *peer) poll() {
+	if p.frozen {
+		return
+	}
 	var buffer [enet.MaxDatagram]byte
 	for {
 		n, _, _ := p.socket.ReadFrom(buffer[:])

@@ -18,12 +18,15 @@ type conn struct {
 	now               time.Time         // of the datagram being read
 	traffic           transport.Traffic // outside turns, since the last Seal
 	trusted, panicked bool
+	stuck             bool // on a packet that is cut too large for its path
 	untrustedBytes    int
 
 	// Fixed at birth.
 	demux  *demux
 	socket udp.Socket
 	peer   transport.Peer
+
+	narrowing narrowing // under the lock, and rarely touched
 }
 
 func (c *conn) Peer() transport.Peer           { return c.peer }
@@ -50,6 +53,8 @@ func (c *conn) Status() transport.Status {
 	switch {
 	case c.panicked:
 		status.End = transport.Panicked
+	case c.stuck && c.demux.plain && p.State() == enet.Connected:
+		status.End = transport.TooLarge
 	case p.State() != enet.Closed:
 	case cause == enet.CauseRemote:
 		status.End, status.Code = transport.Left, code
@@ -92,8 +97,13 @@ func (c *conn) Reserve(s *transport.Scratch, atLeast int) []byte {
 	return c.enet.BeginUnsequenced(batchOf(s), 0, atLeast)
 }
 
+// Seal leaves a native player that is stuck in silence, after which it resumes on a connection that fits its path.
 func (c *conn) Seal(s *transport.Scratch) {
-	c.enet.Seal(batchOf(s))
+	batch := batchOf(s)
+	c.enet.Seal(batch)
+	if c.stuck && !c.demux.plain {
+		batch.Reset()
+	}
 	s.Traffic.Take(&c.traffic)
 }
 

@@ -30,6 +30,7 @@ type demux struct {
 	plain              bool
 	trusted, untrusted enet.Config
 	borrowed           atomic.Int64 // of untrustedBudget
+	narrow             narrowPaths
 
 	mu    sync.RWMutex
 	conns map[peerKey]*conn
@@ -55,6 +56,7 @@ func newDemux(trusted enet.Config, plain bool, monitor *telemetry.Monitor) *demu
 		d.untrusted.TooLargeCode = wire.ReasonTooLarge.Code()
 	}
 	d.acceptor = enet.NewAcceptor(&d.untrusted, halfOpenLimit, rand.Reader)
+	d.narrow.paths, d.acceptor.PathLimit = map[netip.Addr]narrowPath{}, d.narrow.limit
 	return d
 }
 

@@ -54,7 +54,7 @@ func New(cfg config.Config, monitor *telemetry.Monitor, open Sockets) *Network {
 	players := cfg.Players
 	trusted := enet.Config{
 		MTU: players.MTU, MaxPacket: players.MaxMessage + packetOverhead, MaxPending: maxPending,
-		Timeout: players.Timeout, AckDelay: ackDelay, Checksum: players.Checksum,
+		Timeout: players.Timeout, AckDelay: ackDelay, Checksum: players.Checksum, Probe: true,
 	}
 	return &Network{open: open, address: cfg.Welcome.Listen, demux: newDemux(trusted, players.Protocol == config.ProtocolPlain, monitor)}
 }

@@ -32,6 +32,9 @@ func (c *conn) Receive(_ udp.Socket, _ netip.AddrPort, datagram []byte, now time
 			c.demux.hint(enet.Compressed, c.peer.Remote)
 		}
 	}
+	if size := c.enet.NarrowedTo(); size != 0 {
+		c.watchPath(size, now)
+	}
 	if c.demux.plain {
 		c.acknowledge(now)
 	}

@@ -18,6 +18,7 @@ type NAT struct {
 	flows          map[[2]netip.AddrPort]*net.UDPConn
 	cutUp, cutDown bool
 	loss           float64
+	widest         int // or 0
 	random         *rand.Rand
 	lost           int // datagrams that the loss took
 	blocked        int // datagrams that a firewall dropped
@@ -45,7 +46,7 @@ func (n *NAT) carryUp(inside *net.UDPConn, to netip.AddrPort, blocked bool) {
 		n.mu.Lock()
 		if blocked {
 			n.blocked++
-		} else if outside := n.flow(inside, from, to); outside != nil && !n.cutUp && !n.loses() {
+		} else if outside := n.flow(inside, from, to); outside != nil && !n.cutUp && !n.loses(size) {
 			_, _ = outside.WriteToUDPAddrPort(buffer[:size], to)
 		}
 		n.mu.Unlock()
@@ -72,7 +73,7 @@ func (n *NAT) carryDown(outside, inside *net.UDPConn, to netip.AddrPort) {
 			return
 		}
 		n.mu.Lock()
-		if !n.cutDown && !n.loses() {
+		if !n.cutDown && !n.loses(size) {
 			_, _ = inside.WriteToUDPAddrPort(buffer[:size], to)
 		}
 		n.mu.Unlock()
@@ -108,8 +109,18 @@ func (n *NAT) Lose(share float64) {
 	n.loss = share
 }
 
+// Narrow drops every datagram of more than size bytes from now on, each way.
+func (n *NAT) Narrow(size int) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.widest = size
+}
+
 // loses draws the fate of one datagram. The caller holds mu.
-func (n *NAT) loses() bool {
+func (n *NAT) loses(size int) bool {
+	if n.widest != 0 && size > n.widest {
+		return true
+	}
 	if n.random.Float64() >= n.loss {
 		return false
 	}
