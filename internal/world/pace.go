@@ -25,6 +25,8 @@ const (
 	budgetBurst, budgetDebt = 0.1, 1
 	// starvation is how long reliable messages may take a whole budget before one state goes anyway.
 	starvation = 2 * time.Second
+	// lastStateWait is how long a path's lowered pace may hold back a state that has stopped changing.
+	lastStateWait = time.Second
 )
 
 // newPacer starts viewers out of step, so that a sendrate below the tick rate spreads the load.
@@ -149,10 +151,20 @@ func (u *Update) isDue(e *entry) bool {
 	if e.flags&dirty == 0 {
 		return e.flags&unsettled != 0 && !u.link.Congested && u.isStill(e)
 	}
+	if u.link.Pace < 1 && u.isOverdue(e) {
+		return true
+	}
 	if !u.sending || u.link.Congested && u.mustBeReliable(e) {
 		return false
 	}
 	return !u.ringed() || u.isRingTurn(e)
+}
+
+// isOverdue is true of a last state that need wait for no turn: at the lowest pace, a slow cell's come many seconds
+// apart. It goes once and reliably, so the connection's own window paces it.
+func (u *Update) isOverdue(e *entry) bool {
+	still := u.w.now - u.w.states[e.slot].changedAt
+	return still >= lastStateWait && float32(still.Seconds())*u.v.limits.Sendrate >= 1 && !u.link.Congested && !u.link.Blocked
 }
 
 func (u *Update) mustBeReliable(e *entry) bool {

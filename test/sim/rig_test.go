@@ -61,6 +61,8 @@ type rig struct {
 	peers   []*peer
 	hosts   int
 	frames  int
+	// tickFrames is how many frames a tick of the cell takes.
+	tickFrames int
 
 	// onTick, if set, runs before each EndTick.
 	onTick func()
@@ -130,7 +132,7 @@ func (k transportKind) runSeeds(t *testing.T, seeds uint64, test func(*testing.T
 
 func (k transportKind) run(t *testing.T, seed uint64, test func(*testing.T, *rig), options []option) {
 	synctest.Test(t, func(t *testing.T) {
-		r := &rig{t: t, seed: seed, net: netsim.New(seed), count: metrics.New()}
+		r := &rig{t: t, seed: seed, net: netsim.New(seed), count: metrics.New(), tickFrames: int(tick / frame)}
 		r.listener = r.net.StreamListener()
 		o := engine.Options{Config: config.Default(), Monitor: telemetry.New(zerolog.New(&r.log), r.count), CellListeners: []net.Listener{r.listener}}
 		for _, change := range options {
@@ -187,7 +189,7 @@ func (r *rig) step() {
 	if r.onFrame != nil {
 		r.onFrame()
 	}
-	if r.frames%2 == 0 && r.cell != nil && !r.cell.stalled {
+	if r.frames%r.tickFrames == 0 && r.cell != nil && !r.cell.stalled {
 		if r.onTick != nil {
 			r.onTick()
 		}
