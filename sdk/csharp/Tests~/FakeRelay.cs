@@ -41,12 +41,12 @@ namespace Throng.Tests
             return w.Written.ToArray();
         }
 
-        public void Attach()
+        public void Attach(LinkCapabilities capabilities = LinkCapabilities.None)
         {
             Until("a connection", listener.Pending);
             link = listener.AcceptSocket();
             unread = new ArraySegment<byte>(buffer, 0, 0);
-            Send(Message(RelayMessage.Challenge, w => w.Var(1).Var(0).Rest(new byte[16])));
+            Send(Message(RelayMessage.Challenge, w => w.Var(1).Var((uint)capabilities).Rest(new byte[16])));
             ReadUpTo(CellMessage.Proof);
             Send(Message(RelayMessage.Attached, w => w.U8(0).Text("").Text("zone")));
             Next(CellEventKind.Attached);

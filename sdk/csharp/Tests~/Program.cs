@@ -1,4 +1,6 @@
 using System;
+using System.IO;
+using System.Linq;
 using System.Reflection;
 
 namespace Throng.Tests
@@ -8,14 +10,19 @@ namespace Throng.Tests
     {
         static int Main(string[] args)
         {
-            Vector[] vectors = Vector.Load(args[0]);
-            if (args.Length > 1)
-            {
-                Console.WriteLine($"{Fuzz.Run(vectors, int.Parse(args[2]), long.MaxValue, TimeSpan.FromSeconds(int.Parse(args[1])))} inputs, no finding");
-                return 0;
-            }
-            int failures = Run("Vectors", () => VectorTests.Run(vectors)) + Run("Fuzz", () => Fuzz.Run(vectors, 1, 50000, TimeSpan.MaxValue));
-            foreach (Type suite in new[] { typeof(CellTests), typeof(RpcTests), typeof(UnityTests) })
+            Func<string, string[][]> beside = name => Vector.ReadWords(Path.Combine(Path.GetDirectoryName(args[0]), name));
+            string[][] layouts = beside("layouts.txt"), deltas = beside("deltas.txt");
+            Vector[] vectors = Vector.ReadWords(args[0]).Concat(deltas.Where(words => words[0] == "op")).Select(words => new Vector(words)).ToArray();
+
+            bool onlyFuzz = args.Length > 1;
+            Func<long, Fuzzer> fuzzer = inputs =>
+                onlyFuzz ? new Fuzzer(int.Parse(args[2]), long.MaxValue, TimeSpan.FromSeconds(int.Parse(args[1]))) : new Fuzzer(1, inputs, TimeSpan.MaxValue);
+            int failures = Run("FuzzCell", () => Console.WriteLine($"{Fuzz.Run(vectors, fuzzer(50000))} inputs"))
+                + Run("FuzzLayout", () => Console.WriteLine($"{LayoutVectors.Fuzz(layouts, fuzzer(10000))} inputs"));
+            if (onlyFuzz) return failures;
+
+            failures += Run("Vectors", () => VectorTests.Run(vectors)) + Run("LayoutVectors", () => LayoutVectors.Run(layouts));
+            foreach (Type suite in new[] { typeof(CellTests), typeof(LayoutTests), typeof(RpcTests), typeof(UnityTests) })
                 foreach (MethodInfo test in suite.GetMethods(BindingFlags.Public | BindingFlags.Static))
                     failures += Run(test.Name, (Action)Delegate.CreateDelegate(typeof(Action), test));
             return failures;
@@ -46,17 +53,17 @@ namespace Throng.Tests
 
         public static void Equal<T>(T got, T want, string what = "") => True(Equals(got, want), $"{what}: got {got}, want {want}");
 
-        public static void Throws<T>(Action action) where T : Exception
+        public static T Throws<T>(Action action) where T : Exception
         {
             try
             {
                 action();
             }
-            catch (T)
+            catch (T error)
             {
-                return;
+                return error;
             }
-            True(false, $"no {typeof(T).Name} was thrown");
+            throw new InvalidOperationException($"no {typeof(T).Name} was thrown");
         }
 
         public static string Hex(this ArraySegment<byte> bytes) =>

@@ -14,7 +14,7 @@ namespace Throng.Tests
         public readonly byte[] Wire;
         public readonly Dictionary<string, string> Fields;
 
-        Vector(string[] words)
+        public Vector(string[] words)
         {
             Family = words[0];
             Name = words[1];
@@ -22,8 +22,8 @@ namespace Throng.Tests
             Fields = words.Skip(3).Select(word => word.Split('=')).ToDictionary(pair => pair[0], pair => pair[1]);
         }
 
-        public static Vector[] Load(string path) =>
-            File.ReadLines(path).Where(line => line.Length > 0 && line[0] != '#').Select(line => new Vector(line.Split(' '))).ToArray();
+        public static string[][] ReadWords(string path) =>
+            File.ReadLines(path).Where(line => line.Length > 0 && line[0] != '#').Select(line => line.Split(' ')).ToArray();
 
         public string this[string key] => Fields.ContainsKey(key) ? Fields[key] : "";
 
@@ -39,6 +39,6 @@ namespace Throng.Tests
 
         public Position At => new Position(Real("x"), Real("y"), Real("height"));
 
-        static byte[] Unhex(string hex) => Enumerable.Range(0, hex.Length / 2).Select(i => Convert.ToByte(hex.Substring(2 * i, 2), 16)).ToArray();
+        public static byte[] Unhex(string hex) => Enumerable.Range(0, hex.Length / 2).Select(i => Convert.ToByte(hex.Substring(2 * i, 2), 16)).ToArray();
     }
 }

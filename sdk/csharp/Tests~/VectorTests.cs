@@ -12,7 +12,7 @@ namespace Throng.Tests
         public static void Run(Vector[] vectors)
         {
             var ops = vectors.Where(v => v.Family == "op").ToList();
-            Check.Equal(ops.Select(v => v["kind"]).Distinct().Count(), CellMessage.ZoneCall - CellMessage.Proof, "kinds of op");
+            Check.Equal(ops.Select(v => v["kind"]).Distinct().Count(), CellMessage.Layout - CellMessage.Proof, "kinds of op");
             foreach (Vector v in ops) Check.Equal(Encode(v).Hex(), Check.Hex(v.Wire), v.Name);
 
             var events = vectors.Where(v => v.Family == "event").ToList();
@@ -61,6 +61,7 @@ namespace Throng.Tests
                 [CellMessage.Format] = () => w.Format((byte)v.Number("channel"), v.Flag("concatenate"), v.Bytes("prefix")),
                 [CellMessage.Transfer] = () => w.Transfer(player, v.Text("destination"), v.Bytes("data")),
                 [CellMessage.ZoneCall] = () => w.ZoneCall(v.Text("zone"), v.Text("name"), v.Bytes("payload")),
+                [CellMessage.Layout] = () => w.Layout(v.Number("type"), v.Text("text")),
             }[(CellMessage)v.Number("kind")]();
             return w.Written;
         }
@@ -135,7 +136,7 @@ namespace Throng.Tests
             Func<Writer, string, string[], CellEvent> shake = (reply, secret, messages) =>
             {
                 var handshake = new Handshake(Encoding.UTF8.GetBytes(secret), find("hello").Bytes("nonce"));
-                handshake.Start(reply);
+                handshake.Start(reply, LinkCapabilities.None);
                 return messages.Select(name => handshake.Take(find(name).Wire.Skip(1).ToArray(), reply)).ToList().Last();
             };
             string sesame = find("cell").Text("secret"), hello = Check.Hex(find("hello").Wire);

@@ -39,7 +39,7 @@ namespace Throng
             if (o == null) return;
             Mirror.WriteState(Change(), o);
             Change().Destroy(objectId);
-            mirror.Objects.Remove(objectId);
+            mirror.Destroy(o);
         }
 
         /// <summary>Gives an object to a player, or to nobody with 0.</summary>

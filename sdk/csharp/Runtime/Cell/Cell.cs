@@ -35,6 +35,7 @@ namespace Throng
 
         Connection connection;
         Handshake handshake;
+        LinkCapabilities relayCapabilities;
         long deadlineMs; // of the handshake, or else of the pause before the next one
         int retryMs = FirstRetryMs, partGapMs = Parts.FirstGapMs;
         Reason? lastFailure;
@@ -135,7 +136,7 @@ namespace Throng
                 if (relay == null) return false;
                 connection = new Connection(relay, partGapMs);
                 handshake = new Handshake(secret, Handshake.NewNonce());
-                handshake.Start(connection.Outbox);
+                handshake.Start(connection.Outbox, LinkCapabilities.Layouts);
                 deadlineMs = clock.ElapsedMilliseconds + HandshakeMs;
             }
             catch (SocketException error)
@@ -149,12 +150,13 @@ namespace Throng
         // in parts before it, which no player sees, because every Accept comes after them.
         void Attach()
         {
+            relayCapabilities = handshake.RelayCapabilities;
             handshake = null;
             lastFailure = null;
             retryMs = FirstRetryMs;
             DropOpenTick();
             var parts = new Parts(open);
-            mirror.Replay(parts);
+            mirror.Replay(parts, relayCapabilities);
             parts.Send(connection, Tick - 1);
         }
 

@@ -15,6 +15,8 @@ namespace Throng
             ownNonce = nonce;
         }
 
+        public LinkCapabilities RelayCapabilities { get; private set; }
+
         public static byte[] NewNonce()
         {
             var nonce = new byte[Messages.NonceSize];
@@ -22,7 +24,7 @@ namespace Throng
             return nonce;
         }
 
-        public void Start(Writer reply) => reply.Hello(ownNonce);
+        public void Start(Writer reply, LinkCapabilities own) => reply.Hello(own, ownNonce);
 
         /// <summary>Returns Attached, Detached, or no event while the handshake goes on.</summary>
         public CellEvent Take(ArraySegment<byte> message, Writer reply)
@@ -48,7 +50,7 @@ namespace Throng
         {
             uint version = r.Var();
             if (!r.Failed && version != Messages.Version) return Failed(Reason.Version, $"the relay speaks version {version}, not {Messages.Version}");
-            r.Var();
+            RelayCapabilities = (LinkCapabilities)r.Var();
             r.Require(relayNonce == null);
             relayNonce = r.Take(Messages.NonceSize).ToArray();
             if (!r.Failed) reply.Proof(Mac("cell"));

@@ -29,9 +29,11 @@ namespace Throng
     {
         public readonly Dictionary<uint, MirroredObject> Objects = new Dictionary<uint, MirroredObject>();
         public readonly Dictionary<string, uint> Names = new Dictionary<string, uint>();
+        public readonly SortedDictionary<uint, string> Layouts = new SortedDictionary<uint, string>();
         public readonly Dictionary<Setting, float> Tuning = new Dictionary<Setting, float>();
         public readonly Writer Subscription = new Writer(), Format = new Writer();
 
+        readonly Dictionary<uint, int> aliveByType = new Dictionary<uint, int>();
         readonly List<MirroredObject> changed = new List<MirroredObject>();
         readonly Dictionary<ulong, BufferedCall> buffered = new Dictionary<ulong, BufferedCall>();
         long bufferedSoFar;
@@ -63,6 +65,19 @@ namespace Throng
             spec.LeaveData = Copy(spec.LeaveData);
             spec.State = Copy(spec.State);
             Objects.Add(spec.Id, new MirroredObject { Spec = spec });
+            aliveByType[spec.Type] = CountAlive(spec.Type) + 1;
+        }
+
+        public void Destroy(MirroredObject o)
+        {
+            Objects.Remove(o.Spec.Id);
+            if (--aliveByType[o.Spec.Type] == 0) aliveByType.Remove(o.Spec.Type);
+        }
+
+        public int CountAlive(uint type)
+        {
+            int count;
+            return aliveByType.TryGetValue(type, out count) ? count : 0;
         }
 
         /// <summary>Keeps a state for WriteStates, so that the latest wins however many ticks are merged.</summary>
@@ -138,13 +153,15 @@ namespace Throng
 
         public void RemoveBuffered(MirroredObject o, uint name, uint room) => (o == null ? buffered : o.Buffered)?.Remove(Key(o, name, room));
 
-        public void Replay(Parts parts)
+        public void Replay(Parts parts, LinkCapabilities relay)
         {
             Writer w = parts.Open;
             SkipStates();
             w.Rest(Subscription.Written).Rest(Format.Written);
             foreach (var setting in Tuning) w.Tune(0, setting.Key, setting.Value);
             foreach (var name in Names.OrderBy(entry => entry.Value)) w.Name(name.Value, name.Key);
+            if ((relay & LinkCapabilities.Layouts) != 0)
+                foreach (var layout in Layouts) w.Layout(layout.Key, layout.Value);
             foreach (MirroredObject o in Objects.Values) Replay(parts, o);
             Replay(parts, 0, buffered);
         }

@@ -6,6 +6,7 @@ namespace Throng
     {
         Hello = 1, Proof, EndTick, Accept, Refuse, Kick, Spawn, State, Destroy, Owner, OwnerState, Name, Call, Unbuffer,
         Focus, Tune, PlayerRoom, ObjectRoom, Member, Share, Hide, Importance, Resync, Subscribe, Send, Format, Transfer, ZoneCall,
+        Layout,
     }
 
     enum RelayMessage
@@ -13,6 +14,9 @@ namespace Throng
         Challenge = 1, Attached, Close, Join, Ready, Leave, Name, Input, Packet, Stats, Enter, Exit, Density, Governor,
         Warning, TransferFailed, ZoneCall,
     }
+
+    [FlagsAttribute]
+    enum LinkCapabilities { None = 0, Layouts = 1 }
 
     enum FocusKind { None, Object, Point }
 
@@ -22,8 +26,8 @@ namespace Throng
         public const uint Version = 1;
         public const int NonceSize = 16;
 
-        public static void Hello(this Writer w, ArraySegment<byte> nonce) =>
-            w.Begin(CellMessage.Hello).Rest("THRG").Var(Version).Var(0).Rest(nonce).End();
+        public static void Hello(this Writer w, LinkCapabilities capabilities, ArraySegment<byte> nonce) =>
+            w.Begin(CellMessage.Hello).Rest("THRG").Var(Version).Var((uint)capabilities).Rest(nonce).End();
 
         public static void Proof(this Writer w, ArraySegment<byte> mac) => w.Begin(CellMessage.Proof).Bytes(mac).End();
 
@@ -95,5 +99,7 @@ namespace Throng
 
         public static void ZoneCall(this Writer w, string zone, string name, ArraySegment<byte> payload) =>
             w.Begin(CellMessage.ZoneCall).Text(zone).Text(name).Rest(payload).End();
+
+        public static void Layout(this Writer w, uint type, string text) => w.Begin(CellMessage.Layout).Var(type).Rest(text).End();
     }
 }
