@@ -27,6 +27,7 @@ type Link struct {
 	closed bool
 
 	conn    *connection // the one whose events are being polled, or nil
+	plain   bool        // that relay's players are
 	players map[PlayerID]*player
 	unread  []byte     // what Poll has not yet parsed of batch
 	batch   []byte     // whole messages taken from conn
@@ -34,6 +35,7 @@ type Link struct {
 	event   wire.Event
 
 	world   world
+	history history
 	tick    Tick      // the one being built
 	touched bool      // it has changes, so what follows is not a whole tick
 	held    int       // ended ticks that wait for the link

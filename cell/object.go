@@ -45,6 +45,7 @@ func (l *Link) Spawn(o Object) error {
 		id: o.ID, at: o.Position, state: bytes.Clone(o.State), serial: l.world.nextSerial(),
 		kind: o.Type, scope: o.Scope, room: o.Room, data: bytes.Clone(o.Data), leave: bytes.Clone(o.LeaveData),
 	}
+	l.remember(l.world.objects[o.ID])
 	return nil
 }
 
@@ -60,6 +61,7 @@ func (l *Link) SetState(id ObjectID, at Position, state []byte) error {
 	}
 	o.at, o.state = at, append(o.state[:0], state...)
 	l.markDirty(o, dirtyState)
+	l.remember(o)
 	return nil
 }
 

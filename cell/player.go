@@ -2,6 +2,7 @@ package cell
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/throng-relay/throng/internal/wire"
 )
@@ -9,6 +10,7 @@ import (
 type player struct {
 	names  []string // of its inputs
 	groups []GroupID
+	rtt    time.Duration
 }
 
 // Accept answers EventJoin, within 30 s. The player gets data, of at most 16 KiB.

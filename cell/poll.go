@@ -56,6 +56,7 @@ func (l *Link) adopt(event *Event) bool {
 	select {
 	case a := <-l.dialer.arrivals:
 		if *event, l.conn = a.event, a.conn; l.conn != nil {
+			l.plain = a.event.Plain
 			l.replay()
 		}
 		return true
@@ -98,7 +99,11 @@ func (l *Link) track(e *wire.Event) error {
 	p := l.players[e.Player]
 	switch e.Kind {
 	case wire.EventJoin:
-		l.players[e.Player] = &player{}
+		l.players[e.Player] = &player{rtt: time.Duration(e.RTTMS) * time.Millisecond}
+	case wire.EventStats:
+		if p != nil {
+			p.rtt = time.Duration(e.RTTMS) * time.Millisecond
+		}
 	case wire.EventLeave:
 		delete(l.players, e.Player)
 	case wire.EventName:

@@ -26,6 +26,7 @@ func (l *Link) Tick() Tick { return l.tick }
 // spreads its states over several. If all else passes 64 MiB, the link detaches with
 // ReasonTooSlow and starts again.
 func (l *Link) EndTick() {
+	l.history.endTick()
 	l.tick++
 	l.touched = false
 	if l.sending {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/throng-relay/throng/internal/timeline"
 	"github.com/throng-relay/throng/internal/wire"
 )
 
@@ -26,6 +27,8 @@ type object struct {
 	at    Position
 	state []byte
 	dirty dirtiness // unless it is 0, the object is in Link.dirty
+
+	past *timeline.Track // nil with no history
 
 	serial                  uint64
 	kind                    uint32

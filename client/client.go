@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"github.com/throng-relay/throng/internal/enet"
+	"github.com/throng-relay/throng/internal/layout"
 	"github.com/throng-relay/throng/internal/polled"
 	"github.com/throng-relay/throng/internal/wire"
 )
@@ -86,6 +87,11 @@ type Options struct {
 	// Redial, if not 0, is for how long the client tries to join again when its session is lost, as in a relay's
 	// restart. See EventRedial.
 	Redial time.Duration
+	// Interpolate keeps the latest 32 states of each object in view, for Sample.
+	Interpolate bool
+	// Extrapolate, of at most 250 ms, is for how long Sample lets an object move on when its states run out. If none
+	// comes, the object returns to its last state as fast, so one that stops overshoots.
+	Extrapolate time.Duration
 }
 
 // Stats are a client's measurements, since Dial.
@@ -113,6 +119,9 @@ type Client struct {
 	event   Event   // the one that Poll lends
 	notices []Event // due before any more packets
 	world   world
+
+	layouts    map[uint32]*layout.Layout // by type, from SetLayout
+	wantsPings bool
 
 	id        PlayerID
 	joined    bool
@@ -142,7 +151,7 @@ func Dial(address string, options Options) (*Client, error) {
 	} else if socket, err = polled.Open(relay.Addr()); err != nil {
 		return nil, err
 	}
-	c, now := &Client{options: options, network: newNetwork(socket, options.MTU)}, time.Now()
+	c, now := &Client{options: options, wantsPings: options.Interpolate, network: newNetwork(socket, options.MTU)}, time.Now()
 	hello := wire.Hello{Purpose: wire.PurposeJoin, Token: []byte(options.Token), Data: bytes.Clone(options.Data)}
 	c.first = *newSession(&c.network, &destination{address: relay}, hello, now)
 	c.session, c.redial.address, c.redial.data = &c.first, address, hello.Data
@@ -157,6 +166,8 @@ func (o *Options) check() error {
 		return fmt.Errorf("%w: Data is %d bytes; the most is %d", ErrTooLarge, len(o.Data), wire.MaxData)
 	case len(o.Token) > wire.MaxToken:
 		return fmt.Errorf("%w: Token is %d bytes; the most is %d", ErrTooLarge, len(o.Token), wire.MaxToken)
+	case o.Extrapolate < 0 || o.Extrapolate > maxExtrapolate:
+		return fmt.Errorf("%w: Extrapolate is %v; give 0 to %v", ErrInvalid, o.Extrapolate, maxExtrapolate)
 	case o.MTU != 0 && (o.MTU < enet.MinMTU || o.MTU > enet.MaxDatagram):
 		return fmt.Errorf("%w: MTU is %d; give 0, or %d to %d", ErrInvalid, o.MTU, enet.MinMTU, enet.MaxDatagram)
 	}
@@ -165,9 +176,6 @@ func (o *Options) check() error {
 
 // ID returns the id of the latest EventJoined, or 0 before the first.
 func (c *Client) ID() PlayerID { return c.id }
-
-// Tick estimates the cell's tick: the newest one heard, plus those that should have passed since.
-func (c *Client) Tick() Tick { return c.world.clock.estimate(time.Now()) }
 
 // Radius returns how far the relay lets the player see now, or 0 for no limit.
 func (c *Client) Radius() float32 { return c.world.radius }

@@ -44,7 +44,7 @@ func (c *connection) advance(now time.Time) {
 	}
 	s.attempts++
 	c.attempt = s.attempts
-	hello := wire.Hello{Capabilities: wire.PlayerDeltas, Purpose: c.purpose, Attempt: c.attempt, Secret: s.hello.Secret, Ticket: c.ticket}
+	hello := wire.Hello{Capabilities: wire.PlayerDeltas | wire.PlayerTime, Purpose: c.purpose, Attempt: c.attempt, Secret: s.hello.Secret, Ticket: c.ticket}
 	if c.purpose == wire.PurposeJoin {
 		hello.Token, hello.Data = s.hello.Token, s.hello.Data
 	}

@@ -24,15 +24,18 @@ func (c *Client) applyToSession(r *wire.Record, now time.Time) error {
 	case wire.RecordConfirm:
 		return s.outbox.confirm(r.Received)
 	case wire.RecordSettings:
-		c.world.radius, c.world.clock.interval = r.Radius, time.Duration(r.TickUS)*time.Microsecond
-		c.event = Event{Kind: EventSettings, Radius: r.Radius, Sendrate: r.Sendrate, TickInterval: c.world.clock.interval}
+		interval := time.Duration(r.TickUS) * time.Microsecond
+		c.world.radius = r.Radius
+		c.world.clock.SetInterval(interval, now)
+		c.world.clock.SetSendrate(float64(r.Sendrate))
+		c.event = Event{Kind: EventSettings, Radius: r.Radius, Sendrate: r.Sendrate, TickInterval: interval}
 	case wire.RecordName:
 		if c.world.names == nil {
 			c.world.names = map[uint32]string{}
 		}
 		c.world.names[r.Name] = string(r.Text)
 	case wire.RecordLayout:
-		return c.world.deltas.decoder.Define(r.Layout, string(r.Text))
+		return c.defineLayout(r)
 	case wire.RecordReset:
 		c.reset(r)
 	case wire.RecordPortal:
@@ -48,6 +51,7 @@ func (c *Client) welcome(r *wire.Record, now time.Time) {
 	first := c.id == 0 || c.redial.attempts > 0 // a newcomer that a full relay passed on has no world to forget
 	c.id, c.maxInput = r.Player, int(min(r.MaxInput, wire.MaxPayload))
 	c.joined, c.joinedAt, c.owesReady, c.redial.attempts = true, now, true, 0
+	c.startClock(now)
 	if r.TimeoutMS > 0 {
 		c.session.timeout = time.Duration(r.TimeoutMS) * time.Millisecond
 	}
@@ -63,6 +67,7 @@ func (c *Client) welcome(r *wire.Record, now time.Time) {
 func (c *Client) reset(r *wire.Record) {
 	w := &c.world
 	w.objects, w.names, w.deltas, w.epoch = table{}, nil, deltas{}, r.Epoch
+	w.playback = playback{render: w.playback.render}
 	c.session.request(wire.PacketStream, &wire.Request{Kind: wire.RequestEpoch, Epoch: r.Epoch})
 	c.event = Event{Kind: EventReset}
 	if r.Cause == wire.ResetCellLost {

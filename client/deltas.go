@@ -30,7 +30,7 @@ func (c *Client) openDeltas(packet []byte, now time.Time) error {
 		return err
 	}
 	d.unread, d.tick = decoded, header.Tick
-	c.world.clock.hear(header.Tick, now)
+	c.world.clock.hear(wire.PacketDeltas, header.Tick, now)
 	if decoded.Complete {
 		d.receipts.Add(header, now)
 	}

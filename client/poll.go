@@ -33,6 +33,12 @@ func (c *Client) poll(yield func(*Event) bool) {
 	if c.closed {
 		return
 	}
+	if game := yield; c.options.Interpolate {
+		yield = func(e *Event) bool {
+			c.world.playback.record(e, &c.world.clock)
+			return game(e)
+		}
+	}
 	memory.PrefetchSlice(c.world.objects.entries)
 	c.session.prefetch()
 	now := time.Now()
@@ -48,6 +54,7 @@ func (c *Client) poll(yield func(*Event) bool) {
 	if listening {
 		c.drain(now, yield)
 	}
+	c.keepTime(now)
 	c.Flush()
 }
 
@@ -126,6 +133,12 @@ func (c *Client) openPacket(in *inbox, now time.Time) {
 		}
 		return
 	}
+	if packet[0] == wire.PacketPong {
+		if err := c.takePong(packet, now); err != nil {
+			c.violate(err)
+		}
+		return
+	}
 	var err error
 	in.kind, in.tick, in.unread, err = wire.ParseHeader(packet)
 	if err != nil {
@@ -133,7 +146,7 @@ func (c *Client) openPacket(in *inbox, now time.Time) {
 		return
 	}
 	if in.kind < wire.PacketStates || in.kind-wire.PacketStates == c.world.epoch {
-		c.world.clock.hear(in.tick, now)
+		c.world.clock.hear(in.kind, in.tick, now)
 	}
 }
 
@@ -209,6 +222,9 @@ func (c *Client) Wait(timeout time.Duration) {
 	at := earlier(c.session.deadline(now.Add(timeout), now), c.redial.deadline())
 	if c.wantsReady() {
 		at = earlier(at, c.joinedAt.Add(readyHold))
+	}
+	if c.joined {
+		at = earlier(at, c.world.clock.NextPing(c.wantsPings, now))
 	}
 	if p := c.portal; p != nil {
 		if at = p.deadline(at, now); !p.welcomedAt.IsZero() {

@@ -41,6 +41,8 @@ type session struct {
 	heardAt  time.Time
 	timeout  time.Duration
 
+	capabilities uint32 // the relay's
+
 	receivingAt time.Time
 	inbox       inbox
 	received    uint32 // Stream packets
@@ -155,6 +157,7 @@ func (s *session) attach(c *connection, packet []byte) error {
 	if s.redirect != nil && s.redirect.attempt != 0 && s.redirect.attempt <= c.attempt {
 		s.redirect = nil
 	}
+	s.capabilities = a.Capabilities
 	s.live, s.attached, c.skip = c, true, s.received-a.From
 	for packet := range s.outbox.unconfirmed.all() {
 		c.peer.Send(transport.Reliable, packet)

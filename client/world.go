@@ -9,34 +9,13 @@ import (
 
 // world is what the relay has told the player, as far as the game has polled it.
 type world struct {
-	objects table
-	names   map[uint32]string
-	epoch   uint8
-	radius  float32
-	clock   clock
-	deltas  deltas
-}
-
-// clock follows the cell's ticks.
-type clock struct {
-	newest   Tick
-	heardAt  time.Time
-	interval time.Duration
-	// settled is set once the cell's world streams. Until then a tick may be that of the cell before.
-	settled bool
-}
-
-func (c *clock) hear(tick Tick, now time.Time) {
-	if tick.After(c.newest) || !c.settled && tick != c.newest {
-		c.newest, c.heardAt = tick, now
-	}
-}
-
-func (c *clock) estimate(now time.Time) Tick {
-	if c.interval == 0 || c.heardAt.IsZero() {
-		return c.newest
-	}
-	return c.newest + Tick(now.Sub(c.heardAt)/c.interval)
+	objects  table
+	names    map[uint32]string
+	epoch    uint8
+	radius   float32
+	clock    clock
+	playback playback
+	deltas   deltas
 }
 
 // yieldStates goes through a States packet. It is the hot path.
@@ -101,6 +80,9 @@ func (c *Client) applyNextRecord(in *inbox, now time.Time) bool {
 
 func (c *Client) applyCall(r *wire.Record, in *inbox) error {
 	name, named := c.world.names[r.Name]
+	if name == wire.TeleportName {
+		return c.teleport(r)
+	}
 	if named {
 		c.event = Event{Kind: EventCall, Name: name, Object: r.Object, Payload: r.Payload, Tick: in.tick}
 	} else if in.kind == wire.PacketStream { // a loose call may have been overtaken by a Reset
@@ -125,7 +107,11 @@ func (c *Client) applyToObject(r *wire.Record, tick Tick) error {
 	o, index := c.world.objects.find(r.Slot)
 	e := &c.event
 	if r.Kind == wire.RecordState {
-		if tick -= Tick(r.Age); o == nil || !o.takes(tick) {
+		tick -= Tick(r.Age)
+		if o != nil && o.key&inView != 0 && r.Age > 0 && !o.tick.After(tick) {
+			c.world.playback.rest(index, tick, r.State, &c.world.clock)
+		}
+		if o == nil || !o.takes(tick) {
 			if o == nil || o.tick != tick { // it is normal for the last state to come both ways
 				c.network.stats.StaleStates++
 			}

@@ -26,7 +26,8 @@ type following struct {
 	ticks   uint64        // the origin's feed
 	offset  atomic.Uint64 // how much of it the engine has been given
 	heardAt atomic.Int64
-	link    net.Conn // to the engine
+	rtt     atomic.Int64 // to the origin
+	link    net.Conn     // to the engine
 	end     context.CancelCauseFunc
 }
 
@@ -152,7 +153,11 @@ func (f *following) readEvents() {
 func (f *following) watch(ctx context.Context) {
 	n := f.node
 	for pause(ctx, beat) {
+		askedAt := time.Now()
 		reply, err := f.status(ctx, statusRequest{NeedIDs: n.engine.IDsLeft() < idBlock/4})
+		if err == nil {
+			f.measure(time.Since(askedAt))
+		}
 		switch {
 		case reply.CellLost && f.offset.Load() >= reply.End:
 			f.end(errCellLost)
@@ -164,6 +169,22 @@ func (f *following) watch(ctx context.Context) {
 			n.engine.UseIDs(reply.FirstID, idBlock)
 		}
 	}
+}
+
+// measure lets the round trip fall at once and rise slowly, since a busy origin answers late.
+func (f *following) measure(rtt time.Duration) {
+	if before := time.Duration(f.rtt.Load()); before > 0 && rtt > before {
+		rtt = before + min(rtt-before, before+time.Millisecond)/8
+	}
+	f.rtt.Store(int64(rtt))
+}
+
+// OriginRTT implements engine.Cluster.
+func (n *Node) OriginRTT() time.Duration {
+	if f := n.edge.current.Load(); f != nil {
+		return time.Duration(f.rtt.Load())
+	}
+	return 0
 }
 
 func (f *following) status(ctx context.Context, request statusRequest) (statusReply, error) {

@@ -69,6 +69,7 @@ func (l *loop) round(ticks *celllink.Batch, now time.Time) error {
 // prepare lists the players that need a turn, and readies what their turns share.
 func (l *loop) prepare(now time.Time) {
 	w, woken, at := l.cell.World, l.rounds.fanOut.begin(), l.clock.Since(now)
+	beacon := l.cell.TakeBeacon()
 	l.shared.Alarm.Clear()
 	for i, p := range l.roster.Players() {
 		if i%playersPerYield == playersPerYield-1 {
@@ -76,7 +77,7 @@ func (l *loop) prepare(now time.Time) {
 		}
 		v := p.Session.Viewer()
 		p.InRound = v != nil && w.Prepare(v)
-		if p.InRound || p.FlushWanted || p.Session.Due(at) {
+		if p.InRound || beacon || p.FlushWanted || p.Session.Due(at) {
 			woken = append(woken, p)
 		}
 	}

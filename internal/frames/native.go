@@ -15,6 +15,7 @@ const headerSize = 1 + wire.MaxVar
 type Stream struct {
 	Epoch       uint8
 	TakesDeltas bool // set before the first turn
+	TakesTime   bool // set with it
 
 	deltas   deltaStream
 	settings settings
@@ -29,7 +30,7 @@ type settings struct {
 // Reset starts the next epoch.
 func (s *Stream) Reset() {
 	sequence := s.deltas.baselines.sequence
-	*s = Stream{Epoch: (s.Epoch + 1) % wire.Epochs, TakesDeltas: s.TakesDeltas}
+	*s = Stream{Epoch: (s.Epoch + 1) % wire.Epochs, TakesDeltas: s.TakesDeltas, TakesTime: s.TakesTime}
 	s.deltas.baselines.sequence = sequence
 }
 
@@ -129,6 +130,9 @@ func (w *Writer) addCall(s *Stream, item world.Item, congested bool) {
 		s.names = append(s.names, make([]bool, missing)...)
 	}
 	if !s.names[call.Name] {
+		if !s.TakesTime && w.source.World.Name(call.Name) == wire.TeleportName {
+			return
+		}
 		s.names[call.Name] = true
 		w.Record(wire.Record{Kind: wire.RecordName, Name: call.Name, Text: []byte(w.source.World.Name(call.Name))})
 	}

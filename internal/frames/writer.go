@@ -11,6 +11,7 @@ type Source struct {
 	World  *world.World
 	States *States
 	Format Format
+	Beat   Beat
 	TickUS uint32 // the cell's interval, as players are told it
 	Deltas bool   // sync.deltas
 }

@@ -39,7 +39,7 @@ func (r *Replica) Apply(batch *celllink.Batch, players Players, yield func()) er
 	if gap := r.Clock.Observe(batch.At, r.World.Tick()); gap > 0 {
 		r.monitor.TickInterval.Observe(gap.Seconds())
 	}
-	r.TickUS = r.Clock.TickUS()
+	r.noteBeat(batch.At)
 	return nil
 }
 

@@ -22,6 +22,8 @@ type Cluster interface {
 	CellLost()
 	// CallZone queues a call to another zone's cell.
 	CallZone(zone, name string, payload []byte) error
+	// OriginRTT returns an edge's round trip to its origin.
+	OriginRTT() time.Duration
 }
 
 // A Replica outlives its cells, and is empty between them.
@@ -48,6 +50,7 @@ type cellState struct {
 	Views bool // the cell has asked for Enter and Exit
 
 	ticking   bool
+	beacon    bool // the round must wake every player
 	density   time.Duration
 	densityAt time.Time
 	tuned     map[world.Setting]float32

@@ -1,6 +1,8 @@
 package session
 
 import (
+	"time"
+
 	"github.com/throng-relay/throng/internal/celllink"
 	"github.com/throng-relay/throng/internal/frames"
 	"github.com/throng-relay/throng/internal/transport"
@@ -14,6 +16,7 @@ type native struct {
 	shares  uint32 // the capabilities that both ends have
 	told    frames.Stream
 	log     resumeLog
+	clock   timekeeper
 
 	requests   requests
 	toldCount  uint32 // Stream packets from the player that it has been told we have
@@ -31,10 +34,12 @@ func (n *native) Send(channel uint8, mode transport.Mode, packet []byte) {
 func (n *native) negotiate(capabilities uint32) {
 	n.shares = capabilities & wire.PlayerCapabilities
 	n.told.TakesDeltas = n.shares&wire.PlayerDeltas != 0
+	n.told.TakesTime = n.shares&wire.PlayerTime != 0
 }
 
 func (n *native) attach() {
 	s := n.session
+	n.clock.owed = true
 	s.conn.Send(0, transport.Reliable, wire.AppendAttached(nil, wire.Attached{Capabilities: wire.PlayerCapabilities, From: n.log.first(), Received: n.requests.received}))
 	for packet := range n.log.all() {
 		s.conn.Send(0, transport.Reliable, packet)
@@ -46,6 +51,7 @@ func (n *native) introduce() {}
 func (n *native) accept(data []byte) (ready bool) {
 	s := n.session
 	s.in.open, n.requests.namesTold, n.requests.ready = true, 0, false
+	n.clock.owed = true
 	players := &s.shared.Players
 	n.sendRecord(&wire.Record{Kind: wire.RecordWelcome, Player: s.in.id, TimeoutMS: uint32(players.Timeout.Milliseconds()), MaxInput: uint32(players.MaxMessage), Data: data})
 	return false
@@ -72,14 +78,24 @@ func (n *native) write(t *Turn, update *world.Update, review bool) {
 		n.log.trim()
 		n.confirm(w)
 	}
+	s.answerBy = time.Time{}
+	beacon := n.beaconDue(t.Now)
 	if update != nil {
 		w.NativeItems(&n.told, s.viewer, update.Items, s.link.Congested)
+	} else if beacon { // the interval may be news
+		w.NativeItems(&n.told, s.viewer, nil, false)
 	}
 	w.EndPacket()
 	s.conn.Flush(&t.scratch, t.Now)
 	if update != nil {
 		w.NativeStates(&n.told, s.viewer, update.States, s.conn, &t.scratch)
 		s.link.Saving = n.told.Saving()
+	}
+	if beacon && (update == nil || len(update.States) == 0) {
+		n.sendBeacon(t)
+	}
+	if n.clock.pinged {
+		n.sendPong(t)
 	}
 }
 

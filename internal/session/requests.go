@@ -46,7 +46,9 @@ func (n *native) receive(_ uint8, _ transport.Mode, packet []byte, now time.Time
 			in.fail(wire.ReasonFromError(err))
 		case request.Kind == wire.RequestReceived && n.told.TakesDeltas:
 			n.told.Confirm(request.Sequence, request.Missing)
-		case request.Kind == wire.RequestReceived, !reliable && request.Kind != wire.RequestInput:
+		case request.Kind == wire.RequestPing && n.told.TakesTime:
+			n.ping(request.Stamp, now)
+		case request.Kind == wire.RequestReceived, request.Kind == wire.RequestPing, !reliable && request.Kind != wire.RequestInput:
 			in.fail(wire.ReasonProtocolError)
 		case in.allow(len(request.Payload), reliable, now):
 			n.request(&request, reliable, now)

@@ -84,6 +84,7 @@ type Session struct {
 	link      world.Link    // as of its last turn
 	maxPacket int
 	reviewAt  time.Time
+	answerBy  time.Time     // unless it is zero, the dialect needs a turn by then; under the connection's lock
 	excused   time.Duration // of the relay's lost time
 	allowance int           // of its backlog: what it has been sent of the world
 	confirmed uint64        // it has all that the rounds before this one told it
@@ -247,6 +248,9 @@ func (s *Session) Packet(channel uint8, mode transport.Mode, packet []byte, now 
 
 // Reschedule implements transport.Handler.
 func (s *Session) Reschedule(deadline time.Time) {
+	if !s.answerBy.IsZero() && s.answerBy.Before(deadline) {
+		deadline = s.answerBy
+	}
 	if s.in.failed {
 		deadline = time.Time{}
 	}

@@ -6,7 +6,7 @@ const (
 	PlayerDeltas = 1 << 0
 
 	// PlayerCapabilities are all that this release knows.
-	PlayerCapabilities = PlayerDeltas
+	PlayerCapabilities = PlayerDeltas | PlayerTime
 )
 
 // The capability bits of the cell's Hello and of Challenge.
@@ -15,7 +15,7 @@ const (
 	CellLayouts = 1 << 0
 
 	// CellCapabilities are all that this release knows.
-	CellCapabilities = CellLayouts
+	CellCapabilities = CellLayouts | CellTime
 )
 
 const (

@@ -19,6 +19,7 @@ type Request struct {
 	Epoch uint8
 	Name  uint32 // an id; RequestName has its text in Text
 	Tick  Tick
+	Stamp uint32
 
 	// Sequence is that of the newest Deltas packet that the player holds. Bit n of Missing is set if it lacks the one
 	// n+1 before that.
@@ -65,6 +66,8 @@ func (r *Request) code(c *codec) {
 	case RequestReceived:
 		number(c, &r.Sequence)
 		number(c, &r.Missing)
+	case RequestPing:
+		number(c, &r.Stamp)
 	default:
 		c.unknown(uint8(r.Kind))
 	}
