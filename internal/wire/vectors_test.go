@@ -29,7 +29,8 @@ func must[T any](v T, err error) T {
 
 func readVectors() (vectors []vector) {
 	files := slices.Concat(must(os.ReadFile("../../testdata/vectors.txt")), must(os.ReadFile("../../testdata/deltas.txt")),
-		must(os.ReadFile("../../testdata/interest.txt")), must(os.ReadFile("../../testdata/sealed-portal.txt")))
+		must(os.ReadFile("../../testdata/interest.txt")), must(os.ReadFile("../../testdata/sealed-portal.txt")),
+		must(os.ReadFile("../../testdata/time.txt")))
 	for line := range strings.Lines(string(files)) {
 		words := strings.Fields(line)
 		if len(words) == 0 || words[0][0] == '#' || slices.Contains([]string{"start", "define", "deltas", "confirm"}, words[0]) {
@@ -114,6 +115,9 @@ func recodePacket(name string, b []byte) (message any, again []byte, err error) 
 		h := new(Hello)
 		err := ParseHello(b, h)
 		return h, AppendHello(nil, h), err
+	case name == "pong":
+		p, err := ParsePong(b)
+		return &p, AppendPong(nil, p), err
 	case name == "attached":
 		a, err := ParseAttached(b)
 		return &a, AppendAttached(nil, a), err
