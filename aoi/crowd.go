@@ -12,6 +12,7 @@ import (
 type Crowd struct {
 	members, spare []member
 	bounds         []bounds // node n has children 2n+1 and 2n+2, each with half of its members
+	most           []Traits // by node, once it is weighed
 	keys           []uint64
 }
 

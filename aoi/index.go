@@ -70,10 +70,22 @@ func (ix *Index) Move(item *Item, to Point, slack float32) {
 	}
 }
 
+// MoveWide is Move for an item that watchers must find from extent beyond their radius. It was inserted with the sum of
+// its slack and that extent. No search grows for it, since items of each width have squares of their own.
+func (ix *Index) MoveWide(item *Item, to Point, slack, extent float32) {
+	if core := (disc{item.loose.x, item.loose.y, item.loose.radius - extent}); !core.holds(to) {
+		ix.rebox(item, disc{to.X, to.Y, slack + extent})
+	}
+}
+
 func (ix *Index) replace(item *Item, to Point, slack float32) {
+	ix.rebox(item, item.loose.following(to, slack))
+}
+
+func (ix *Index) rebox(item *Item, loose disc) {
 	before := item.loose
 	ix.Remove(*item)
-	item.loose = before.following(to, slack)
+	item.loose = loose
 	*item = ix.place(*item, &before)
 }
 

@@ -2,9 +2,9 @@ package world
 
 import (
 	"cmp"
-	"math/bits"
 	"slices"
 
+	"github.com/throng-relay/throng/internal/pick"
 	"github.com/throng-relay/throng/internal/wire"
 )
 
@@ -12,10 +12,13 @@ import (
 const resumeEvery = 8
 
 // addCandidates makes entries of the objects that may have to enter the view. When they are more than the budgets allow,
-// it takes the lowest slots, and looks for the others again in later rounds.
+// it takes the oldest, and looks for the others again in later rounds.
 func (u *Update) addCandidates() {
 	v, w := u.v, u.w
 	slots := v.watcher.Arrivals(append(u.arrivals[:0], v.offers...))
+	for _, other := range v.others {
+		slots = other.watcher.Arrivals(slots)
+	}
 	if len(w.notedRooms) > 0 {
 		slots = append(slots, v.room.offers...)
 	}
@@ -30,11 +33,14 @@ func (u *Update) addCandidates() {
 	if v.deferred && !u.link.Congested && (w.fanOutPool.left.Load() > 0 || (w.round+uint64(v.ID))%resumeEvery == 0) {
 		fresh := len(slots)
 		slots = v.watcher.Candidates(u.appendPinned(slots))
-		slots = slots[:fresh+len(slices.DeleteFunc(slots[fresh:], func(slot uint32) bool { return slot < v.resumeSlot }))]
+		for _, other := range v.others {
+			slots = other.watcher.Candidates(slots)
+		}
+		slots = slots[:fresh+len(slices.DeleteFunc(slots[fresh:], func(slot uint32) bool { return w.births[slot] < v.resumeBirth }))]
 		v.deferred = false
 	}
 	slots = u.withoutEntries(slots)
-	if len(slots) > w.budgets.minArrivals {
+	if len(slots) > w.budgets.minArrivals || len(slots) > 0 && w.traits.linked > 0 {
 		slots = u.withinBudget(slots)
 	}
 	u.arrivals = slots
@@ -54,7 +60,8 @@ func (u *Update) appendPinned(slots []uint32) []uint32 {
 }
 
 func (u *Update) entryUnits(slot uint32) int {
-	return 1 + (len(u.w.objects[slot].Data)+u.w.stateSize(wire.Slot(slot)))/unitBytes
+	o := u.w.objects[slot]
+	return 1 + o.load + (len(o.Data)+u.w.stateSize(wire.Slot(slot)))/unitBytes
 }
 
 // withinBudget returns those of the slots that become entries in this round.
@@ -71,19 +78,22 @@ func (u *Update) withinBudget(slots []uint32) []uint32 {
 		}
 	}
 	if used > allowance {
-		return u.lowestSlots(slots, allowance)
+		return u.oldest(slots, allowance)
 	}
 	u.w.fanOutPool.giveBack(min(allowance-used, extra))
 	return slots
 }
 
-// lowestSlots defers all past the allowance, except for the viewer's own few objects and those with + calls.
-func (u *Update) lowestSlots(slots []uint32, allowance int) []uint32 {
-	v := u.v
+// oldest defers all past the allowance, except for the viewer's own few objects and those with + calls.
+func (u *Update) oldest(slots []uint32, allowance int) []uint32 {
+	v, births := u.v, u.keys[:0]
 	for _, slot := range slots {
-		u.marks.add(slot)
+		if !u.marks.has(slot) {
+			u.marks.add(slot)
+			births = append(births, u.w.births[slot])
+		}
 	}
-	slots = slots[:0]
+	u.keys, slots = births, slots[:0]
 	take := func(slot wire.Slot) {
 		if u.marks.has(uint32(slot)) {
 			u.marks.remove(uint32(slot))
@@ -99,17 +109,20 @@ func (u *Update) lowestSlots(slots []uint32, allowance int) []uint32 {
 		take(slot)
 	}
 	defer clear(u.marks)
-	for i := range u.marks {
-		for u.marks[i] != 0 {
-			slot := uint32(i*64 + bits.TrailingZeros64(u.marks[i]))
-			if allowance <= 0 {
-				if !v.deferred || slot < v.resumeSlot {
-					v.deferred, v.resumeSlot = true, slot
-				}
-				return slots
-			}
+	enough := min(len(slots)+allowance+1, len(births))
+	pick.Smallest(births, enough)
+	slices.Sort(births[:enough])
+	for _, birth := range births[:enough] {
+		switch slot := uint32(birth % wire.MaxSlots); {
+		case !u.marks.has(slot):
+		case allowance > 0:
 			allowance -= u.entryUnits(slot)
-			take(wire.Slot(slot))
+			slots = append(slots, slot)
+		default:
+			if !v.deferred || birth < v.resumeBirth {
+				v.deferred, v.resumeBirth = true, birth
+			}
+			return slots
 		}
 	}
 	return slots
@@ -151,8 +164,12 @@ func (u *Update) withoutEntries(slots []uint32) []uint32 {
 	return slots
 }
 
+func (v *Viewer) search(slot wire.Slot) (int, bool) {
+	return slices.BinarySearchFunc(v.entries, slot, func(e entry, slot wire.Slot) int { return cmp.Compare(e.slot, slot) })
+}
+
 func (v *Viewer) entry(slot wire.Slot) *entry {
-	at, found := slices.BinarySearchFunc(v.entries, slot, func(e entry, slot wire.Slot) int { return cmp.Compare(e.slot, slot) })
+	at, found := v.search(slot)
 	if !found {
 		return nil
 	}

@@ -32,10 +32,9 @@ type area struct {
 }
 
 func (w *World) scheduleRank(v *Viewer) {
-	jump := v.limits.Radius * jumpShare
 	phase := time.Duration(float32(rankCycle) * scatter(uint32(v.ID)))
 	inTurn := v.rankStale && (w.now+w.interval-v.rankedAt >= rankEvery || (w.now+phase)/rankCycle != (v.rankedAt+phase)/rankCycle)
-	v.rankDue = inTurn || v.rulesDirty || v.focus.DistanceSquared(v.rankedOn) > jump*jump
+	v.rankDue = inTurn || v.rulesDirty || v.hasJumped(v.limits.Radius*jumpShare)
 	if !v.rankDue {
 		return
 	}
@@ -46,6 +45,10 @@ func (w *World) scheduleRank(v *Viewer) {
 	width := math.Ldexp(1, exponent)
 	middle := func(at float32) float32 { return float32((math.Floor(float64(at)/width) + 0.5) * width) }
 	v.room.areas[area{middle(v.focus.X), middle(v.focus.Y), float32(width)}] = struct{}{}
+	for _, other := range v.others {
+		v.room.areas[area{middle(other.focus.X), middle(other.focus.Y), float32(width)}] = struct{}{}
+	}
+	v.room.weigh = v.room.weigh || w.isWeighted(v)
 }
 
 // indexCrowds indexes the exact positions round the viewers that are due to be ranked. It is work that they share.
@@ -67,11 +70,15 @@ func (w *World) indexCrowds() {
 		}
 		for _, slot := range slots {
 			w.seen.remove(slot)
-			if w.bodies[slot].flags&(touched|hasHides) != 0 {
+			if w.bodies[slot].flags&(touched|hasHides|linked) != 0 {
 				w.ruled.add(slot)
 			}
 		}
 		r.crowd.Build(slots, func(slot uint32) aoi.Point { return w.bodies[slot].at })
+		if r.weigh {
+			r.crowd.Weigh(w.traitsOf)
+		}
+		r.weigh = false
 		clear(r.areas)
 		w.nearby = slots
 	}
@@ -100,9 +107,14 @@ func (u *Update) applyCap() {
 	}
 }
 
-// findNearest puts in keys the nearest objects that the cap applies to.
+// findNearest puts in keys the objects that rank first among those that the cap applies to.
 func (u *Update) findNearest() {
 	v, most, radius := u.v, u.v.limits.MaxVisible, u.v.limits.Radius*leaveFactor
+	if u.weighted {
+		u.foci = v.AppendFoci(u.foci[:0])
+		u.keys = v.room.crowd.Best(u.keys, u.foci, keepFactor*most, (*capRanking)(u))
+		return
+	}
 	for reach := lower(v.rankReach, radius); ; reach = radius {
 		u.keys = v.room.crowd.Nearest(u.keys, v.focus, reach, int(mostFactor*float64(most)), u.isOutsideCap)
 		if len(u.keys) >= keepFactor*most || reach == radius {
@@ -121,11 +133,19 @@ func (u *Update) contenders() int {
 	for i := range u.v.entries {
 		e := &u.v.entries[i]
 		u.rule(e)
-		if d2 := u.w.bodies[e.slot].at.DistanceSquared(u.v.focus); e.flags&pinned == 0 && u.wants(e, d2) && !u.isDead(e.slot) {
-			u.keys = append(u.keys, pick.Key(d2, uint32(e.slot)))
+		if d2 := u.distance2(e.slot); e.flags&pinned == 0 && u.wants(e, d2) && !u.isDead(e.slot) {
+			u.keys = append(u.keys, pick.Key(u.rank(e.slot, d2), uint32(e.slot)))
 		}
 	}
 	return len(u.keys)
+}
+
+// rank orders objects under the cap. Where nothing but one distance counts, that is its square.
+func (u *Update) rank(slot wire.Slot, d2 float32) float32 {
+	if u.weighted {
+		return u.weightedRank(slot)
+	}
+	return d2
 }
 
 func (u *Update) isDead(slot wire.Slot) bool {
@@ -148,7 +168,7 @@ func (u *Update) markView() {
 func (u *Update) isOutsideCap(slot uint32) bool {
 	if u.w.ruled.has(slot) {
 		o := u.w.objects[slot]
-		return o.deadSeq != 0 || o.rule(u.v) != ByDistance
+		return o.deadSeq != 0 || o.viewRule(u.v) != ByDistance
 	}
 	return u.skips.has(slot)
 }
@@ -168,6 +188,9 @@ func (u *Update) choose(more bool) {
 	}
 	u.install(keys)
 	v.crowded, v.rankDue, v.rankStale, v.rankedAt, v.rankedOn = binds, false, false, u.w.now, v.focus
+	for _, other := range v.others {
+		other.rankedOn = other.focus
+	}
 	v.pending = !binds // its watcher must search again
 }
 
@@ -177,18 +200,22 @@ const newcomer = 1 << 31
 
 // eligible turns keys into those that may enter, and all in view that are no further than the last.
 func (u *Update) eligible() []uint64 {
-	keys, kept, last := u.keys, 0, uint64(0)
+	keys, kept, last, enter2 := u.keys, 0, uint64(0), u.enter2
+	if u.weighted { // such keys hold no distance, but only objects that are near enough
+		enter2 = math.MaxFloat32
+	}
 	for _, key := range keys {
 		keys[kept], last = key|newcomer, max(last, key)
-		kept += count(pick.Rank(key) <= u.enter2) &^ count(u.marks.has(uint32(key)))
+		kept += count(pick.Rank(key) <= enter2) &^ count(u.marks.has(uint32(key)))
 	}
 	keys = keys[:kept]
 	for _, e := range u.v.entries {
 		if e.flags&(inView|pinned|barred) != inView || u.isDead(e.slot) {
 			continue
 		}
-		if d2 := u.w.bodies[e.slot].at.DistanceSquared(u.v.focus); d2 <= pick.Rank(last) {
-			keys = append(keys, pick.Key(d2, uint32(e.slot)))
+		d2 := u.distance2(e.slot)
+		if rank := u.rank(e.slot, d2); rank <= pick.Rank(last) && d2 <= u.leave2 {
+			keys = append(keys, pick.Key(rank, uint32(e.slot)))
 		}
 	}
 	u.keys = keys

@@ -67,7 +67,7 @@ func (o *Object) isHiddenFrom(v *Viewer) bool { return o.Owner != v.ID && o.hide
 
 // mayBeHiddenFrom allows for a viewer that has left, since the object died, a group from which it was hidden.
 func (o *Object) mayBeHiddenFrom(v *Viewer) bool {
-	return o.isHiddenFrom(v) || o.deadSeq != 0 && o.Owner != v.ID && len(o.hides.groups) > 0 && v.regroupedSeq > o.deadSeq
+	return o.isHiddenFrom(v) || o.deadSeq != 0 && o.Owner != v.ID && (len(o.hides.groups) > 0 || o.hides.except != 0) && v.regroupedSeq > o.deadSeq
 }
 
 // expand returns the units that it used, which pass the allowance by one event at most.

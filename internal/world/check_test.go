@@ -37,10 +37,13 @@ func (s *sim) checkView(p *player) (capped []*object, err error) {
 	hasCap := s.spatial && s.setting(p, wire.SettingMaxVisible) > 0
 	for _, o := range s.objects {
 		want := s.sees(p, o)
+		if p.rule(o) == "rider" {
+			want = p.view[o.parent]
+		}
 		if want && hasCap && p.rule(o) == "distance" {
 			capped = append(capped, o)
 		} else if p.view[o] != want {
-			return nil, fmt.Errorf("object %d in view: %t, want %t by %s; focus %v, object %+v", o.id, !want, want, p.rule(o), p.focus, *o)
+			return nil, fmt.Errorf("object %d in view: %t, want %t by %s; %v away, object %+v", o.id, !want, want, p.rule(o), s.share(p, o), *o)
 		}
 		if o.scope == wire.Known && p.mayKnow(o) && p.ids[o.id] == nil {
 			return nil, fmt.Errorf("known object %d has not been spawned", o.id)
@@ -52,15 +55,19 @@ func (s *sim) checkView(p *player) (capped []*object, err error) {
 // checkCap holds the view to its size in every round, and to a good ranking within the promised time.
 func (s *sim) checkCap(p *player, capped []*object) error {
 	most := int(s.setting(p, wire.SettingMaxVisible))
+	rank := func(o *object) float32 { return float32((0.25 + s.share(p, o)) / float64(o.importance)) }
 	var all []float32
-	var visible int
+	var visible, dismounted int
 	for _, o := range capped {
-		all = append(all, o.at.DistanceSquared(p.focus))
+		all = append(all, rank(o))
 		if p.view[o] {
 			visible++
 		}
+		if p.view[o] && o.detachedAt > 0 && s.rounds-o.detachedAt < int(rankPromise/s.interval) {
+			dismounted++ // it stays until the view is next ranked
+		}
 	}
-	if visible > most {
+	if visible-dismounted > most {
 		return fmt.Errorf("%d objects are in view under a cap of %d", visible, most)
 	}
 	slices.Sort(all)
@@ -69,9 +76,8 @@ func (s *sim) checkCap(p *player, capped []*object) error {
 		ranked = visible == len(all)
 	}
 	for _, o := range capped {
-		d := o.at.DistanceSquared(p.focus)
-		radius := s.setting(p, wire.SettingRadius)
-		mustBeIn := len(all) > most && d < all[most/2] && d <= radius*radius
+		d := rank(o)
+		mustBeIn := len(all) > most && d < all[most/2] && s.isWithin(p, o, 1)
 		mustBeOut := len(all) > 3*most && d > all[3*most-1]
 		ranked = ranked && (!mustBeIn || p.view[o]) && (!mustBeOut || !p.view[o])
 	}

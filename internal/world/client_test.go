@@ -54,6 +54,9 @@ func (s *sim) consume(p *player, u *world.Update) (size int, err error) {
 			return 0, fmt.Errorf("item %d of %v: %w", i, describe(u.Items), err)
 		}
 	}
+	if err := s.checkFamilies(p, u); err != nil {
+		return 0, fmt.Errorf("%v: %w", describe(u.Items), err)
+	}
 	seen := set[wire.Slot]{}
 	for _, slot := range u.States {
 		r, state := p.slots[slot], string(s.w.State(slot))
@@ -68,6 +71,44 @@ func (s *sim) consume(p *player, u *world.Update) (size int, err error) {
 		size += stateFraming + len(state)
 	}
 	return size, nil
+}
+
+// checkFamilies wants a parent to enter first, unless the rider had a + call to hear before that. And if a rider gets a new
+// state, its parent must not be left with an old one.
+func (s *sim) checkFamilies(p *player, u *world.Update) error {
+	entered, updated := set[*object]{}, set[*object]{}
+	for _, item := range u.Items {
+		if item.Kind == world.Deliver {
+			continue
+		}
+		o := s.serials[string(item.Object.Data)]
+		updated[o] = updated[o] || item.Kind == world.FinalState
+		if item.Kind != world.Enter || entered[o] {
+			continue
+		}
+		entered[o] = true
+		for rider := range o.riders {
+			called := slices.ContainsFunc(p.heard, func(c *call) bool { return c.near && c.object == rider })
+			if entered[rider] && !called && !p.before[o] && !s.tight {
+				return fmt.Errorf("object %d entered after its rider %d", o.id, rider.id)
+			}
+		}
+	}
+	for _, slot := range u.States {
+		if r := p.slots[slot]; r != nil {
+			updated[r.object] = true
+		}
+	}
+	for _, slot := range u.States {
+		r := p.slots[slot]
+		if r == nil || r.parent == nil || s.tight || p.link.Congested || r.toldState == r.state {
+			continue
+		}
+		if parent := r.parent; p.view[parent] && !updated[parent] && p.ids[parent.id].toldState != parent.state {
+			return fmt.Errorf("object %d was updated without its parent %d", r.id, parent.id)
+		}
+	}
+	return nil
 }
 
 func describe(items []world.Item) (text []string) {

@@ -37,22 +37,22 @@ const (
 
 // A step is a change to the view, or a + call, with its place among the round's notices.
 type step struct {
-	seq     uint64
-	bornSeq uint64 // of an object that enters
-	kind    stepKind
-	entry   *entry
-	call    *Call
+	seq   uint64
+	order uint64 // among the steps of its seq and kind
+	kind  stepKind
+	entry *entry
+	call  *Call
 }
 
-// compareSteps has objects that enter together do so in the order of their birth.
+// compareSteps has objects that enter together do so in the order of their birth, and riders leave before their parents.
 func compareSteps(a, b step) int {
 	switch {
 	case a.seq != b.seq:
 		return cmp.Compare(a.seq, b.seq)
 	case a.kind != b.kind:
 		return cmp.Compare(a.kind, b.kind)
-	case a.bornSeq != b.bornSeq:
-		return cmp.Compare(a.bornSeq, b.bornSeq)
+	case a.order != b.order:
+		return cmp.Compare(a.order, b.order)
 	}
 	return cmp.Compare(a.entry.slot, b.entry.slot)
 }
@@ -83,7 +83,11 @@ func (u *Update) plan(e *entry, want bool) {
 		return
 	}
 	if !visible {
-		u.steps = append(u.steps, step{seq: arrived, bornSeq: o.bornSeq, kind: entering, entry: e})
+		seq := arrived
+		if v.backlog == nil { // all that came before this round are due together
+			seq = max(seq, u.w.roundSeq)
+		}
+		u.steps = append(u.steps, step{seq: seq, order: o.bornSeq, kind: entering, entry: e})
 	} else if o.ownerSeq > u.w.roundSeq && o.Scope != wire.Known && want {
 		u.steps = append(u.steps, step{seq: o.ownerSeq, kind: reowning, entry: e})
 	}
@@ -98,7 +102,7 @@ func (u *Update) plan(e *entry, want bool) {
 		if o.room.id != v.roomID {
 			gone = min(gone, arrived)
 		}
-		u.steps = append(u.steps, step{seq: gone, kind: leaving, entry: e})
+		u.steps = append(u.steps, step{seq: gone, order: uint64(2*wire.MaxDepth - o.depth()), kind: leaving, entry: e})
 	}
 }
 
@@ -123,7 +127,7 @@ func (u *Update) orderEvents() {
 	slices.SortFunc(u.steps, compareSteps)
 	steps := u.steps
 	for _, n := range v.inbox {
-		for ; len(steps) > 0 && steps[0].seq < n.seq; steps = steps[1:] {
+		for ; len(steps) > 0 && steps[0].precedes(&n); steps = steps[1:] {
 			u.emitStep(steps[0])
 		}
 		u.emitNotice(n)
@@ -140,6 +144,14 @@ func (u *Update) orderEvents() {
 	u.guardReentries()
 }
 
+// precedes puts what a viewer finds in its new room in the order of birth, whatever the scope.
+func (s *step) precedes(n *notice) bool {
+	if s.seq != n.seq || n.Kind != Spawn {
+		return s.seq < n.seq
+	}
+	return s.kind == leaving || s.kind == entering && s.order < n.Object.bornSeq
+}
+
 func (u *Update) emitNotice(n notice) {
 	switch {
 	case n.about != nil:
@@ -150,11 +162,15 @@ func (u *Update) emitNotice(n notice) {
 		if e := u.entryOf(n.Object); e != nil {
 			e.flags &^= spawning
 			if u.wanted(e) {
-				u.enter(e, n.Object)
+				u.enterAfterParent(e, n.Object, n.seq)
 			}
 		}
 	case n.Kind == Remove || n.Kind == Destroy:
-		if e := u.entryOf(n.Object); e != nil && e.flags&inView != 0 {
+		e := u.entryOf(n.Object)
+		if e != nil {
+			e.flags &^= postponed
+		}
+		if e != nil && e.flags&inView != 0 {
 			n.InView = true
 			u.exit(e, n.Object, n.seq)
 		} else if u.v.hasDeparted(n.Object) {
@@ -215,14 +231,14 @@ func (u *Update) emitWaitingStep(n notice) {
 func (u *Update) wanted(e *entry) bool { return e.flags&(wanted|inView) == wanted }
 
 func (u *Update) emitStep(s step) {
-	e := s.entry
-	o, visible := u.w.objects[e.slot], e.flags&inView != 0
-	switch {
+	e, o := s.entry, u.w.objects[s.entry.slot]
+	if e.flags&postponed != 0 && s.kind == calling && s.seq < u.horizon && s.call.reaches(u.v) {
+		u.enterWithRiders(e, o, s.seq) // the call is older than its parent's arrival
+	}
+	switch visible := e.flags&inView != 0; {
 	case s.kind == entering && !visible && e.flags&spawning == 0 && u.mayEnter(o, s.seq):
-		if o.Scope != wire.Known {
-			u.spawnInView(e, o, s.seq)
-		} else if u.v.known.has(uint32(o.Slot)) || u.isDestroyedLater(o) {
-			u.enter(e, o)
+		if o.Scope != wire.Known || u.v.known.has(uint32(o.Slot)) || u.isDestroyedLater(o) {
+			u.enterAfterParent(e, o, s.seq)
 		}
 	case !visible:
 	case s.kind == reowning:

@@ -2,7 +2,6 @@ package world
 
 import (
 	"cmp"
-	"fmt"
 	"iter"
 	"maps"
 	"math"
@@ -42,58 +41,6 @@ func (w *World) View(v *Viewer) []wire.ObjectID {
 		}
 	}
 	return ids
-}
-
-// Why says whether a viewer sees an object, with a word for the rule that decides and a sentence.
-func (w *World) Why(v *Viewer, id wire.ObjectID) (visible bool, rule, text string, err error) {
-	o, err := w.find(id)
-	if err != nil {
-		return false, "", "", err
-	}
-	if v.room == nil {
-		return false, "not_ready", "the player has not said that it is ready", nil
-	}
-	e := v.entry(o.Slot)
-	visible = e != nil && e.flags&inView != 0
-	if !visible && v.CatchingUp() && !o.rule(v).bars() && (o.rule(v) != ByDistance || !w.spatial || v.hasFocus && w.distance(v, o) <= v.limits.Radius) {
-		return false, "catching_up", "the player is still being sent the world", nil
-	}
-	switch o.rule(v) {
-	case OtherRoom:
-		rule, text = "room", fmt.Sprintf("the object is in room %d and the player in room %d", o.room.id, v.roomID)
-	case Owned:
-		rule, text = "owner", "the player owns the object"
-	case Hidden:
-		rule, text = "hidden", "the cell has hidden the object from the player or one of its groups"
-	case Global:
-		rule, text = "global", "the object is global"
-	case Shared:
-		rule, text = "group", "the object is shared with one of the player's groups"
-	default:
-		rule, text = w.whyByDistance(v, o, visible)
-	}
-	return visible, rule, text, nil
-}
-
-func (w *World) distance(v *Viewer, o *Object) float32 {
-	return float32(math.Sqrt(float64(w.bodies[o.Slot].at.DistanceSquared(v.focus))))
-}
-
-func (w *World) whyByDistance(v *Viewer, o *Object, visible bool) (rule, text string) {
-	distance, radius := w.distance(v, o), v.limits.Radius
-	switch {
-	case !w.spatial:
-		return "aoi_off", "aoi.enabled is false, so everything in the room is in view"
-	case !v.hasFocus:
-		return "no_focus", "the player has no focus"
-	case distance > radius && visible:
-		return "distance", fmt.Sprintf("the object is %.1f away, beyond the radius of %g, and will leave at %g", distance, radius, radius*leaveFactor)
-	case distance > radius:
-		return "distance", fmt.Sprintf("the object is %.1f away, beyond the radius of %g", distance, radius)
-	case visible:
-		return "distance", fmt.Sprintf("the object is %.1f away, within the radius of %g", distance, radius)
-	}
-	return "max_visible", fmt.Sprintf("the object is %.1f away, within the radius of %g, but the view is capped at the nearest %d", distance, radius, v.limits.MaxVisible)
 }
 
 // DenseSpots returns the squares, one radius wide, that hold the most players' foci, fullest first.

@@ -1,6 +1,7 @@
 package world_test
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -24,20 +25,26 @@ func (s set[T]) meets(other set[T]) bool {
 }
 
 type object struct {
-	id                wire.ObjectID
-	serial            string // its spawn data, which no other object has
-	scope             wire.Scope
-	owner             wire.PlayerID
-	room              wire.RoomID
-	at                aoi.Point
-	state, ownerState string
-	born, changed     wire.Tick
-	dead, called      bool
-	everHidden        bool
-	sawDeath          set[wire.PlayerID] // those whom the rules let know of it when it died
-	shares, hideGroup set[wire.GroupID]
-	hidePlayer        set[wire.PlayerID]
-	buffered          []*call
+	id                      wire.ObjectID
+	serial                  string // its spawn data, which no other object has
+	scope                   wire.Scope
+	owner                   wire.PlayerID
+	room                    wire.RoomID
+	at                      aoi.Point
+	state, ownerState       string
+	born, changed           wire.Tick
+	dead, called            bool
+	everHidden              bool
+	sawDeath                set[wire.PlayerID] // those whom the rules let know of it when it died
+	shares, hideGroup       set[wire.GroupID]
+	hidePlayer              set[wire.PlayerID]
+	buffered                []*call
+	size, sight, importance float32
+	private                 bool
+	privateTo               wire.GroupID
+	parent                  *object
+	riders                  set[*object]
+	detachedAt              int // the round in which it last stopped being a rider
 }
 
 type call struct {
@@ -54,9 +61,7 @@ type player struct {
 	accepted, ready bool
 	room            wire.RoomID
 	groups          set[wire.GroupID]
-	follows         *object
-	focus           aoi.Point
-	hasFocus        bool
+	foci            map[uint8]*focus
 	tuned           map[wire.Setting]float32
 	held            []*call
 	client
@@ -75,6 +80,11 @@ type player struct {
 	before    set[*object]    // its view when the round began
 }
 
+type focus struct {
+	follows *object
+	at      aoi.Point
+}
+
 const stillBarred = math.MaxInt
 
 type nearCall struct {
@@ -87,6 +97,7 @@ type model struct {
 	settings world.Settings
 	tick     wire.Tick
 	order    int
+	rounds   int
 	objects  map[wire.ObjectID]*object
 	serials  map[string]*object
 	calls    map[string]*call // by payload
@@ -110,23 +121,32 @@ func (p *player) rule(o *object) string {
 		return "room"
 	case o.owner == p.id:
 		return "owner"
-	case p.isHidden(o):
+	case o.hidePlayer[p.id] || o.hideGroup.meets(p.groups):
 		return "hidden"
+	case p.isHidden(o):
+		return "private"
 	case o.scope == wire.Global:
 		return "global"
 	case o.shares.meets(p.groups):
 		return "group"
 	}
+	for rider := range o.riders {
+		if slices.Contains([]string{"owner", "global", "group", "carrier"}, p.rule(rider)) {
+			return "carrier"
+		}
+	}
+	if o.parent != nil {
+		return "rider"
+	}
 	return "distance"
 }
 
 func (p *player) isHidden(o *object) bool {
-	return o.owner != p.id && (o.hidePlayer[p.id] || o.hideGroup.meets(p.groups))
+	return o.owner != p.id && (o.hidePlayer[p.id] || o.hideGroup.meets(p.groups) || o.private && !p.groups[o.privateTo])
 }
 
 func (p *player) mayKnow(o *object) bool {
-	rule := p.rule(o)
-	return rule != "room" && rule != "hidden"
+	return o.room == p.room && !p.isHidden(o)
 }
 
 func (m *model) setting(p *player, setting wire.Setting) float32 {
@@ -138,14 +158,55 @@ func (m *model) setting(p *player, setting wire.Setting) float32 {
 
 // sees says whether the object belongs in the view, were there no cap.
 func (m *model) sees(p *player, o *object) bool {
+	if p.rule(o) == "rider" {
+		return m.sees(p, o.parent)
+	}
 	if p.rule(o) != "distance" || !m.spatial {
 		return p.mayKnow(o)
 	}
-	radius := m.setting(p, wire.SettingRadius)
 	if p.before[o] {
-		radius *= 1.05
+		return m.isWithin(p, o, 1.05)
 	}
-	return p.hasFocus && o.at.DistanceSquared(p.focus) <= radius*radius
+	return m.isWithin(p, o, 1)
+}
+
+func (m *model) isWithin(p *player, o *object, share float32) bool {
+	if radius := m.setting(p, wire.SettingRadius) * share; o.size+o.sight == 0 {
+		return p.nearest2(o) <= radius*radius
+	}
+	return m.share(p, o) <= float64(share)
+}
+
+func (p *player) nearest2(o *object) float32 {
+	d2 := float32(math.Inf(1))
+	for _, f := range p.foci {
+		d2 = min(d2, o.at.DistanceSquared(f.at))
+	}
+	return d2
+}
+
+// share is the distance to an object's edge, over that from which it is seen.
+func (m *model) share(p *player, o *object) float64 {
+	return max(math.Sqrt(float64(p.nearest2(o)))-float64(o.size), 0) / float64(cmp.Or(o.sight, m.setting(p, wire.SettingRadius)))
+}
+
+func (m *model) setParent(o, parent *object) {
+	if o.parent != nil {
+		delete(o.parent.riders, o)
+		o.detachedAt = m.rounds
+	}
+	if o.parent = parent; parent != nil {
+		parent.riders[o] = true
+	}
+}
+
+// family returns an object and all that it carries.
+func (o *object) family() []*object {
+	all := []*object{o}
+	for rider := range o.riders {
+		all = append(all, rider.family()...)
+	}
+	return all
 }
 
 func (c *call) isDirect() bool { return c.op.To.Kind >= wire.ToOwner && c.op.To.Kind <= wire.ToGroup }
@@ -171,7 +232,7 @@ func (m *model) apply(op wire.Op) {
 	case wire.OpSpawn:
 		o = &object{
 			id: op.Object, serial: string(op.Data), scope: op.Scope, owner: op.Owner, room: op.Room, at: aoi.Point(op.At),
-			state: string(op.State), born: m.tick, changed: m.tick,
+			state: string(op.State), born: m.tick, changed: m.tick, importance: 1, riders: set[*object]{},
 			shares: set[wire.GroupID]{}, hideGroup: set[wire.GroupID]{}, hidePlayer: set[wire.PlayerID]{},
 		}
 		m.objects[o.id], m.serials[o.serial] = o, o
@@ -181,7 +242,7 @@ func (m *model) apply(op wire.Op) {
 	case wire.OpUnbuffer:
 		m.unbuffer(op.Name, o, op.Room)
 		return
-	case wire.OpFocus, wire.OpTune, wire.OpPlayerRoom, wire.OpMember:
+	case wire.OpFocus, wire.OpNthFocus, wire.OpTune, wire.OpPlayerRoom, wire.OpMember:
 		if p != nil {
 			m.applyToPlayer(p, o, op)
 			m.notePlayer(p)
@@ -192,7 +253,9 @@ func (m *model) apply(op wire.Op) {
 	}
 	if op.Kind != wire.OpState && !o.dead {
 		for _, p := range m.players {
-			m.note(p, o)
+			for _, o := range o.family() {
+				m.note(p, o)
+			}
 		}
 	}
 }
@@ -210,12 +273,31 @@ func (m *model) applyToObject(o *object, op wire.Op) {
 			o.sawDeath[p.id] = p.mayKnow(o)
 		}
 		delete(m.objects, o.id)
+		m.setParent(o, nil)
+		for rider := range o.riders {
+			m.setParent(rider, nil)
+		}
 	case wire.OpOwner:
 		o.owner = op.Owner
 	case wire.OpOwnerState:
 		o.ownerState = string(op.State)
 	case wire.OpObjectRoom:
-		o.room = op.Room
+		if o.room != op.Room {
+			m.setParent(o, nil)
+		}
+		for _, o := range o.family() {
+			o.room = op.Room
+		}
+	case wire.OpSize:
+		o.size = op.Value
+	case wire.OpRange:
+		o.sight = op.Value
+	case wire.OpImportance:
+		o.importance = op.Value
+	case wire.OpAttach:
+		m.setParent(o, m.objects[op.Parent])
+	case wire.OpPrivate:
+		o.private, o.privateTo, o.everHidden = op.On, op.Group, true
 	case wire.OpShare:
 		o.shares[op.Group] = op.On
 	case wire.OpHide:
@@ -230,8 +312,11 @@ func (m *model) applyToObject(o *object, op wire.Op) {
 
 func (m *model) applyToPlayer(p *player, o *object, op wire.Op) {
 	switch op.Kind {
-	case wire.OpFocus:
-		p.follows, p.focus, p.hasFocus = o, aoi.Point(op.At), op.Focus != wire.FocusNone
+	case wire.OpFocus, wire.OpNthFocus:
+		p.foci[op.Nth] = &focus{o, aoi.Point(op.At)}
+		if op.Focus == wire.FocusNone {
+			delete(p.foci, op.Nth)
+		}
 	case wire.OpTune:
 		p.tuned[op.Setting] = op.Value
 	case wire.OpMember:

@@ -21,6 +21,7 @@ type Object struct {
 	deadSeq uint64  // 0 while it lives
 	next    *Object // whose state was last set after this one's
 	moved   bool    // it is in World.moved
+	extent  float32 // from how far beyond their radius watchers must find it
 
 	spilled    []byte // its state, if that is longer than inlineSize
 	Type       uint32
@@ -34,10 +35,11 @@ type Object struct {
 	arrivedSeq uint64 // when it came to its room
 	ownerSeq   uint64 // when its owner last changed
 	roomIndex  int
-	importance float32
+	traits     aoi.Traits
 	shares     []wire.GroupID
 	hides      hides
 	buffered   []*Call
+	family
 
 	// Of the current round; 0 if it did not happen in it.
 	calledSeq uint64
@@ -51,7 +53,7 @@ type body struct {
 	size  uint16 // of its state
 }
 
-type bodyFlags uint8
+type bodyFlags uint16
 
 const (
 	changed      bodyFlags = 1 << iota // has a new state
@@ -60,8 +62,12 @@ const (
 	ownerChanged                       // has a new owner state
 	hasHides                           // is hidden from someone
 	oversized                          // its state may not fit a datagram
+	sized
+	ranged
+	weighted // its importance is not 1
+	linked   // has a parent or riders
 
-	lasting = hasHides | oversized // the others end with the round
+	lasting = hasHides | oversized | sized | ranged | weighted | linked // the others end with the round
 )
 
 const (
@@ -145,7 +151,11 @@ func (w *World) SetState(id wire.ObjectID, at wire.Position, state []byte) error
 func (w *World) indexMoved() {
 	for _, o := range w.moved {
 		o.moved = false
-		o.room.index.Move(&o.item, w.bodies[o.Slot].at, w.slackOf(o.Slot))
+		if o.extent == 0 {
+			o.room.index.Move(&o.item, w.bodies[o.Slot].at, w.slackOf(o.Slot))
+		} else {
+			o.room.index.MoveWide(&o.item, w.bodies[o.Slot].at, w.wideSlack(o), o.extent)
+		}
 	}
 	clear(w.moved)
 	w.moved = w.moved[:0]
@@ -159,7 +169,9 @@ func (w *World) spawn(o *Object, in wire.RoomID, at wire.Position, state []byte)
 		return fmt.Errorf("object %d is past the limit of %d objects", o.ID, wire.MaxObjects)
 	}
 	o.Slot = w.takeSlot()
-	o.importance, o.Changed, o.bornSeq = 1, w.tick, w.next()
+	o.traits.Weight, o.Changed, o.bornSeq = 1, w.tick, w.next()
+	w.spawns++
+	w.births[o.Slot] = w.spawns*wire.MaxSlots + uint64(o.Slot)
 	w.objects[o.Slot], w.slots[o.ID], w.bodies[o.Slot] = o, o.Slot, body{at: aoi.Point(at)}
 	w.bytes += recordOverhead + len(o.Data)
 	w.storeState(o, state)
@@ -175,6 +187,7 @@ func (w *World) takeSlot() wire.Slot {
 		return slot
 	}
 	w.objects = append(w.objects, nil)
+	w.births = append(w.births, 0)
 	w.bodies = append(w.bodies, body{})
 	w.states = append(w.states, storedState{})
 	return wire.Slot(len(w.objects) - 1)
@@ -183,9 +196,10 @@ func (w *World) takeSlot() wire.Slot {
 func (w *World) arrive(o *Object, r *room) {
 	o.room, o.arrivedSeq, o.roomIndex = r, w.seq, len(r.objects)
 	r.objects = append(r.objects, o)
-	o.item = r.index.Insert(uint32(o.Slot), w.bodies[o.Slot].at, w.slackOf(o.Slot))
+	w.index(o)
 	if o.Scope == wire.Known {
 		r.known.add(o)
+		r.shuffled, r.newest = r.shuffled || o.bornSeq < r.newest, max(r.newest, o.bornSeq)
 	}
 	if w.unbounded(o) {
 		r.unbounded.set(uint32(o.Slot), true)
@@ -210,6 +224,7 @@ func (w *World) unindex(o *Object) {
 
 // destroy leaves the object in the index until the round ends, so that its last calls find their audience.
 func (w *World) destroy(o *Object) {
+	w.dissolve(o)
 	o.deadSeq = w.next()
 	w.mark(o.Slot, touched)
 	if o.Scope == wire.Known {
@@ -227,6 +242,10 @@ func (w *World) retire(o *Object) {
 		w.bytes -= c.size()
 	}
 	setFor(w.owned, o.Owner, o, false)
+	if o.parent != nil {
+		w.unlink(o)
+	}
+	w.traits.add(w.bodies[o.Slot].flags, -1)
 	w.unindex(o)
 	w.objects[o.Slot] = nil
 	o.next = nil // or the dead would keep each other in memory

@@ -26,7 +26,7 @@ func (w *World) Apply(op *wire.Op) error {
 		return nil
 	case wire.OpCall, wire.OpSend:
 		return w.applyCall(op)
-	case wire.OpFocus, wire.OpTune, wire.OpPlayerRoom, wire.OpMember:
+	case wire.OpFocus, wire.OpNthFocus, wire.OpTune, wire.OpPlayerRoom, wire.OpMember:
 		if v := w.viewers[op.Player]; v != nil {
 			return w.applyToViewer(v, op)
 		}
@@ -77,9 +77,9 @@ func (w *World) applyToViewer(v *Viewer, op *wire.Op) error {
 		if err != nil {
 			return err
 		}
-		v.setFocus(o, aoi.Point{}, true)
+		v.setFocus(sight{follows: o, nth: op.Nth}, true)
 	default:
-		v.setFocus(nil, aoi.Point(op.At), op.Focus == wire.FocusPoint)
+		v.setFocus(sight{focus: aoi.Point(op.At), nth: op.Nth}, op.Focus == wire.FocusPoint)
 	}
 	return nil
 }
@@ -95,7 +95,10 @@ func (w *World) applyToObject(o *Object, op *wire.Op) error {
 	case wire.OpUnbuffer:
 		w.unbuffer(op.Name, o, 0)
 	case wire.OpObjectRoom:
-		w.moveObject(o, op.Room)
+		if o.room.id != op.Room {
+			w.detach(o)
+			w.moveFamily(o, op.Room)
+		}
 	case wire.OpShare:
 		return w.share(o, op.Group, op.On)
 	case wire.OpHide:
@@ -104,7 +107,18 @@ func (w *World) applyToObject(o *Object, op *wire.Op) error {
 		}
 		return w.hide(o, false, uint32(op.Player), op.On)
 	case wire.OpImportance:
-		o.importance = op.Value
+		o.traits.Weight = op.Value
+		w.flagTraits(o)
+	case wire.OpSize:
+		o.traits.Size = op.Value
+		w.reshape(o)
+	case wire.OpRange:
+		o.traits.Range = op.Value
+		w.reshape(o)
+	case wire.OpAttach:
+		return w.attach(o, op.Parent)
+	case wire.OpPrivate:
+		w.setPrivate(o, op.Group, op.On)
 	default:
 		return fmt.Errorf("message kind %d is not about the world", op.Kind)
 	}

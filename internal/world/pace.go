@@ -86,7 +86,9 @@ func (u *Update) pace() {
 		}
 		u.sendOwnerState(e)
 		turnTaken = turnTaken || u.sending && e.flags&dirty != 0
-		if u.isDue(e) {
+		if u.w.bodies[e.slot].flags&linked != 0 {
+			u.paceWithFamily(i)
+		} else if u.isDue(e, e) {
 			u.waiting = append(u.waiting, i)
 		}
 		v.pending = v.pending || e.flags&(dirty|unsettled|ownerDirty) != 0
@@ -97,7 +99,9 @@ func (u *Update) pace() {
 		u.paceMoving()
 	}
 	if v.limits.Budget > 0 {
+		slices.Sort(u.led)
 		u.sendWithinBudget()
+		u.dismissLeaders()
 	} else {
 		for _, i := range u.waiting {
 			u.send(&v.entries[i])
@@ -116,7 +120,7 @@ func (u *Update) paceMoving() {
 	if !u.ringed() {
 		rings = nil
 	}
-	if u.v.limits.Budget > 0 || u.link.MaxRecord < alwaysFits {
+	if u.v.limits.Budget > 0 || u.link.MaxRecord < alwaysFits || rings != nil && !u.plain {
 		for _, i := range u.moving {
 			if e := &entries[i]; rings == nil || u.isRingTurn(e) {
 				u.waiting = append(u.waiting, i)
@@ -147,7 +151,8 @@ func (u *Update) sendOwnerState(e *entry) {
 	}
 }
 
-func (u *Update) isDue(e *entry) bool {
+// isDue gives an entry the ring turns of a leader, which is itself unless it rides.
+func (u *Update) isDue(e, leader *entry) bool {
 	if e.flags&dirty == 0 {
 		return e.flags&unsettled != 0 && !u.link.Congested && u.isStill(e)
 	}
@@ -157,7 +162,7 @@ func (u *Update) isDue(e *entry) bool {
 	if !u.sending || u.link.Congested && u.mustBeReliable(e) {
 		return false
 	}
-	return !u.ringed() || u.isRingTurn(e)
+	return !u.ringed() || u.isRingTurn(leader)
 }
 
 // isOverdue is true of a last state that need wait for no turn: at the lowest pace, a slow cell's come many seconds
@@ -180,7 +185,7 @@ func (e *entry) skipsRings() bool { return uint16(e.flags&pinned)|e.waited != 0 
 
 // isRingTurn staggers objects by their slots.
 func (u *Update) isRingTurn(e *entry) bool {
-	return e.skipsRings() || u.w.rings.isTurn(u.w.bodies[e.slot].at.DistanceSquared(u.v.focus), u.enter2, u.v.pacer.turn+uint32(e.slot))
+	return e.skipsRings() || u.w.rings.isTurn(u.distance2(e.slot), u.enter2, u.v.pacer.turn+uint32(e.slot))
 }
 
 func (u *Update) send(e *entry) {
@@ -206,6 +211,9 @@ func (u *Update) sendWithinBudget() {
 	for _, i := range u.waiting {
 		e := &v.entries[i]
 		size := u.w.stateCost(e.slot)
+		if e.flags&leads != 0 {
+			size = u.familyCost(i)
+		}
 		keys, smallest, total = append(keys, pick.Key(u.sendCost(e), i)), min(smallest, size), total+size
 		e.waited = min(e.waited, math.MaxUint16-1) + 1
 	}
@@ -217,7 +225,12 @@ func (u *Update) sendWithinBudget() {
 		slices.Sort(keys)
 	}
 	for _, key := range keys {
-		if e := &v.entries[uint32(key)]; left > 0 {
+		switch e := &v.entries[uint32(key)]; {
+		case left <= 0:
+		case e.flags&leads != 0:
+			left -= float32(u.familyCost(uint32(key)))
+			u.sendFamily(uint32(key))
+		default:
 			left -= float32(u.w.stateCost(e.slot))
 			u.send(e)
 		}
@@ -229,10 +242,10 @@ func (u *Update) sendWithinBudget() {
 func (u *Update) sendCost(e *entry) float32 {
 	o, far := u.w.objects[e.slot], float32(0)
 	if u.w.spatial && u.enter2 > 0 && o.Owner != u.v.ID {
-		far = float32(math.Sqrt(float64(min(u.w.bodies[e.slot].at.DistanceSquared(u.v.focus)/u.enter2, 1))))
+		far = float32(math.Sqrt(float64(min(u.distance2(e.slot)/u.enter2, 1))))
 	}
 	wait := float32(e.waited) + 1
-	return (0.25 + far) / (o.importance * wait * wait)
+	return (nearCost + far) / (o.traits.Weight * wait * wait)
 }
 
 // itemBytes estimates what the round's items will take of the budget. Spend has the last word.

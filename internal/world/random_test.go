@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/throng-relay/throng/internal/wire"
@@ -30,6 +31,7 @@ type gameKind struct {
 	off, paced   bool
 	budget       int  // of a round, if it is tight
 	packed       bool // many players, and nearly everything changes a little in each tick
+	traits       bool // sizes, ranges, importance, riders, private objects and several foci
 }
 
 func TestViewsAndCallsEqualBruteForce(t *testing.T) {
@@ -51,6 +53,9 @@ func TestViewsAndCallsEqualBruteForce(t *testing.T) {
 	} {
 		for seed := range *seeds {
 			t.Run(fmt.Sprint(kind.name, "/", seed), func(t *testing.T) { play(t, kind, uint64(seed)) })
+			traits := kind
+			traits.traits = true
+			t.Run(fmt.Sprint(kind.name, " with traits/", seed), func(t *testing.T) { play(t, traits, uint64(seed)) })
 		}
 	}
 }
@@ -146,6 +151,9 @@ func (g *game) step() {
 		default:
 			g.changeObject(o)
 		}
+		if o := g.objects[id]; g.traits && o != nil {
+			g.changeTrait(o)
+		}
 	}
 }
 
@@ -203,6 +211,55 @@ func (g *game) changeObject(o *object) {
 	if o.dead && g.oneIn(2) {
 		g.spawnAnyhow(o.id)
 	}
+}
+
+func (g *game) changeTrait(o *object) {
+	op := wire.Op{Object: o.id}
+	switch g.IntN(10) {
+	case 0:
+		op.Kind, op.Value = wire.OpSize, []float32{0, 7.3, 61.7, 300.1}[g.IntN(4)]
+	case 1:
+		op.Kind, op.Value = wire.OpRange, []float32{0, 10.3, 90.7, 450.1}[g.IntN(4)]
+	case 2:
+		op.Kind, op.Value = wire.OpImportance, []float32{0.01, 1, 3, 100}[g.IntN(4)]
+	case 3:
+		op.Kind, op.Group, op.On = wire.OpPrivate, wire.GroupID(g.IntN(3)), g.oneIn(2)
+	case 4, 5:
+		op = wire.Op{Kind: wire.OpNthFocus, Player: g.anyPlayer().id, Nth: uint8(g.IntN(3)), Focus: wire.FocusKind(g.IntN(3)), At: g.place()}
+		if op.Focus == wire.FocusObject {
+			op.Object = o.id
+		}
+	case 6:
+		op.Kind = wire.OpAttach
+	default:
+		parent := g.objects[wire.ObjectID(1+g.IntN(g.ids))]
+		if parent == nil {
+			return
+		}
+		op.Kind, op.Parent = wire.OpAttach, parent.id
+		if !mayRide(o, parent) {
+			if g.w.Apply(&op) == nil {
+				g.t.Fatalf("object %d was attached to %d", o.id, parent.id)
+			}
+			return
+		}
+	}
+	g.do(op)
+}
+
+func mayRide(o, parent *object) bool {
+	family, deepest := o.family(), 0
+	for _, rider := range family {
+		deepest = max(deepest, parents(rider)-parents(o))
+	}
+	return o.room == parent.room && !slices.Contains(family, parent) && parents(parent)+1+deepest <= wire.MaxDepth
+}
+
+func parents(o *object) int {
+	if o.parent == nil {
+		return 0
+	}
+	return 1 + parents(o.parent)
 }
 
 func (g *game) changePlayer(p *player, o *object) {

@@ -36,7 +36,7 @@ func (w *World) StartTick(tick wire.Tick) {
 // Prepare, after the round's last Apply, says whether the viewer needs an Update in this round.
 func (w *World) Prepare(v *Viewer) bool {
 	if v.room == nil {
-		v.followObject(w)
+		v.followObjects(w)
 		return false
 	}
 	v.queueLog()
@@ -46,30 +46,21 @@ func (w *World) Prepare(v *Viewer) bool {
 	if !w.changed && !v.rulesDirty && !v.pending && v.backlog == nil && len(v.inbox)+len(v.offers) == 0 {
 		return false
 	}
-	v.followObject(w)
+	v.followObjects(w)
 	v.rankStale = v.rankStale || w.changed
 	if v.crowded {
-		v.watcher.Stop() // its candidates are gone, so it must search again when the cap lets go
+		v.stopWatching() // its candidates are gone, so it must search again when the cap lets go
 		v.crowded = v.hasFocus && v.limits.MaxVisible > 0
 	}
 	switch {
 	case v.crowded:
 		w.scheduleRank(v)
 	case v.hasFocus && w.spatial:
-		v.room.index.Watch(&v.watcher, v.focus, v.limits.Radius*leaveFactor)
+		v.watch()
 	default:
-		v.watcher.Stop()
+		v.stopWatching()
 	}
 	return true
-}
-
-func (v *Viewer) followObject(w *World) {
-	if o := v.follows; o != nil {
-		v.focus = w.bodies[o.Slot].at
-		if o.deadSeq != 0 {
-			v.follows = nil
-		}
-	}
 }
 
 // Seal follows the round's last Prepare.

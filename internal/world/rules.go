@@ -18,6 +18,8 @@ const (
 	Hidden
 	Global
 	Shared
+	Carrying // a rider that is in view at any distance
+	Riding
 	ByDistance
 )
 
@@ -25,10 +27,16 @@ const (
 type hides struct {
 	players []wire.PlayerID
 	groups  []wire.GroupID
+	private bool         // it is hidden from all but one group
+	except  wire.GroupID // that group, or 0
 }
 
-func (h hides) from(player wire.PlayerID, groups []wire.GroupID) bool {
-	return contains(h.players, player) || overlap(groups, h.groups)
+func (h *hides) from(player wire.PlayerID, groups []wire.GroupID) bool {
+	return contains(h.players, player) || overlap(groups, h.groups) || h.keepsPrivateFrom(groups)
+}
+
+func (h *hides) keepsPrivateFrom(groups []wire.GroupID) bool {
+	return h.private && !contains(groups, h.except)
 }
 
 func (o *Object) rule(v *Viewer) Rule {
@@ -48,6 +56,8 @@ func (o *Object) rule(v *Viewer) Rule {
 }
 
 func (r Rule) bars() bool { return r == OtherRoom || r == Hidden }
+
+func (r Rule) pins() bool { return !r.bars() && r < Riding }
 
 // offer has a viewer think again about an object, which distance alone might never bring to it.
 func (w *World) offer(v *Viewer, o *Object) {
@@ -69,14 +79,18 @@ func (w *World) offerWidely(o *Object) {
 		w.broadcast(o.room, event{kind: rulesChanged, object: o})
 	}
 	if w.unbounded(o) {
-		w.noteRoom(o.room)
-		o.room.offers = append(o.room.offers, uint32(o.Slot))
+		w.offerToRoom(o)
 		return
 	}
 	w.offer(w.viewers[o.Owner], o)
 	for _, id := range o.shares {
 		w.offerToGroup(id, o)
 	}
+}
+
+func (w *World) offerToRoom(o *Object) {
+	w.noteRoom(o.room)
+	o.room.offers = append(o.room.offers, uint32(o.Slot))
 }
 
 func (w *World) offerToGroup(id wire.GroupID, o *Object) {
@@ -147,6 +161,7 @@ func (w *World) setOwner(o *Object, owner wire.PlayerID) {
 	setFor(w.owned, before, o, false)
 	setFor(w.owned, owner, o, true)
 	w.mark(o.Slot, touched|ownerChanged)
+	w.touchCarriers(o)
 	w.offer(w.viewers[before], o)
 	if o.Scope == wire.Known {
 		w.broadcast(o.room, event{kind: reowned, object: o})
@@ -156,9 +171,6 @@ func (w *World) setOwner(o *Object, owner wire.PlayerID) {
 
 func (w *World) moveObject(o *Object, to wire.RoomID) {
 	from := o.room
-	if from.id == to {
-		return
-	}
 	w.next()
 	from.known.remove(o, w.seq)
 	w.unindex(o)
@@ -192,15 +204,9 @@ func (w *World) hide(o *Object, fromGroup bool, id uint32, on bool) error {
 	w.bodies[o.Slot].flags |= hasHides
 	if group := wire.GroupID(id); fromGroup {
 		o.hides.groups = withMember(o.hides.groups, group, on)
-		g := w.group(group)
-		if on {
-			g.hidden.add(o)
-		} else {
-			g.hidden.remove(o, w.seq)
-		}
-		w.reviewForGroup(g, o)
+		w.reviewForGroup(w.group(group), o)
 		w.offerToGroup(group, o)
-		w.releaseGroup(group)
+		w.listWithGroup(group, o)
 		return nil
 	}
 	player := wire.PlayerID(id)
@@ -210,9 +216,39 @@ func (w *World) hide(o *Object, fromGroup bool, id uint32, on bool) error {
 	return nil
 }
 
+// listWithGroup has a group list an object just while being a member decides whether it is hidden.
+func (w *World) listWithGroup(id wire.GroupID, o *Object) {
+	if id == 0 {
+		return
+	}
+	if g := w.group(id); o.hides.except == id || contains(o.hides.groups, id) {
+		g.hidden.add(o)
+	} else {
+		g.hidden.remove(o, w.seq)
+	}
+	w.releaseGroup(id)
+}
+
+func (w *World) setPrivate(o *Object, except wire.GroupID, on bool) {
+	before := o.hides.except
+	if !on {
+		except = 0
+	}
+	if on == o.hides.private && except == before {
+		return
+	}
+	w.touch(o)
+	w.bodies[o.Slot].flags |= hasHides
+	o.hides.private, o.hides.except = on, except
+	w.listWithGroup(before, o)
+	w.listWithGroup(except, o)
+	w.offerWidely(o)
+}
+
 func (w *World) touch(o *Object) {
 	w.next()
 	w.mark(o.Slot, touched)
+	w.touchCarriers(o)
 }
 
 // dropRules takes a destroyed object out of the groups' and players' sets of rules. Its own lists stay.
@@ -220,7 +256,11 @@ func (w *World) dropRules(o *Object) {
 	for _, player := range o.hides.players {
 		setFor(w.hidden, player, o, false)
 	}
-	for _, id := range slices.Concat(o.shares, o.hides.groups) {
+	groups := slices.Concat(o.shares, o.hides.groups)
+	if o.hides.except != 0 {
+		groups = append(groups, o.hides.except)
+	}
+	for _, id := range groups {
 		g := w.group(id)
 		g.shared.set(uint32(o.Slot), false)
 		g.hidden.remove(o, w.seq)
@@ -251,10 +291,9 @@ func (w *World) setMember(v *Viewer, id wire.GroupID, on bool) error {
 
 // inBirthOrder leaves as it is a list that is too long to sort in this round.
 func (w *World) inBirthOrder(objects []listed[*Object]) []listed[*Object] {
-	byBirth := func(a, b listed[*Object]) int { return cmp.Compare(a.value.bornSeq, b.value.bornSeq) }
 	if len(objects) > w.budgets.viewer || w.loopWork >= w.budgets.round {
 		return objects
 	}
 	w.loopWork += len(objects)
-	return slices.SortedFunc(slices.Values(objects), byBirth)
+	return slices.SortedFunc(slices.Values(objects), func(a, b listed[*Object]) int { return byBirth(a.value, b.value) })
 }

@@ -17,7 +17,7 @@ func (u *Update) scan() {
 	entries, direct := u.v.entries, u.unpaced() && u.link.MaxRecord >= alwaysFits
 	u.States, u.moving, u.reviews = u.States[:0], u.moving[:0], u.reviews[:0]
 	s := viewRange{u.v.focus, u.enter2, u.leave2, u.prune2}
-	if u.v.crowded {
+	if u.v.crowded || len(u.v.others) > 0 {
 		s.prune2 = -1
 	}
 	for start := 0; start < len(entries); start += block {
@@ -77,10 +77,12 @@ func (s *viewRange) classify(entries []entry, bodies []body) (moving, distant ui
 
 // classify tests an entry's flags and its body's as one word.
 const (
-	bodyShift   = 16
-	movingMask  = uint32(^(dirty | unsettled | pinned)) | uint32(^hasHides)<<bodyShift
+	bodyShift = 16
+	// harmless flags cannot take an object out of a view whose first focus it is near.
+	harmless    = hasHides | weighted | sized
+	movingMask  = uint32(^(dirty | unsettled | pinned)) | uint32(^harmless)<<bodyShift
 	movingValue = uint32(inView) | uint32(changed)<<bodyShift
-	distantMask = uint32(^entryFlags(0)) | uint32(^(hasHides|changed))<<bodyShift
+	distantMask = uint32(^entryFlags(0)) | uint32(^(hasHides|weighted|changed))<<bodyShift
 )
 
 // takeMoving appends the slots of the entries in the mask, whose states go now.
@@ -99,7 +101,7 @@ func (f entryFlags) afterSending() entryFlags { return f&^dirty | unsettled }
 
 func (u *Update) isAtRest(e *entry) bool {
 	b := &u.w.bodies[e.slot]
-	return e.flags&^pinned == inView && b.flags&^hasHides == 0 && b.at.DistanceSquared(u.v.focus) <= u.leave2
+	return e.flags&^pinned == inView && b.flags&^harmless == 0 && b.at.DistanceSquared(u.v.focus) <= u.leave2
 }
 
 func count(b bool) int {

@@ -67,6 +67,7 @@ func (s *sim) add() *player {
 	s.lastPlayer++
 	p := &player{
 		id: s.lastPlayer, viewer: s.w.Add(s.lastPlayer), link: world.Link{MaxRecord: 200, Pace: 1},
+		foci:   map[uint8]*focus{},
 		groups: set[wire.GroupID]{}, tuned: map[wire.Setting]float32{}, client: newClient(), everNearDue: set[*call]{},
 	}
 	if p.id%4 != 1 {
@@ -148,8 +149,10 @@ func (s *sim) roundAfter(wait time.Duration, ticks ...func()) {
 	}
 	var woken []*player
 	for _, p := range s.players {
-		if p.follows != nil {
-			p.focus = p.follows.at
+		for _, f := range p.foci {
+			if f.follows != nil {
+				f.at = f.follows.at
+			}
 		}
 		p.heard, p.told = nil, 0
 		if s.w.Prepare(p.viewer) {
@@ -170,6 +173,7 @@ func (s *sim) roundAfter(wait time.Duration, ticks ...func()) {
 
 func (s *sim) begin(wait time.Duration) {
 	s.now += wait
+	s.rounds++
 	s.w.Begin(s.now, s.interval)
 	s.log, s.roundOrder, s.wasBuffered = s.log[:0], s.order, set[*call]{}
 	for _, o := range s.objects {
@@ -217,8 +221,8 @@ func (s *sim) failOn(p *player, err error) {
 	var ops strings.Builder
 	for _, op := range s.log {
 		if op.Kind != wire.OpState {
-			fmt.Fprintf(&ops, "\nop %d object %d scope %d player %d owner %d room %d group %d on %t name %d flags %d to %v %s",
-				op.Kind, op.Object, op.Scope, op.Player, op.Owner, op.Room, op.Group, op.On, op.Name, op.Flags, op.To, op.Payload)
+			fmt.Fprintf(&ops, "\nop %d object %d scope %d player %d owner %d room %d group %d on %t name %d flags %d to %v %s parent %d",
+				op.Kind, op.Object, op.Scope, op.Player, op.Owner, op.Room, op.Group, op.On, op.Name, op.Flags, op.To, op.Payload, op.Parent)
 		}
 	}
 	s.t.Fatalf("tick %d, player %d in room %d and groups %v: %v%s", s.tick, p.id, p.room, p.groups, err, &ops)

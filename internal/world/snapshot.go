@@ -26,8 +26,9 @@ type Snapshot struct {
 }
 
 type capturedObject struct {
-	bornSeq uint64
-	ops     []byte
+	bornSeq    uint64
+	ops        []byte
+	id, parent wire.ObjectID
 }
 
 // BeginSnapshot is called between rounds. The snapshot of a large world is done only when enough rounds have followed: see Busy.
@@ -57,6 +58,11 @@ func (s *Snapshot) Ops() []byte {
 	for _, o := range s.objects {
 		ops = append(ops, o.ops...)
 	}
+	for _, o := range s.objects { // last, since a rider may be older than its parent
+		if o.parent != 0 {
+			ops = wire.AppendOp(ops, &wire.Op{Kind: wire.OpAttach, Object: o.id, Parent: o.parent})
+		}
+	}
 	return appendBuffered(ops, s.buffered)
 }
 
@@ -84,7 +90,7 @@ func (s *Snapshot) capture(w *World, o *Object) int {
 	}
 	start := len(s.chunk)
 	s.chunk = append(s.chunk, s.scratch...)
-	s.objects = append(s.objects, capturedObject{o.bornSeq, s.chunk[start:]})
+	s.objects = append(s.objects, capturedObject{o.bornSeq, s.chunk[start:], o.ID, o.Parent()})
 	return 1 + len(s.scratch)/unitBytes
 }
 
@@ -121,8 +127,17 @@ func (w *World) appendObject(ops []byte, o *Object) []byte {
 	for _, player := range o.hides.players {
 		add(wire.Op{Kind: wire.OpHide, Player: player})
 	}
-	if o.importance != 1 {
-		add(wire.Op{Kind: wire.OpImportance, Value: o.importance})
+	if o.hides.private {
+		add(wire.Op{Kind: wire.OpPrivate, Group: o.hides.except})
+	}
+	if o.traits.Weight != 1 {
+		add(wire.Op{Kind: wire.OpImportance, Value: o.traits.Weight})
+	}
+	if o.traits.Size != 0 {
+		add(wire.Op{Kind: wire.OpSize, Value: o.traits.Size})
+	}
+	if o.traits.Range != 0 {
+		add(wire.Op{Kind: wire.OpRange, Value: o.traits.Range})
 	}
 	if o.OwnerState != nil {
 		add(wire.Op{Kind: wire.OpOwnerState, State: o.OwnerState})

@@ -21,7 +21,7 @@ func isDone(s *world.Snapshot) bool {
 // One snapshot is captured in a still world, and the next of the same world while the game goes on.
 func TestASnapshotIsOfItsFirstMoment(t *testing.T) {
 	for seed := range uint64(10) {
-		g := game{newSim(t, defaults(), true), rand.New(rand.NewPCG(seed, 2)), gameKind{ids: 40, size: 300, ruleOps: 30, rooms: 2}}
+		g := game{newSim(t, defaults(), true), rand.New(rand.NewPCG(seed, 2)), gameKind{ids: 40, size: 300, ruleOps: 30, rooms: 2, traits: seed%2 == 1}}
 		g.tight = true
 		g.w.SetBudgets(16, 8, 1)
 		g.join()

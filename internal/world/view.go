@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/throng-relay/throng/aoi"
 	"github.com/throng-relay/throng/internal/wire"
 )
 
@@ -25,15 +26,18 @@ const (
 	dirty                             // has a state that has not gone
 	ownerDirty                        // has an owner state that has not gone
 	pinned                            // in view at any distance
-	barred                            // in view at none
+	barred                            // in view at none, unless it is carried
 	ruleStale                         // pinned and barred must be worked out
 	reentered                         // its states must go reliably, as the player may not have heard of its last exit
 
 	// These last for one Update.
-	wanted   // must be in view when the Update ends
-	spawning // enters with a Spawn of this round, and no sooner
-	chosen   // may enter although the cap binds
-	cut      // must leave because the cap binds
+	wanted    // must be in view when the Update ends
+	spawning  // enters with a Spawn of this round, and no sooner
+	chosen    // may enter although the cap binds
+	cut       // must leave because the cap binds
+	carried   // must be in view with its family
+	postponed // enters when its parent does
+	leads     // waits for the budget on behalf of its family
 )
 
 // A Link is what a viewer's connection can take now.
@@ -64,13 +68,17 @@ type Update struct {
 	link Link
 
 	enter2, leave2, prune2 float32  // squared distances
+	plain                  bool     // the viewer has one focus, and nothing has a size or a range
+	weighted               bool     // see isWeighted
 	sending                bool     // the sendrate allows states in this round
 	dropped                []uint32 // indexes of entries to take out, in order
 	arrivals               []uint32
 	reviews                []uint32 // indexes of entries
 	waiting                []uint32 // indexes of entries with a state to send
 	moving                 []uint32 // indexes of entries in view with a new state that must be paced
-	horizon                uint64   // steps from this seq on must wait in the backlog
+	led                    []uint64 // indexes of entries with a state to send, each below that of its family's leader
+	foci                   []aoi.Point
+	horizon                uint64 // steps from this seq on must wait in the backlog
 	waitingSteps           []notice
 	steps                  []step
 	keys                   []uint64
@@ -103,6 +111,9 @@ func (u *Update) Update(w *World, v *Viewer, link Link) {
 		}
 	}
 	u.applyCap()
+	if w.traits.linked > 0 {
+		u.gatherFamilies()
+	}
 	u.scan()
 	for _, i := range u.reviews {
 		u.review(i)
@@ -137,6 +148,8 @@ func shrunk[T any](list []T) []T {
 func (u *Update) measure() {
 	radius := u.v.limits.Radius
 	leave := radius * leaveFactor
+	u.plain = !u.w.spatial || u.w.traits.shaped+len(u.v.others) == 0
+	u.weighted = u.w.isWeighted(u.v)
 	switch {
 	case !u.w.spatial:
 		u.enter2, u.leave2, u.prune2 = math.MaxFloat32, math.MaxFloat32, math.MaxFloat32
@@ -156,8 +169,8 @@ func (u *Update) rule(e *entry) {
 	}
 	was := e.flags
 	e.flags &^= pinned | barred
-	switch rule := u.w.objects[e.slot].rule(u.v); {
-	case rule.bars():
+	switch rule := u.w.objects[e.slot].viewRule(u.v); {
+	case rule.bars() || rule == Riding:
 		e.flags |= barred
 	case rule != ByDistance:
 		e.flags |= pinned
@@ -168,7 +181,7 @@ func (u *Update) rule(e *entry) {
 
 func (u *Update) wants(e *entry, d2 float32) bool {
 	switch {
-	case e.flags&pinned != 0:
+	case e.flags&(pinned|carried) != 0:
 		return true
 	case e.flags&(barred|cut) != 0:
 		return false
@@ -183,8 +196,8 @@ func (u *Update) review(i uint32) {
 	e := &u.v.entries[i]
 	b := &u.w.bodies[e.slot]
 	u.rule(e)
-	want := u.wants(e, b.at.DistanceSquared(u.v.focus))
-	e.flags &^= ruleStale | chosen | cut
+	want := u.wants(e, u.distance2(e.slot))
+	e.flags &^= ruleStale | chosen | cut | carried
 	if want {
 		e.flags |= wanted
 	}
@@ -207,7 +220,7 @@ func (u *Update) keeps(e *entry) bool {
 		return true // near enough that it is not worth asking
 	}
 	o := u.w.objects[e.slot]
-	return o.deadSeq == 0 && o.room == u.v.room && u.v.watcher.Reaches(o.item)
+	return o.deadSeq == 0 && o.room == u.v.room && u.v.reaches(o.item)
 }
 
 // compact takes out the entries that pace found to be no longer needed.

@@ -19,15 +19,15 @@ type Viewer struct {
 	roomID      wire.RoomID
 	version     uint32 // of the settings from which limits was made
 	limits      Limits
-	follows     *Object
-	focus       aoi.Point
+	sight       // its first focus
+	others      []*otherFocus
 	hasFocus    bool
 	rulesDirty  bool // its own rules, focus or limits have changed
 	pending     bool // has work even if nothing changes
 	crowded     bool // the cap binds: entries is then just the view, and watcher is stopped
 	rankDue     bool
 	pinnedStale bool  // it has a new room or group, which may hold objects that it sees at any distance
-	deferred    bool  // it may have candidates from resumeSlot on that are not yet entries
+	deferred    bool  // it may have candidates from resumeBirth on that are not yet entries
 	surge       uint8 // how often its least share of a round's budget is doubled
 	era         uint32
 	visible     int
@@ -45,7 +45,7 @@ type Viewer struct {
 	accepted     bool
 	dismissedSeq uint64 // 0 if it has not been dismissed
 	regroupedSeq uint64 // when its groups last changed
-	resumeSlot   uint32
+	resumeBirth  uint64
 	groups       []wire.GroupID
 	known        bitset               // by slot: the objects of known scope that it has been told of
 	reentered    map[wire.Slot]uint32 // the round of the exit before, for each entry with that flag
@@ -119,7 +119,7 @@ func (v *Viewer) Ready() bool { return v.room != nil }
 // Room returns the room that the viewer is in.
 func (v *Viewer) Room() wire.RoomID { return v.roomID }
 
-// Focus returns the centre of the view, if there is one.
+// Focus returns the viewer's first focus, if it has one.
 func (v *Viewer) Focus() (aoi.Point, bool) { return v.focus, v.hasFocus }
 
 // Accept starts holding reliable calls for the viewer.
@@ -166,7 +166,11 @@ func (w *World) enterRoom(v *Viewer) {
 	} else {
 		v.backlog.logAt = len(r.log)
 	}
-	w.sendRun(v, run{kind: rulesChanged, objects: r.known.items})
+	known := r.known.items
+	if r.shuffled {
+		known = w.inBirthOrder(known)
+	}
+	w.sendRun(v, run{kind: rulesChanged, objects: known})
 }
 
 func (w *World) exitRoom(v *Viewer) {
@@ -177,7 +181,7 @@ func (w *World) exitRoom(v *Viewer) {
 	v.queueLog()
 	r.viewers.set(v, false)
 	r.current.set(v, false)
-	v.watcher.Stop()
+	v.stopWatching()
 	v.room = nil
 	w.releaseRoom(r)
 }
@@ -197,9 +201,4 @@ func (w *World) moveViewer(v *Viewer, to wire.RoomID) {
 	w.enterRoom(v)
 	w.next()
 	w.sendRun(v, run{kind: roomReplayed, calls: w.buffered.items})
-}
-
-func (v *Viewer) setFocus(on *Object, at aoi.Point, has bool) {
-	v.follows, v.focus, v.hasFocus, v.pending = on, at, has, true
-	v.rankStale = true
 }

@@ -25,6 +25,9 @@ type World struct {
 	bodies  []body        // by slot: all that the scan of a view reads
 	states  []storedState // by slot
 	objects []*Object     // by slot
+	births  []uint64      // by slot: the count of spawns at its object's, above the slot's own bits
+	spawns  uint64
+	traits  traitCounts
 	slots   map[wire.ObjectID]wire.Slot
 	free    []wire.Slot
 	retired []retiredSlot
@@ -88,6 +91,8 @@ type room struct {
 	index     aoi.Index
 	objects   []*Object     // in no order
 	known     list[*Object] // oldest first, so that a late joiner's spawns keep the cell's order
+	newest    uint64        // the latest bornSeq that known has had
+	shuffled  bool          // an older object has joined known since
 	unbounded bag[uint32]   // the slots that are in view at any distance
 	viewers   bag[*Viewer]  // the ready ones
 	current   bag[*Viewer]  // those of viewers that are not behind
@@ -97,12 +102,13 @@ type room struct {
 	offers []uint32 // the slots that are new in unbounded
 	crowd  aoi.Crowd
 	areas  map[area]struct{} // where viewers will be ranked
+	weigh  bool              // some of them by more than one distance
 }
 
 type group struct {
 	members bag[*Viewer]
-	shared  bag[uint32] // slots
-	hidden  list[*Object]
+	shared  bag[uint32]   // slots
+	hidden  list[*Object] // from it, or from all but it
 }
 
 // A retiredSlot cannot be reused until every player has confirmed the round in which it died:

@@ -1,0 +1,108 @@
+package world
+
+import (
+	"fmt"
+
+	"github.com/throng-relay/throng/internal/wire"
+)
+
+// Why says, between rounds, whether a viewer sees an object, with a word for the rule that decides and a sentence.
+func (w *World) Why(v *Viewer, id wire.ObjectID) (visible bool, rule, text string, err error) {
+	o, err := w.find(id)
+	if err != nil {
+		return false, "", "", err
+	}
+	if v.room == nil {
+		return false, "not_ready", "the player has not said that it is ready", nil
+	}
+	rule, text = w.why(v, o)
+	return v.sees(o), rule, text, nil
+}
+
+func (v *Viewer) sees(o *Object) bool {
+	e := v.entry(o.Slot)
+	return e != nil && e.flags&inView != 0
+}
+
+func (w *World) why(v *Viewer, o *Object) (rule, text string) {
+	if !v.sees(o) && v.CatchingUp() && w.belongsInView(v, o) {
+		return "catching_up", "the player is still being sent the world"
+	}
+	switch o.viewRule(v) {
+	case OtherRoom:
+		return "room", fmt.Sprintf("the object is in room %d and the player in room %d", o.room.id, v.roomID)
+	case Owned:
+		return "owner", "the player owns the object"
+	case Hidden:
+		return whyHidden(v, o.hides)
+	case Global:
+		return "global", "the object is global"
+	case Shared:
+		return "group", "the object is shared with one of the player's groups"
+	case Carrying:
+		return "carrier", "the object carries a rider that the player owns, shares or sees because it is global"
+	case Riding:
+		_, text = w.why(v, o.parent)
+		return "rider", fmt.Sprintf("the object rides on object %d, and for that one, %s", o.parent.ID, text)
+	}
+	return w.whyByDistance(v, o)
+}
+
+func (w *World) belongsInView(v *Viewer, o *Object) bool {
+	switch rule := o.viewRule(v); rule {
+	case Riding:
+		return w.belongsInView(v, o.parent)
+	case ByDistance:
+		edge, reach := w.gapTo(v, o)
+		return !w.spatial || v.hasFocus && edge <= reach
+	default:
+		return rule.pins()
+	}
+}
+
+func (w *World) gapTo(v *Viewer, o *Object) (edge, reach float64) {
+	return gap(v.nearest2(w.bodies[o.Slot].at), o.traits, v.limits.Radius)
+}
+
+func whyHidden(v *Viewer, h hides) (rule, text string) {
+	switch {
+	case contains(h.players, v.ID) || overlap(v.groups, h.groups):
+		return "hidden", "the cell has hidden the object from the player or one of its groups"
+	case h.except == 0:
+		return "private", "the object is private to its owner"
+	}
+	return "private", fmt.Sprintf("the object is private to its owner and group %d", h.except)
+}
+
+func (w *World) whyByDistance(v *Viewer, o *Object) (rule, text string) {
+	switch {
+	case !w.spatial:
+		return "aoi_off", "aoi.enabled is false, so everything in the room is in view"
+	case !v.hasFocus:
+		return "no_focus", "the player has no focus"
+	}
+	edge, reach := w.gapTo(v, o)
+	rule, subject, from, limit, order := "distance", "the object", "", "the radius", "nearest"
+	if o.traits.Size > 0 {
+		subject = fmt.Sprintf("with a size of %g, the object's edge", o.traits.Size)
+	}
+	if o.traits.Range > 0 {
+		rule, limit = "range", "its range"
+	}
+	if len(v.others) > 0 {
+		from = fmt.Sprintf(" from the nearest of %d foci", 1+len(v.others))
+	}
+	if w.traits.weighted > 0 {
+		order = "nearest and most important"
+	}
+	text, limit = fmt.Sprintf("%s is %.1f away%s", subject, edge, from), fmt.Sprintf("%s of %g", limit, float32(reach))
+	switch visible := v.sees(o); {
+	case edge > reach && visible:
+		return rule, fmt.Sprintf("%s, beyond %s, and will leave at %g", text, limit, float32(reach)*leaveFactor)
+	case edge > reach:
+		return rule, fmt.Sprintf("%s, beyond %s", text, limit)
+	case visible:
+		return rule, fmt.Sprintf("%s, within %s", text, limit)
+	}
+	return "max_visible", fmt.Sprintf("%s, within %s, but the view is capped at the %s %d", text, limit, order, v.limits.MaxVisible)
+}
