@@ -28,6 +28,7 @@ func TestAnswers(t *testing.T) {
 		{"GET /api/v1/players?limit=-1", "", 400, "limit"},
 		{"GET /api/v1/players/1", "", 200, `"focus":{"x":3,"y":4},"view":[7,9]`},
 		{"GET /api/v1/players/2", "", 200, `"rtt_ms":2.5`},
+		{"GET /api/v1/players/2", "", 200, `"other_foci":[{"x":5,"y":6}]`},
 		{"GET /api/v1/players/3", "", 404, "no player 3"},
 		{"GET /api/v1/players/4294967297", "", 400, "whole number"},
 		{"GET /api/v1/players/1/why/7", "", 200, `"visible":true,"rule":"owner"`},
@@ -48,7 +49,8 @@ func TestAnswers(t *testing.T) {
 		{"PATCH /api/v1/settings", strings.Repeat(" ", maxBody+1), 413, "longer"},
 		{"GET /api/v1/zones", "", 200, `{"name":"default","relays":[{"name":"one","role":"origin","address":"127.0.0.1:4001","players":2,`},
 		{"GET /console/map?room=3", "", 200, "\x05\x00\x00\x00\x01\x00\x00\x00\x01\x00\x00\x00\x03\x00\x00\x00" +
-			"\x07\x00\x00\x00\x01\x00\x00\x00\x00\x00\x80\x3f\x00\x00\x00\xc0"},
+			"\x07\x00\x00\x00\x01\x00\x00\x00\x00\x00\x80\x3f\x00\x00\x00\xc0" +
+			"\x00\x00\x00\x00\x09\x00\x00\x00\x01\x00\x00\x00\x00\x00\x80\x3f\x00\x00\x00\x40"},
 		{"GET /console/vendor/", "", 404, ""},
 		{"GET /metrics", "", 200, "throng_players 0"},
 		{"GET /debug/pprof/heap", "", 404, ""},

@@ -71,6 +71,10 @@ func (s *Server) serveMap(w http.ResponseWriter, r *http.Request) {
 // encodeMap writes little-endian words, which console/api.js reads in place.
 //
 //	total:4 | rooms:4 | objects:4 | room:4 ... | (id:4 | owner:4 | x:f32 | y:f32) ...
+//
+// Then, to the end, come those of the objects that have more to show, each by its place among them.
+//
+//	(index:4 | parent:4 | private:4 | size:f32 | range:f32) ...
 func encodeMap(m inspect.Map) []byte {
 	rooms := m.Rooms[:min(len(m.Rooms), maxMapRooms)]
 	b := make([]byte, 0, 4*(3+len(rooms)+4*len(m.Objects)))
@@ -83,6 +87,15 @@ func encodeMap(m inspect.Map) []byte {
 	put(rooms...)
 	for _, o := range m.Objects {
 		put(o.ID, o.Owner, math.Float32bits(o.X), math.Float32bits(o.Y))
+	}
+	for i, o := range m.Objects {
+		var private uint32
+		if o.Private {
+			private = 1
+		}
+		if o.Private || o.Parent != 0 || o.Size+o.Range > 0 {
+			put(uint32(i), o.Parent, private, math.Float32bits(o.Size), math.Float32bits(o.Range))
+		}
 	}
 	return b
 }

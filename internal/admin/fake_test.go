@@ -94,7 +94,7 @@ func (f *fake) WelcomeAddrs() []netip.AddrPort {
 func (f *fake) Players() []inspect.PlayerInfo {
 	return []inspect.PlayerInfo{
 		{ID: 1, Name: "Ann", RTT: time.Millisecond, HasFocus: true, X: 3, Y: 4},
-		{ID: 2, Name: "<b>Bo</b>", RTT: 2500 * time.Microsecond},
+		{ID: 2, Name: "<b>Bo</b>", RTT: 2500 * time.Microsecond, OtherFoci: [][2]float32{{5, 6}}},
 	}
 }
 
@@ -117,5 +117,5 @@ func (f *fake) Why(_, object uint32) (inspect.Explanation, error) {
 }
 
 func (f *fake) Map(room uint32, _ int) inspect.Map {
-	return inspect.Map{Rooms: []uint32{room}, Total: 5, Objects: []inspect.MapObject{{ID: 7, Owner: 1, X: 1, Y: -2}}}
+	return inspect.Map{Rooms: []uint32{room}, Total: 5, Objects: []inspect.MapObject{{ID: 7, Owner: 1, X: 1, Y: -2, Parent: 9, Private: true, Size: 1, Range: 2}}}
 }

@@ -45,7 +45,8 @@ type PlayerList struct {
 // PlayerView is a player with the ids of the objects that it sees.
 type PlayerView struct {
 	Player
-	View []uint32 `json:"view"`
+	View      []uint32 `json:"view"`
+	OtherFoci []Point  `json:"other_foci,omitempty"`
 }
 
 // An Explanation names the rule that puts an object in a player's view or keeps it out.
@@ -136,7 +137,11 @@ func (s *Server) player(r *http.Request) (any, error) {
 	if !ok {
 		return nil, noSuchPlayer(id)
 	}
-	return PlayerView{Player: describePlayer(info), View: orEmpty(slices.Sorted(slices.Values(view)))}, nil
+	answer := PlayerView{Player: describePlayer(info), View: orEmpty(slices.Sorted(slices.Values(view)))}
+	for _, at := range info.OtherFoci {
+		answer.OtherFoci = append(answer.OtherFoci, Point{at[0], at[1]})
+	}
+	return answer, nil
 }
 
 func (s *Server) why(r *http.Request) (any, error) {

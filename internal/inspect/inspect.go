@@ -54,6 +54,7 @@ type PlayerInfo struct {
 	Radius           float64
 	X, Y             float32
 	HasFocus         bool
+	OtherFoci        [][2]float32 // X and Y of each
 }
 
 const nameLength = 64
@@ -70,6 +71,9 @@ func Player(p *roster.Player) PlayerInfo {
 		focus, hasFocus := v.Focus()
 		info.Room, info.Visible, info.Radius = uint32(v.Room()), v.Visible(), float64(v.Limits().Radius)
 		info.X, info.Y, info.HasFocus = focus.X, focus.Y, hasFocus
+		for _, at := range v.OtherFoci() {
+			info.OtherFoci = append(info.OtherFoci, [2]float32{at.X, at.Y})
+		}
 	}
 	return info
 }
@@ -120,8 +124,9 @@ type Map struct {
 
 // A MapObject is one object on a Map.
 type MapObject struct {
-	ID, Type, Owner uint32
-	X, Y            float32
+	ID, Type, Owner, Parent uint32
+	X, Y, Size, Range       float32
+	Private                 bool
 }
 
 // Room returns a room's objects, or an even sample of limit of them.
@@ -132,7 +137,10 @@ func Room(w *world.World, room uint32, limit int) (m Map) {
 	total, objects := w.Sample(wire.RoomID(room), limit)
 	m.Total, m.Objects = total, make([]MapObject, 0, max(min(total, limit), 0))
 	for o, at := range objects {
-		m.Objects = append(m.Objects, MapObject{uint32(o.ID), o.Type, uint32(o.Owner), at.X, at.Y})
+		m.Objects = append(m.Objects, MapObject{
+			ID: uint32(o.ID), Type: o.Type, Owner: uint32(o.Owner), Parent: uint32(o.Parent()),
+			X: at.X, Y: at.Y, Size: o.Traits().Size, Range: o.Traits().Range, Private: o.Private(),
+		})
 	}
 	return m
 }

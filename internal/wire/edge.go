@@ -7,14 +7,15 @@ const wrappedName = "op"
 // IsExtension says whether an op is behind a capability bit.
 func (k OpKind) IsExtension() bool { return k > OpZoneCall }
 
-// AppendForEdges appends a stream of whole, valid messages, with each extension wrapped.
+// AppendForEdges appends a stream of whole, valid messages, with each extension wrapped. Private is not, because an edge
+// that skipped it would show the object to everyone.
 func AppendForEdges(dst, stream []byte) []byte {
 	for {
 		body, rest, _ := NextMessage(stream)
 		switch {
 		case body == nil:
 			return dst
-		case OpKind(body[0]).IsExtension():
+		case OpKind(body[0]).IsExtension() && OpKind(body[0]) != OpPrivate:
 			dst = AppendOp(dst, &Op{Kind: OpZoneCall, Text: []byte(wrappedName), Payload: body})
 		default:
 			dst = append(dst, stream[:len(stream)-len(rest)]...)

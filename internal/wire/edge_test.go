@@ -31,3 +31,10 @@ func TestEdgesGetOnlyKindsOfTheFirstRelease(t *testing.T) {
 		t.Errorf("a new edge reads %x, want %x", unwrapped, stream)
 	}
 }
+
+func TestNoEdgeCanSkipThatAnObjectIsPrivate(t *testing.T) {
+	private := AppendOp(nil, &Op{Kind: OpPrivate, Object: 7, On: true})
+	if got := AppendForEdges(nil, private); !bytes.Equal(got, private) {
+		t.Errorf("an edge gets %x, want %x", got, private)
+	}
+}

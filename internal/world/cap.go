@@ -111,7 +111,7 @@ func (u *Update) applyCap() {
 func (u *Update) findNearest() {
 	v, most, radius := u.v, u.v.limits.MaxVisible, u.v.limits.Radius*leaveFactor
 	if u.weighted {
-		u.foci = v.AppendFoci(u.foci[:0])
+		u.foci = v.appendOtherFoci(append(u.foci[:0], v.focus))
 		u.keys = v.room.crowd.Best(u.keys, u.foci, keepFactor*most, (*capRanking)(u))
 		return
 	}

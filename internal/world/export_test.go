@@ -10,3 +10,6 @@ var RoundBudget, ViewerBudget = defaultBudgets.round, defaultBudgets.viewer
 
 // LoopWork returns what the round has posted so far, and how many objects wait to be indexed.
 func (w *World) LoopWork() (posted, moved int) { return w.loopWork, len(w.moved) }
+
+// Candidates returns how many objects the viewer scans.
+func (v *Viewer) Candidates() int { return len(v.entries) }

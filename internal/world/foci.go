@@ -74,11 +74,10 @@ func (v *Viewer) followObjects(w *World) {
 	}
 }
 
-// AppendFoci appends the places that the viewer looks from, in the order of their numbers.
-func (v *Viewer) AppendFoci(foci []aoi.Point) []aoi.Point {
-	if v.hasFocus {
-		foci = append(foci, v.focus)
-	}
+// OtherFoci returns those beyond the first, in the order of their numbers.
+func (v *Viewer) OtherFoci() []aoi.Point { return v.appendOtherFoci(nil) }
+
+func (v *Viewer) appendOtherFoci(foci []aoi.Point) []aoi.Point {
 	for _, other := range v.others {
 		foci = append(foci, other.focus)
 	}

@@ -297,3 +297,6 @@ func (w *World) inBirthOrder(objects []listed[*Object]) []listed[*Object] {
 	w.loopWork += len(objects)
 	return slices.SortedFunc(slices.Values(objects), func(a, b listed[*Object]) int { return byBirth(a.value, b.value) })
 }
+
+// Private says whether the object is hidden from all but its owner and perhaps one group.
+func (o *Object) Private() bool { return o.hides.private }

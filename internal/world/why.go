@@ -16,16 +16,11 @@ func (w *World) Why(v *Viewer, id wire.ObjectID) (visible bool, rule, text strin
 		return false, "not_ready", "the player has not said that it is ready", nil
 	}
 	rule, text = w.why(v, o)
-	return v.sees(o), rule, text, nil
-}
-
-func (v *Viewer) sees(o *Object) bool {
-	e := v.entry(o.Slot)
-	return e != nil && e.flags&inView != 0
+	return v.Sees(o.Slot), rule, text, nil
 }
 
 func (w *World) why(v *Viewer, o *Object) (rule, text string) {
-	if !v.sees(o) && v.CatchingUp() && w.belongsInView(v, o) {
+	if !v.Sees(o.Slot) && v.CatchingUp() && w.belongsInView(v, o) {
 		return "catching_up", "the player is still being sent the world"
 	}
 	switch o.viewRule(v) {
@@ -96,7 +91,7 @@ func (w *World) whyByDistance(v *Viewer, o *Object) (rule, text string) {
 		order = "nearest and most important"
 	}
 	text, limit = fmt.Sprintf("%s is %.1f away%s", subject, edge, from), fmt.Sprintf("%s of %g", limit, float32(reach))
-	switch visible := v.sees(o); {
+	switch visible := v.Sees(o.Slot); {
 	case edge > reach && visible:
 		return rule, fmt.Sprintf("%s, beyond %s, and will leave at %g", text, limit, float32(reach)*leaveFactor)
 	case edge > reach:

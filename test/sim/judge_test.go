@@ -76,7 +76,7 @@ func (j *judge) endTick(tick, last cell.Tick) {
 	j.lastRound = last
 	h := j.game.history
 	for serial, o := range h[last].objects {
-		if !o.dead && h[last].players[j.index].sees(o) && (!j.sees(o.ID) || j.serials[o.ID] != serial) {
+		if !o.dead && h[last].sees(j.index, o) && (!j.sees(o.ID) || j.serials[o.ID] != serial) {
 			j.fail("after the round %+v it does not see %+v", *r, o)
 		}
 	}
@@ -89,14 +89,14 @@ func (j *judge) endTick(tick, last cell.Tick) {
 
 // difference says how the player's world differs from the model's, if it does.
 func (j *judge) difference() string {
-	me, count := j.game.now.players[j.index], 0
-	for serial, o := range j.game.now.objects {
-		if !me.has(o) {
+	now, count := j.game.now, 0
+	for serial, o := range now.objects {
+		if !now.has(j.index, o) {
 			continue
 		}
 		count++
 		got := j.objects[o.ID]
-		if got == nil || j.serials[o.ID] != serial || got.owner != o.Owner || got.inView != me.sees(o) || got.inView && got.state != o.state {
+		if got == nil || j.serials[o.ID] != serial || got.owner != o.Owner || got.inView != now.sees(j.index, o) || got.inView && got.state != o.state {
 			return fmt.Sprintf("it has %+v for %+v", got, o)
 		}
 	}

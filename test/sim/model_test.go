@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -18,13 +19,18 @@ type modelObject struct {
 	dead          bool
 	hiddenFrom    uint32 // a bit for each player id
 	hidden, shown uint32 // a bit for each group
+	size, sight   float32
+	private       bool
+	privateTo     cell.GroupID
+	parent        int // a serial
 }
 
 type modelPlayer struct {
-	id     cell.PlayerID
-	room   cell.RoomID
-	focus  cell.Position
-	groups uint32 // a bit for each
+	id        cell.PlayerID
+	room      cell.RoomID
+	foci      [2]cell.Position
+	hasSecond bool
+	groups    uint32 // a bit for each
 }
 
 // A moment is the world at the end of one tick, with the objects that the tick destroyed.
@@ -36,19 +42,47 @@ type moment struct {
 func (m moment) clone() moment { return moment{maps.Clone(m.objects), slices.Clone(m.players)} }
 
 func (p modelPlayer) mayKnow(o modelObject) bool {
-	hidden := o.hiddenFrom>>p.id&1 != 0 || o.hidden&p.groups != 0
+	hidden := o.hiddenFrom>>p.id&1 != 0 || o.hidden&p.groups != 0 || o.private && p.groups>>o.privateTo&1 == 0
 	return o.Room == p.room && (o.Owner == p.id || !hidden)
 }
 
-// sees has no margin for leaving, because the game's lattice has no distance within it.
-func (p modelPlayer) sees(o modelObject) bool {
-	x, y, height := o.Position.X-p.focus.X, o.Position.Y-p.focus.Y, o.Position.Height-p.focus.Height
-	near := x*x+y*y+height*height <= modelRadius*modelRadius
-	return p.mayKnow(o) && (near || o.Owner == p.id || o.Scope == cell.Global || o.shown&p.groups != 0)
+func (m moment) sees(player int, o modelObject) bool {
+	switch p := m.players[player]; {
+	case !p.mayKnow(o):
+		return false
+	case m.seesAnywhere(p, o):
+		return true
+	case o.parent != 0:
+		return m.sees(player, m.objects[o.parent])
+	default:
+		return o.isNear(p.foci[0]) || p.hasSecond && o.isNear(p.foci[1])
+	}
 }
 
-func (p modelPlayer) has(o modelObject) bool {
-	return !o.dead && (p.sees(o) || o.Scope == cell.Known && p.mayKnow(o))
+func (m moment) seesAnywhere(p modelPlayer, o modelObject) bool {
+	carries := func(rider modelObject) bool { return m.seesAnywhere(p, rider) }
+	return p.mayKnow(o) && (o.Owner == p.id || o.Scope == cell.Global || o.shown&p.groups != 0 || slices.ContainsFunc(m.riders(o), carries))
+}
+
+// riders returns the living ones.
+func (m moment) riders(parent modelObject) (riders []modelObject) {
+	for _, o := range m.objects {
+		if o.parent == parent.serial && !o.dead {
+			riders = append(riders, o)
+		}
+	}
+	return riders
+}
+
+// isNear has no margin for leaving, because the game's lattice has no distance within it.
+func (o modelObject) isNear(focus cell.Position) bool {
+	x, y, height := o.Position.X-focus.X, o.Position.Y-focus.Y, o.Position.Height-focus.Height
+	reach := o.size + cmp.Or(o.sight, modelRadius)
+	return x*x+y*y+height*height <= reach*reach
+}
+
+func (m moment) has(player int, o modelObject) bool {
+	return !o.dead && (m.sees(player, o) || o.Scope == cell.Known && m.players[player].mayKnow(o))
 }
 
 // A history is every moment, by tick.
@@ -59,7 +93,7 @@ func (h history) seenIn(player, serial int, first, last cell.Tick) (existed, see
 	for tick := first; tick <= last; tick++ {
 		if o, ok := h[tick].objects[serial]; ok {
 			existed++
-			if h[tick].players[player].sees(o) {
+			if h[tick].sees(player, o) {
 				seen++
 			}
 		}

@@ -108,7 +108,8 @@ func (g *randomGame) settle() {
 
 func (g *randomGame) oneIn(n int) bool { return g.random.IntN(n) == 0 }
 
-// place draws from a lattice whose distances near the radius are 98 and 113.
+// place draws from a lattice whose distances near the radius are 98 and 113. Those near the other distances from
+// which an object is seen are 40 and 57 round 43, 69 and 80 round 76, and 132.7 and 138.6 round 133.
 func (g *randomGame) place() cell.Position {
 	step := func(n int) float32 { return float32(40 * g.random.IntN(n)) }
 	return cell.Position{X: step(6), Y: step(3), Height: step(2)}
@@ -131,6 +132,7 @@ func (g *randomGame) tick() {
 		g.changePlayer(g.somePlayer())
 		for _, serial := range g.living() {
 			g.now.objects[serial] = g.changed(g.now.objects[serial])
+			g.now.objects[serial] = g.withNewTrait(g.now.objects[serial])
 		}
 		for range 6 {
 			g.call()
@@ -180,8 +182,14 @@ func (g *randomGame) changePlayer(p *modelPlayer) {
 		group := g.someGroup()
 		g.must(g.cell.SetMember(p.id, group, toggle(&p.groups, group)))
 	case 2, 3, 4:
-		p.focus = g.place()
-		g.must(g.cell.FocusAt(p.id, p.focus))
+		p.foci[0] = g.place()
+		g.must(g.cell.FocusAt(p.id, p.foci[0]))
+	case 5:
+		p.foci[1], p.hasSecond = g.place(), true
+		g.must(g.cell.SetFocusAt(p.id, 1, p.foci[1]))
+	case 6:
+		p.hasSecond = false
+		g.must(g.cell.SetFocus(p.id, 1, 0))
 	}
 }
 
@@ -189,7 +197,10 @@ func (g *randomGame) changed(o modelObject) modelObject {
 	player, group := g.somePlayer().id, g.someGroup()
 	switch roll := g.random.IntN(120); {
 	case roll == 0:
-		o.Room = g.someRoom()
+		if room := g.someRoom(); room != o.Room {
+			o.Room, o.parent = room, 0
+			g.moveRiders(o)
+		}
 		g.must(g.cell.SetObjectRoom(o.ID, o.Room))
 	case roll == 1:
 		g.must(g.cell.Hide(o.ID, player, toggle(&o.hiddenFrom, player)))
@@ -209,12 +220,53 @@ func (g *randomGame) changed(o modelObject) modelObject {
 	return o
 }
 
+func (g *randomGame) moveRiders(parent modelObject) {
+	for _, o := range g.now.riders(parent) {
+		o.Room = parent.Room
+		g.now.objects[o.serial] = o
+		g.moveRiders(o)
+	}
+}
+
+func (g *randomGame) withNewTrait(o modelObject) modelObject {
+	switch roll := g.random.IntN(120); {
+	case roll < 2:
+		o.size = 33 - o.size
+		g.must(g.cell.SetSize(o.ID, o.size))
+	case roll < 4:
+		o.sight = 43 - o.sight
+		g.must(g.cell.SetRange(o.ID, o.sight))
+	case roll == 4:
+		o.private, o.privateTo = !o.private, cell.GroupID(g.random.IntN(randomGroups+1))
+		g.must(g.cell.SetPrivate(o.ID, o.privateTo, o.private))
+	case roll == 5:
+		o.parent = 0
+		g.must(g.cell.Attach(o.ID, 0))
+	case roll < 10:
+		living := g.living()
+		parent := g.now.objects[living[g.random.IntN(len(living))]]
+		legal := parent.Room == o.Room
+		for above := parent.serial; above != 0; above = g.now.objects[above].parent {
+			legal = legal && above != o.serial
+		}
+		equal(g.t, "whether Attach is allowed", g.cell.Attach(o.ID, parent.ID) == nil, legal)
+		if legal {
+			o.parent = parent.serial
+		}
+	}
+	return o
+}
+
 func (g *randomGame) destroy() {
 	for _, serial := range g.living() {
 		if o := g.now.objects[serial]; g.oneIn(40) {
 			o.dead = true
 			g.now.objects[serial] = o
 			g.must(g.cell.Destroy(o.ID))
+			for _, rider := range g.now.riders(o) {
+				rider.parent = 0
+				g.now.objects[rider.serial] = rider
+			}
 		}
 	}
 }

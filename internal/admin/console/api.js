@@ -10,12 +10,13 @@
  * @typedef {{x: number, y: number}} Point
  * @typedef {{id: number, name: string, address: string, port: number, phase: string, room: number, rtt_ms: number,
  *   loss: number, visible: number, backlog: number, radius: number, focus: Point | null}} Player
- * @typedef {Player & {view: number[]}} PlayerView
+ * @typedef {Player & {view: number[], other_foci?: Point[]}} PlayerView
  * @typedef {{name: string, role: string, address: string, players: number, players_max: number, ready: boolean,
  *   draining: boolean}} Relay
  * @typedef {{name: string, relays: Relay[] | null}} Zone
+ * @typedef {{index: number, parent: number, isPrivate: boolean, size: number, range: number}} Traits
  * @typedef {{total: number, rooms: number[], ids: Uint32Array, owners: Uint32Array, xs: Float32Array,
- *   ys: Float32Array}} Snapshot
+ *   ys: Float32Array, traits: Traits[]}} Snapshot
  */
 
 const tokenKey = "throng.token";
@@ -98,5 +99,9 @@ export async function map(room) {
     xs[i] = floats[at + 2];
     ys[i] = floats[at + 3];
   }
-  return { total, rooms: [...words.subarray(3, first)], ids, owners, xs, ys };
+  const traits = [];
+  for (let at = first + 4 * count; at < words.length; at += 5) {
+    traits.push({ index: words[at], parent: words[at + 1], isPrivate: words[at + 2] === 1, size: floats[at + 3], range: floats[at + 4] });
+  }
+  return { total, rooms: [...words.subarray(3, first)], ids, owners, xs, ys, traits };
 }

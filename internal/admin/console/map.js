@@ -42,6 +42,7 @@ export class WorldMap {
     this.#listRooms(snapshot.rooms);
     const sample = snapshot.ids.length < snapshot.total ? `${format.count(snapshot.ids.length)} of ` : "";
     write(byId("map-count"), `${sample}${format.count(snapshot.total)} objects`);
+    byId("map-traits").hidden = snapshot.traits.length === 0;
     byId("map-empty").hidden = snapshot.total > 0;
     this.#redraw();
   }

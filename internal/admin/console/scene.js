@@ -13,7 +13,7 @@ export class Scene {
   camera = new Camera();
   showDensity = true;
   /** @type {Snapshot} */
-  snapshot = { total: 0, rooms: [], ids: new Uint32Array(), owners: new Uint32Array(), xs: new Float32Array(), ys: new Float32Array() };
+  snapshot = { total: 0, rooms: [], ids: new Uint32Array(), owners: new Uint32Array(), xs: new Float32Array(), ys: new Float32Array(), traits: [] };
 
   #density = new Density();
   #colors = { other: color("other"), owned: color("blue"), seen: color("amber"), line: color("line"), muted: color("muted") };
@@ -24,16 +24,17 @@ export class Scene {
   /** @type {Point | null | undefined} */
   #focusFrom = null;
   #seen = new Uint8Array();
+  /** @type {Map<number, number>} */
+  #places = new Map(); // of each id in the snapshot
 
   /** @param {Snapshot} next @param {PlayerView | null} player */
   update(next, player) {
     const old = this.snapshot;
-    const places = new Map(Array.from(old.ids, (id, i) => [id, i]));
     const view = new Set(player?.view);
     this.#from = { xs: next.xs.slice(), ys: next.ys.slice() };
     this.#seen = Uint8Array.from(next.ids, (id) => Number(view.has(id)));
     next.ids.forEach((id, i) => {
-      const was = places.get(id);
+      const was = this.#places.get(id);
       if (was !== undefined && this.#isStep(next.xs[i] - old.xs[was], next.ys[i] - old.ys[was])) {
         this.#from.xs[i] = old.xs[was];
         this.#from.ys[i] = old.ys[was];
@@ -42,6 +43,7 @@ export class Scene {
     this.#focusFrom = player?.id === this.#player?.id ? this.#player?.focus : null;
     this.#player = player;
     this.snapshot = next;
+    this.#places = new Map(Array.from(next.ids, (id, i) => [id, i]));
     this.#screen = { xs: new Float32Array(next.ids.length), ys: new Float32Array(next.ids.length) };
     this.#project(0);
   }
@@ -69,6 +71,7 @@ export class Scene {
     context.clearRect(0, 0, this.camera.width, this.camera.height);
     this.#drawGrid(context);
     if (this.showDensity) this.#density.paint(context, this.#screen.xs, this.#screen.ys, this.camera);
+    this.#drawTraits(context, size);
     context.globalCompositeOperation = "screen"; // so that a crowd glows rather than hides its heat
     this.#drawDots(context, this.#colors.other, size * 0.8, (i) => owners[i] === 0 && !this.#seen[i]);
     context.globalCompositeOperation = "source-over";
@@ -113,6 +116,39 @@ export class Scene {
     }
   }
 
+  /** Draws edges, ranges, lines to parents and boxes round what is private.
+   * @param {CanvasRenderingContext2D} context @param {number} dot the radius of one */
+  #drawTraits(context, dot) {
+    const { xs, ys } = this.#screen;
+    const { scale } = this.camera;
+    context.lineWidth = 1;
+    for (const { index: i, parent, isPrivate, size, range } of this.snapshot.traits) {
+      context.strokeStyle = `${this.#seen[i] ? this.#colors.seen : this.#colors.muted}a0`;
+      if (size * scale > dot) this.#drawRing(context, i, size * scale, []);
+      if (range * scale > dot) this.#drawRing(context, i, (size + range) * scale, [4, 6]);
+      if (isPrivate) context.strokeRect(xs[i] - dot - 2, ys[i] - dot - 2, 2 * dot + 4, 2 * dot + 4);
+      const to = this.#places.get(parent);
+      if (to !== undefined && (this.#onScreen(i) || this.#onScreen(to))) {
+        context.beginPath();
+        context.moveTo(xs[i], ys[i]);
+        context.lineTo(xs[to], ys[to]);
+        context.stroke();
+      }
+    }
+  }
+
+  /** Skips a ring that misses the screen, and the dashes of a huge one, which would take long.
+   * @param {CanvasRenderingContext2D} context @param {number} i @param {number} radius @param {number[]} dashes */
+  #drawRing(context, i, radius, dashes) {
+    const { width, height } = this.camera;
+    const [x, y, corner] = [this.#screen.xs[i], this.#screen.ys[i], Math.hypot(width, height) / 2];
+    if (Math.abs(Math.hypot(x - width / 2, y - height / 2) - radius) > corner) return;
+    context.setLineDash(radius < 4 * corner ? dashes : []);
+    circle(context, x, y, radius);
+    context.stroke();
+    context.setLineDash([]);
+  }
+
   /** @param {CanvasRenderingContext2D} context */
   #drawGrid(context) {
     const { camera } = this;
@@ -127,12 +163,17 @@ export class Scene {
     const to = this.#player?.focus;
     if (!this.#player || !to) return;
     const from = this.#focusFrom && this.#isStep(to.x - this.#focusFrom.x, to.y - this.#focusFrom.y) ? this.#focusFrom : to;
-    const x = this.camera.screenX(from.x + (to.x - from.x) * progress);
-    const y = this.camera.screenY(from.y + (to.y - from.y) * progress);
+    const first = { x: from.x + (to.x - from.x) * progress, y: from.y + (to.y - from.y) * progress };
+    for (const focus of [first, ...this.#player.other_foci ?? []]) this.#drawFocus(context, focus, this.#player.radius);
+  }
+
+  /** @param {CanvasRenderingContext2D} context @param {Point} focus @param {number} radius */
+  #drawFocus(context, focus, radius) {
+    const [x, y] = [this.camera.screenX(focus.x), this.camera.screenY(focus.y)];
     context.lineWidth = 1.5;
     context.strokeStyle = this.#colors.seen;
     context.fillStyle = `${this.#colors.seen}14`;
-    circle(context, x, y, this.#player.radius * this.camera.scale);
+    circle(context, x, y, radius * this.camera.scale);
     context.fill();
     context.stroke();
     context.strokeStyle = "white";
