@@ -15,7 +15,7 @@ const (
 	CellLayouts = 1 << 0
 
 	// CellCapabilities are all that this release knows.
-	CellCapabilities = CellLayouts | CellTime
+	CellCapabilities = CellLayouts | CellTime | CellInterest
 )
 
 const (
