@@ -58,6 +58,7 @@ linters:
             - github.com/throng-relay/throng/internal/portal$
             - github.com/throng-relay/throng/internal/replica$
             - github.com/throng-relay/throng/internal/schedule$
+            - github.com/throng-relay/throng/internal/seal$
             - github.com/throng-relay/throng/internal/session$
             - github.com/throng-relay/throng/internal/telemetry$
             - github.com/throng-relay/throng/internal/token$
@@ -138,6 +139,8 @@ linters:
           files: ["**/internal/transport/*.go", "!$test"]
           list-mode: lax
           deny: [{pkg: github.com/throng-relay/throng/internal, desc: see docs/architecture.md}]
+          allow:
+            - github.com/throng-relay/throng/internal/seal$
         transport-enetudp:
           files: ["**/internal/transport/enetudp/*.go", "!$test"]
           list-mode: lax
@@ -146,6 +149,7 @@ linters:
             - github.com/throng-relay/throng/internal/config$
             - github.com/throng-relay/throng/internal/enet$
             - github.com/throng-relay/throng/internal/memory$
+            - github.com/throng-relay/throng/internal/seal$
             - github.com/throng-relay/throng/internal/telemetry$
             - github.com/throng-relay/throng/internal/transport$
             - github.com/throng-relay/throng/internal/udp$
@@ -156,6 +160,7 @@ linters:
           deny: [{pkg: github.com/throng-relay/throng/internal, desc: see docs/architecture.md}]
           allow:
             - github.com/throng-relay/throng/internal/netsim$
+            - github.com/throng-relay/throng/internal/seal$
             - github.com/throng-relay/throng/internal/transport$
         schedule:
           files: ["**/internal/schedule/*.go", "!$test"]

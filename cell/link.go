@@ -52,10 +52,11 @@ type Link struct {
 func Dial(url string, options Options) (*Link, error) {
 	dial := options.Dial
 	if dial == nil {
-		if _, err := link.Parse(url); err != nil {
+		dialer, err := link.NewDialer(url)
+		if err != nil {
 			return nil, err
 		}
-		dial = func(ctx context.Context) (net.Conn, error) { return link.Dial(ctx, url) }
+		dial = dialer.Dial
 	}
 	return &Link{
 		dialer:  startDialer(dial, bytes.Clone(options.Secret)),

@@ -10,7 +10,7 @@
 //
 // A [Client] belongs to one goroutine and works only inside its methods, so keep polling while
 // the game loads. It follows redirects and portals, and resumes after an outage or a change of
-// address, by itself. Only Dial's look-up of a host name, Wait and Close block.
+// address, by itself. Only Wait and Close block.
 package client
 
 import (
@@ -22,7 +22,6 @@ import (
 
 	"github.com/throng-relay/throng/internal/enet"
 	"github.com/throng-relay/throng/internal/layout"
-	"github.com/throng-relay/throng/internal/polled"
 	"github.com/throng-relay/throng/internal/wire"
 )
 
@@ -76,13 +75,17 @@ type Options struct {
 	Data []byte
 	// Token is the join token, if the relay wants one.
 	Token string
+	// RelayKey is the relay's public key, as throng keygen printed it. With it, all that the client sends and gets is
+	// encrypted, at every relay that it goes to. It never falls back to clear.
+	RelayKey string
 	// HoldReady keeps the world back after each EventJoined, until the game calls Ready.
 	HoldReady bool
 	// NoRedirect keeps the player on the welcome port.
 	NoRedirect bool
 	// MTU lowers the largest UDP payload, each way, from the relay's players.mtu: 576 to 4096.
 	MTU int
-	// Socket replaces the client's own UDP socket. The client's Close closes it.
+	// Socket replaces the client's own UDP socket. The client's Close closes it. If it has net.Resolver's method
+	// LookupNetIP, that looks host names up, on other goroutines.
 	Socket Socket
 	// Redial, if not 0, is for how long the client tries to join again when its session is lost, as in a relay's
 	// restart. See EventRedial.
@@ -105,6 +108,8 @@ type Stats struct {
 	Resumes uint64
 	// StaleStates counts states that were dropped: overtaken, or of an object not in view.
 	StaleStates uint64
+	// RejectedDatagrams counts sealed datagrams that were dropped: changed, cut or repeated.
+	RejectedDatagrams uint64
 }
 
 // Client is one player. It is not safe for concurrent use.
@@ -135,26 +140,24 @@ type Client struct {
 	closed    bool
 }
 
-// Dial starts joining the relay at HOST:PORT. It returns once a host name has been looked up, and
-// Poll tells the rest: EventJoined, or EventClosed with the reason.
+// Dial starts joining the relay at HOST:PORT. It returns at once, and Poll tells the rest: EventJoined, or
+// EventClosed with the reason, which for a name that cannot be looked up is ReasonUnreachable.
 func Dial(address string, options Options) (*Client, error) {
 	if err := options.check(); err != nil {
 		return nil, err
 	}
-	relay, err := resolveRelay(address)
+	host, port, key, err := parseRelay(address, options.RelayKey)
 	if err != nil {
 		return nil, err
 	}
-	var socket polled.Conn
-	if options.Socket != nil {
-		socket = wrap(options.Socket)
-	} else if socket, err = polled.Open(relay.Addr()); err != nil {
+	c, now := &Client{options: options}, time.Now()
+	if c.network, err = newNetwork(host, &options); err != nil {
 		return nil, err
 	}
-	c, now := &Client{options: options, wantsPings: options.Interpolate, network: newNetwork(socket, options.MTU)}, time.Now()
+	home := &destination{host: c.network.newHost(host, netip.Addr{}), port: port, key: key}
 	hello := wire.Hello{Purpose: wire.PurposeJoin, Token: []byte(options.Token), Data: bytes.Clone(options.Data)}
-	c.first = *newSession(&c.network, &destination{address: relay}, hello, now)
-	c.session, c.redial.address, c.redial.data = &c.first, address, hello.Data
+	c.first = *newSession(&c.network, home, hello, now)
+	c.session, c.redial.to, c.redial.data = &c.first, home, hello.Data
 	c.session.step(now)
 	c.flush(now)
 	return c, nil
@@ -225,7 +228,7 @@ func (c *Client) Close() error {
 	}
 	s.end(ending{reason: ReasonLeft})
 	c.closed = true
-	return errors.Join(err, c.network.socket.Close())
+	return errors.Join(err, c.network.close())
 }
 
 func (c *Client) dropPortal() {

@@ -2,6 +2,7 @@ package client
 
 import (
 	"errors"
+	"net/netip"
 	"time"
 
 	"github.com/throng-relay/throng/internal/transport"
@@ -18,8 +19,9 @@ const (
 type connection struct {
 	session *session
 	to      *destination
-	peer    transport.ClientConn // nil until the destination is known
+	peer    transport.ClientConn // nil until an address has answered
 	udp     enetConn             // what peer points to, unless the network has a dialer
+	race    *race                // until then
 	purpose wire.Purpose
 	ticket  []byte
 
@@ -33,11 +35,11 @@ type dialedConn struct {
 	owner *connection
 }
 
-// advance dials once the destination is known, and says Hello once it has connected.
+// advance dials, and says Hello once it has connected.
 func (c *connection) advance(now time.Time) {
 	s := c.session
-	if c.peer == nil && c.to.known() && c.to.err == nil {
-		s.dial(c, now)
+	if c.peer == nil && !s.ended {
+		c.runRace(now)
 	}
 	if c.peer == nil || c.attempt != 0 || c.peer.Stage() != transport.Connected {
 		return
@@ -49,15 +51,42 @@ func (c *connection) advance(now time.Time) {
 		hello.Token, hello.Data = s.hello.Token, s.hello.Data
 	}
 	c.peer.Send(transport.Reliable, wire.AppendHello(nil, &hello))
-	if wait := now.Add(attemptTimeout); wait.After(c.giveUpAt) {
+	c.allow(attemptTimeout, now)
+}
+
+// allow gives the attempt at least so much longer.
+func (c *connection) allow(d time.Duration, now time.Time) {
+	if wait := now.Add(d); wait.After(c.giveUpAt) {
 		c.giveUpAt = wait
 	}
 }
 
 func (c *connection) flush(now time.Time) {
-	if c != nil && c.peer != nil {
+	switch {
+	case c == nil:
+	case c.peer != nil:
 		c.peer.Flush(now)
+	case c.race != nil:
+		for _, e := range c.race.entrants {
+			e.Flush(now)
+		}
 	}
+}
+
+// find returns the part of the connection that a datagram is for, or nil.
+func (c *connection) find(datagram []byte, from netip.AddrPort) *enetConn {
+	switch {
+	case c == nil:
+	case c.race != nil:
+		for _, e := range c.race.entrants {
+			if e.owns(datagram, from) {
+				return e
+			}
+		}
+	case c.udp.owns(datagram, from):
+		return &c.udp
+	}
+	return nil
 }
 
 func (c *connection) closed() bool { return c.peer != nil && c.peer.Stage() == transport.Closed }

@@ -2,8 +2,10 @@ package client
 
 import (
 	"bytes"
+	"errors"
 	"time"
 
+	"github.com/throng-relay/throng/internal/seal"
 	"github.com/throng-relay/throng/internal/wire"
 )
 
@@ -38,8 +40,8 @@ func (c *Client) applyToSession(r *wire.Record, now time.Time) error {
 		return c.defineLayout(r)
 	case wire.RecordReset:
 		c.reset(r)
-	case wire.RecordPortal:
-		c.openPortal(r, now)
+	case wire.RecordPortal, wire.RecordSealedPortal:
+		return c.openPortal(r, now)
 	case wire.RecordPortalCancel:
 		c.dropPortal()
 		c.departure = ending{}
@@ -76,12 +78,19 @@ func (c *Client) reset(r *wire.Record) {
 	}
 }
 
-func (c *Client) openPortal(r *wire.Record, now time.Time) {
+func (c *Client) openPortal(r *wire.Record, now time.Time) error {
+	var key *seal.PublicKey
+	if r.Kind == wire.RecordSealedPortal {
+		key = new(seal.PublicKey(r.Data))
+	} else if c.session.home.key != nil {
+		return errors.New("the relay gave a sealed session a portal with no key")
+	}
 	if c.dropPortal(); c.session.leaving {
-		return
+		return nil
 	}
 	hello := wire.Hello{Purpose: wire.PurposePortal, Ticket: bytes.Clone(r.Ticket[:])}
-	c.portal = newSession(&c.network, locate(string(r.Text), r.Port, c.session.home.address.Addr()), hello, now)
+	c.portal = newSession(&c.network, c.session.home.beyond(&c.network, string(r.Text), r.Port, key), hello, now)
 	c.portal.held = true
 	c.portal.step(now)
+	return nil
 }

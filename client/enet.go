@@ -1,25 +1,73 @@
 package client
 
 import (
+	"crypto/rand"
 	"net/netip"
 	"time"
 
 	"github.com/throng-relay/throng/internal/enet"
+	"github.com/throng-relay/throng/internal/seal"
 	"github.com/throng-relay/throng/internal/transport"
 )
 
 // enetConn is a transport.ClientConn whose datagrams go through the client's socket.
 type enetConn struct {
-	peer  *enet.Peer
-	owner *connection
+	peer    *enet.Peer   // nil during the handshake
+	tunnel  *seal.Tunnel // nil in clear, and during the handshake
+	owner   *connection
+	address netip.AddrPort
+
+	sealed    bool
+	tunnelID  seal.TunnelID
+	handshake *seal.Initiator
 }
 
-func (c *enetConn) owns(id uint16, from netip.AddrPort) bool {
-	if c.peer == nil {
+func newENetConn(owner *connection, address netip.AddrPort, now time.Time) (_ *enetConn, err error) {
+	n := owner.session.network
+	c := &enetConn{owner: owner, address: address, sealed: owner.to.key != nil}
+	if !c.sealed {
+		c.peer = n.dialENet(0, now)
+		return c, nil
+	}
+	n.lastTunnel = (n.lastTunnel + 1) % seal.MaxTunnels
+	c.tunnelID = n.lastTunnel
+	c.handshake, err = seal.NewInitiator(*owner.to.key, c.tunnelID, rand.Reader, now)
+	return c, err
+}
+
+func (c *enetConn) owns(datagram []byte, from netip.AddrPort) bool {
+	if from != c.address && (from.Port() != c.address.Port() || from.Addr().WithZone("") != c.address.Addr().WithZone("")) {
 		return false
 	}
-	to := c.owner.to.address
-	return c.peer.LocalID() == id && to.Port() == from.Port() && to.Addr().WithZone("") == from.Addr().WithZone("")
+	if c.sealed {
+		_, id, ok := seal.Header(datagram)
+		return ok && id == c.tunnelID
+	}
+	id, ok := enet.PeerID(datagram)
+	return ok && c.peer != nil && id == c.peer.LocalID()
+}
+
+// receive says whether the datagram shows that the relay is there.
+func (c *enetConn) receive(datagram []byte, now time.Time) (heard bool) {
+	if !c.sealed {
+		return c.peer.Receive(datagram, now, c) == nil
+	}
+	n := c.owner.session.network
+	var err error
+	if c.handshake != nil {
+		if c.tunnel, err = c.handshake.Receive(datagram, now); c.tunnel != nil {
+			c.handshake, c.peer = nil, n.dialENet(seal.Overhead, now)
+		}
+	} else {
+		buffer := sealBuffers.Get().(*[enet.MaxDatagram]byte)
+		defer sealBuffers.Put(buffer)
+		datagram, err = c.tunnel.Open(buffer[:0], datagram)
+		heard = err == nil && c.peer.Receive(datagram, now, c) == nil
+	}
+	if err != nil {
+		n.stats.RejectedDatagrams++
+	}
+	return heard
 }
 
 // Packet takes a packet from ENet.
@@ -32,7 +80,12 @@ func (c *enetConn) Send(mode transport.Mode, packet []byte) {
 }
 
 func (c *enetConn) Flush(now time.Time) {
-	c.owner.session.network.write(c.peer, c.owner.to.address, now)
+	n := c.owner.session.network
+	if c.handshake == nil {
+		n.write(c.peer, c.tunnel, c.address, now)
+	} else if request := c.handshake.Request(now); request != nil {
+		n.send(request, c.address)
+	}
 }
 
 func (c *enetConn) Disconnect(abrupt bool) {
@@ -75,4 +128,10 @@ func (c *enetConn) End() (transport.End, uint32) {
 func (c *enetConn) Backlog() (all, unsent int) { return c.peer.Backlog(), c.peer.Waiting() }
 func (c *enetConn) Unconfirmed() int           { return c.peer.UnconfirmedCount(0) }
 func (c *enetConn) RTT() time.Duration         { return c.peer.Stats().RTT }
-func (c *enetConn) Deadline() time.Time        { return c.peer.Deadline() }
+
+func (c *enetConn) Deadline() time.Time {
+	if c.handshake != nil {
+		return c.handshake.Deadline()
+	}
+	return c.peer.Deadline()
+}

@@ -3,16 +3,15 @@ package client
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math/rand/v2"
-	"net"
 	"net/netip"
-	"strconv"
 	"sync"
 	"time"
 
 	"github.com/throng-relay/throng/internal/enet"
+	"github.com/throng-relay/throng/internal/eyeballs"
 	"github.com/throng-relay/throng/internal/polled"
+	"github.com/throng-relay/throng/internal/seal"
 	"github.com/throng-relay/throng/internal/transport"
 	"github.com/throng-relay/throng/internal/wire"
 )
@@ -22,6 +21,7 @@ import (
 var (
 	readBuffers  = sync.Pool{New: func() any { return new(polled.Batch) }}
 	writeBuffers = sync.Pool{New: func() any { return new(enet.Batch) }}
+	sealBuffers  = sync.Pool{New: func() any { return new([enet.MaxDatagram]byte) }}
 )
 
 // network is the socket that all of a client's connections share.
@@ -31,8 +31,13 @@ type network struct {
 	config     enet.Config
 	narrowedTo int // the largest datagram that the path has been found to carry, or 0
 	lastID     uint16
+	lastTunnel seal.TunnelID
 	stats      Stats
 	fault      error // the socket's latest, which may explain a time-out
+
+	resolver      eyeballs.Resolver // nil for the system's
+	lookups       context.Context
+	cancelLookups context.CancelFunc
 }
 
 func wrap(socket Socket) polled.Conn {
@@ -50,23 +55,40 @@ type dialerSocket struct {
 
 func (dialerSocket) Read(*polled.Batch) (int, error) { return 0, nil }
 
-func newNetwork(socket polled.Conn, mtu int) network {
-	dialer, _ := socket.(transport.Dialer)
-	return network{
-		socket: socket,
-		dialer: dialer,
-		config: enet.Config{MTU: cmp.Or(mtu, enet.MaxDatagram), MaxPacket: 2 * wire.MaxMessage, Probe: true},
-		lastID: rand.N[uint16](enet.NoPeer),
+// newNetwork opens a socket that can reach host, unless the options have one.
+func newNetwork(host string, options *Options) (n network, err error) {
+	if options.Socket != nil {
+		n.socket = wrap(options.Socket)
+	} else {
+		ip, _ := netip.ParseAddr(host) // a name may come to stand for any address
+		if n.socket, err = polled.Open(ip.Unmap()); err != nil {
+			return n, err
+		}
 	}
+	n.dialer, _ = n.socket.(transport.Dialer)
+	n.resolver, _ = options.Socket.(eyeballs.Resolver)
+	n.config = enet.Config{MTU: cmp.Or(options.MTU, enet.MaxDatagram), MaxPacket: 2 * wire.MaxMessage, Probe: true}
+	n.lastID, n.lastTunnel = rand.N[uint16](enet.NoPeer), rand.N[seal.TunnelID](seal.MaxTunnels)
+	n.lookups, n.cancelLookups = context.WithCancel(context.Background())
+	return n, nil
 }
 
-func (n *network) dialENet(now time.Time) *enet.Peer {
+func (n *network) close() error {
+	n.cancelLookups()
+	return n.socket.Close()
+}
+
+func (n *network) newHost(host string, prefer netip.Addr) *eyeballs.Host {
+	return eyeballs.NewHost(n.lookups, n.resolver, host, prefer)
+}
+
+func (n *network) dialENet(overhead int, now time.Time) *enet.Peer {
 	n.lastID = (n.lastID + 1) % enet.NoPeer
 	config := &n.config
-	if n.narrowedTo != 0 {
-		narrow := n.config
-		narrow.MTU = n.narrowedTo
-		config = &narrow
+	if n.narrowedTo != 0 || overhead != 0 {
+		own := n.config
+		own.MTU, own.Overhead = cmp.Or(n.narrowedTo, own.MTU), overhead
+		config = &own
 	}
 	return enet.Dial(config, now, n.lastID, rand.Uint32(), 0, 1)
 }
@@ -84,8 +106,8 @@ func (n *network) read(batch *polled.Batch) int {
 	return count
 }
 
-// write sends what is due. A datagram that cannot be written is one more that is lost.
-func (n *network) write(peer *enet.Peer, to netip.AddrPort, now time.Time) {
+// write sends what is due, through the tunnel if there is one.
+func (n *network) write(peer *enet.Peer, tunnel *seal.Tunnel, to netip.AddrPort, now time.Time) {
 	batch := writeBuffers.Get().(*enet.Batch)
 	defer writeBuffers.Put(batch)
 	batch.Reset()
@@ -96,70 +118,27 @@ func (n *network) write(peer *enet.Peer, to netip.AddrPort, now time.Time) {
 	}
 	data := batch.Data
 	for _, size := range batch.Sizes {
-		if n.fault = n.socket.WriteTo(data[:size], to); n.fault == nil {
-			n.stats.BytesSent += uint64(size)
-			n.stats.DatagramsSent++
+		if tunnel == nil {
+			n.send(data[:size], to)
+		} else {
+			n.sendSealed(tunnel, data[:size], to)
 		}
 		data = data[size:]
 	}
 }
 
-const lookupTimeout = 5 * time.Second
-
-func resolveRelay(address string) (netip.AddrPort, error) {
-	host, portText, err := net.SplitHostPort(address)
-	port, portErr := strconv.ParseUint(portText, 10, 16)
-	if err != nil || portErr != nil || port == 0 {
-		return netip.AddrPort{}, fmt.Errorf("%w: the relay's address is %q; write it as HOST:PORT", ErrInvalid, address)
+func (n *network) sendSealed(tunnel *seal.Tunnel, datagram []byte, to netip.AddrPort) {
+	buffer := sealBuffers.Get().(*[enet.MaxDatagram]byte)
+	defer sealBuffers.Put(buffer)
+	if sealed := tunnel.Seal(buffer[:0], datagram); len(sealed) > 0 {
+		n.send(sealed, to)
 	}
-	loopback := netip.AddrFrom4([4]byte{127, 0, 0, 1})
-	d := locate(host, uint16(port), loopback)
-	if d.lookup != nil {
-		<-d.lookup
-	}
-	return d.address, d.err
 }
 
-// destination is an address that may still be being looked up.
-type destination struct {
-	lookup  chan struct{} // if not nil, the other fields may be read once it is closed
-	address netip.AddrPort
-	err     error
-}
-
-// locate never blocks. An empty host is current, whose family is also preferred for a name.
-func locate(host string, port uint16, current netip.Addr) *destination {
-	ip, err := netip.ParseAddr(host)
-	if host == "" || ip.IsUnspecified() {
-		return &destination{address: netip.AddrPortFrom(current, port)}
-	}
-	if err == nil {
-		return &destination{address: netip.AddrPortFrom(ip.Unmap(), port)}
-	}
-	d := &destination{lookup: make(chan struct{})}
-	go func() {
-		defer close(d.lookup)
-		ctx, cancel := context.WithTimeout(context.Background(), lookupTimeout)
-		defer cancel()
-		var ips []netip.Addr
-		ips, d.err = net.DefaultResolver.LookupNetIP(ctx, "ip", host)
-		for i, ip := range ips {
-			if ip = ip.Unmap(); i == 0 || ip.Is4() == current.Is4() && d.address.Addr().Is4() != current.Is4() {
-				d.address = netip.AddrPortFrom(ip, port)
-			}
-		}
-	}()
-	return d
-}
-
-func (d *destination) known() bool {
-	if d.lookup == nil {
-		return true
-	}
-	select {
-	case <-d.lookup:
-		return true
-	default:
-		return false
+// send takes a datagram that cannot be written for one more that is lost.
+func (n *network) send(datagram []byte, to netip.AddrPort) {
+	if n.fault = n.socket.WriteTo(datagram, to); n.fault == nil {
+		n.stats.BytesSent += uint64(len(datagram))
+		n.stats.DatagramsSent++
 	}
 }

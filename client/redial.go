@@ -3,8 +3,6 @@ package client
 import (
 	"fmt"
 	"math/rand/v2"
-	"net"
-	"strconv"
 	"time"
 
 	"github.com/throng-relay/throng/internal/wire"
@@ -16,8 +14,8 @@ const firstBackoff, maxBackoff = time.Second, 8 * time.Second
 
 // redial joins again, at the address that was dialled, when a session is lost.
 type redial struct {
-	address string
-	data    []byte
+	to   *destination
+	data []byte
 
 	waiting  bool // between attempts
 	attempts int  // since the last EventJoined
@@ -93,8 +91,7 @@ func (c *Client) redialIfDue(now time.Time) {
 	if !r.hasToken || now.Before(r.at) { // the time is up, and the lost session is finished once more
 		return
 	}
-	host, portText, _ := net.SplitHostPort(r.address) // Dial has checked it
-	port, _ := strconv.ParseUint(portText, 10, 16)
+	r.to = &destination{host: r.to.host.Renew(c.network.lookups, now), port: r.to.port, key: r.to.key}
 	hello := wire.Hello{Purpose: wire.PurposeJoin, Token: []byte(r.token), Data: r.data}
-	c.session = newSession(&c.network, locate(host, uint16(port), c.session.home.address.Addr()), hello, now)
+	c.session = newSession(&c.network, r.to, hello, now)
 }

@@ -75,7 +75,7 @@ func (r *relay) service() {
 	}
 	for _, c := range r.conns {
 		if c.socket != nil {
-			(&network{socket: polled.Wrap(c.socket)}).write(c.peer, c.from, now)
+			(&network{socket: polled.Wrap(c.socket)}).write(c.peer, nil, c.from, now)
 		}
 	}
 }

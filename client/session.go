@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/throng-relay/throng/internal/enet"
 	"github.com/throng-relay/throng/internal/memory"
 	"github.com/throng-relay/throng/internal/transport"
 	"github.com/throng-relay/throng/internal/wire"
@@ -64,7 +63,7 @@ func (s *session) prefetch() {
 	memory.PrefetchSlice(s.inbox.data[:cap(s.inbox.data)])
 	if s.live != nil {
 		memory.Prefetch(s.live.udp.peer)
-		memory.Prefetch(s.live.to)
+		memory.Prefetch(s.live.udp.tunnel)
 	}
 }
 
@@ -75,28 +74,21 @@ func newSession(n *network, home *destination, hello wire.Hello, now time.Time) 
 
 func (s *session) connections() [3]*connection { return [3]*connection{s.live, s.rejoin, s.redirect} }
 
+// dial is for a network that has a dialer.
 func (s *session) dial(c *connection, now time.Time) {
-	if s.network.dialer == nil {
-		c.udp = enetConn{s.network.dialENet(now), c}
-		c.peer = &c.udp
-		return
-	}
-	conn := s.network.dialer.Dial(c.to.address, now)
+	conn := s.network.dialer.Dial(c.udp.address, now)
 	c.peer = conn
 	s.dialed = append(s.dialed, dialedConn{conn, c})
 }
 
 // receive says whether the datagram was for one of the session's connections.
 func (s *session) receive(datagram []byte, from netip.AddrPort, now time.Time) bool {
-	id, ok := enet.PeerID(datagram)
 	for _, c := range s.connections() {
-		if !ok || c == nil || !c.udp.owns(id, from) {
-			continue
+		if e := c.find(datagram, from); e != nil {
+			s.receivingAt = now
+			s.afterReceive(c, e.receive(datagram, now))
+			return true
 		}
-		s.receivingAt = now
-		err := c.udp.peer.Receive(datagram, now, &c.udp)
-		s.afterReceive(c, err == nil)
-		return true
 	}
 	return false
 }
@@ -158,6 +150,8 @@ func (s *session) attach(c *connection, packet []byte) error {
 		s.redirect = nil
 	}
 	s.capabilities = a.Capabilities
+	c.to.host.SetWorked(c.udp.address.Addr())
+	c.to.strangers = nil
 	s.live, s.attached, c.skip = c, true, s.received-a.From
 	for packet := range s.outbox.unconfirmed.all() {
 		c.peer.Send(transport.Reliable, packet)
@@ -170,7 +164,7 @@ func (s *session) startRedirect(r *wire.Record, now time.Time) {
 		return
 	}
 	s.redirect = &connection{
-		session: s, to: locate(string(r.Text), r.Port, s.home.address.Addr()),
+		session: s, to: s.home.ownPort(s.network, string(r.Text), r.Port),
 		purpose: wire.PurposeRedirect, ticket: bytes.Clone(r.Ticket[:]), giveUpAt: now.Add(redirectTimeout),
 	}
 	s.redirect.advance(now)

@@ -13,7 +13,6 @@ const (
 	attemptTimeout  = 3 * time.Second
 	redirectTimeout = 5 * time.Second
 	firstTimeout    = 10 * time.Second // until Welcome gives the relay's
-	lookupInterval  = 5 * time.Millisecond
 )
 
 // step acts on what has become of the connections, and on the time.
@@ -23,7 +22,7 @@ func (s *session) step(now time.Time) {
 	}
 	s.checkLive(now)
 	s.checkRejoin(now)
-	if r := s.redirect; r != nil && (r.closed() || !now.Before(r.giveUpAt) || r.to.known() && r.to.err != nil) {
+	if r := s.redirect; r != nil && (r.closed() || !now.Before(r.giveUpAt) || r.to.host.Err() != nil) {
 		r.flush(now)
 		s.redirect = nil
 	}
@@ -63,16 +62,30 @@ func (s *session) checkRejoin(now time.Time) {
 	}
 	overtaken := r.attempt != 0 && r.attempt != s.attempts // so a refusal is only of this Hello
 	needless := r.attempt == 0 && s.live != nil && now.Before(s.resumeAt())
-	if reason, refused := r.refusal(); refused && !overtaken && !needless {
+	reason, refused := r.refusal()
+	switch from := r.udp.address.Addr(); {
+	case refused && r.to.isStranger(from, reason):
+		r.flush(now)
+		r.to.strangers, s.rejoin = append(r.to.strangers, from), nil
+	case refused && !overtaken && !needless:
 		s.end(ending{reason: reason})
-	} else if needless || !now.Before(r.giveUpAt) {
+	case needless:
 		s.rejoin = nil
+	case !now.Before(r.giveUpAt):
+		s.rejoin = nil
+		if !s.attached && r.race != nil {
+			if reason, refused := r.race.refusal(); refused {
+				s.end(ending{reason, "the relay refused to encrypt under this key"})
+			}
+		}
 	}
 }
 
 func (s *session) checkSilence(now time.Time) {
-	if !s.attached && s.home.known() && s.home.err != nil {
-		s.end(ending{ReasonUnreachable, s.home.err.Error()})
+	if !s.attached {
+		if err := s.home.host.Err(); err != nil {
+			s.end(ending{ReasonUnreachable, err.Error()})
+		}
 	}
 	// The relay acknowledges a DISCONNECT once, and that may be lost.
 	if s.leaving && s.attached && !s.undelivered() && now.Sub(s.heardAt) >= min(attemptTimeout, s.timeout) {
@@ -139,8 +152,10 @@ func (s *session) deadline(latest, now time.Time) time.Time {
 	for _, c := range s.connections() {
 		switch {
 		case c == nil:
+		case c.race != nil:
+			at = earlier(c.race.deadline(at), c.giveUpAt)
 		case c.peer == nil:
-			at = earlier(at, now.Add(lookupInterval))
+			at = now
 		case c == s.live:
 			at = earlier(at, c.peer.Deadline())
 		default:

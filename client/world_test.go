@@ -87,7 +87,7 @@ func TestSightDoesNotFlickerOrPassTheRadius(t *testing.T) {
 
 // crowd is a client that sees 1,000 objects, and the States packet of one tick without its header.
 func crowd() (c *Client, states []byte) {
-	c = &Client{network: newNetwork(polled.Wrap(nil), 0), session: &session{}}
+	c = &Client{network: network{socket: polled.Wrap(nil)}, session: &session{}}
 	for slot := range wire.Slot(1000) {
 		index := c.world.objects.add(slot, ObjectID(slot+1))
 		c.world.objects.entries[index].key |= inView

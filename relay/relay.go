@@ -91,8 +91,7 @@ func (r *Relay) load() (secrets config.Secrets, err error) {
 	if secrets, err = r.config.Secrets(r.source.Env); err != nil {
 		return secrets, err
 	}
-	_, err = r.config.Token.Keys(secrets.Token)
-	return secrets, err
+	return secrets, r.config.CheckKeys(secrets)
 }
 
 func (r *Relay) warnOfLimits() {

@@ -14,7 +14,7 @@ func (r *Relay) Set(key, value string) error {
 	return liveSettings{r}.Set(map[string]string{key: value})
 }
 
-// Reload reads the settings and the token keys again, and applies the live ones, which undoes any Set. A bad file
+// Reload reads the settings and the key files again, and applies the live ones, which undoes any Set. A bad file
 // changes nothing. The log has the outcome, and names each changed setting that needs a restart.
 func (r *Relay) Reload() error {
 	defer r.log.Flush()

@@ -19,7 +19,7 @@ func newCheckCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check",
 		Short: "Check the configuration and print the effective settings",
-		Long: `Check reads the settings, secrets and token keys as run would, without opening a port.
+		Long: `Check reads the settings, secrets and keys as run would, without opening a port.
 It prints every setting as TOML, or names each fault and where it is. Secrets are never printed.`,
 		Example: `  throng check --config throng.toml
   throng check > throng.toml      # start a file from the defaults`,
@@ -47,8 +47,7 @@ func check(source config.Source) (config.Config, error) {
 	if err != nil {
 		return cfg, err
 	}
-	_, err = cfg.Token.Keys(secrets.Token)
-	return cfg, err
+	return cfg, cfg.CheckKeys(secrets)
 }
 
 func printSettings(w io.Writer, cfg config.Config, asJSON bool) error {

@@ -79,6 +79,8 @@ func (d *Desk[P]) reserveSeat(request portal.Request, hasCell bool, now time.Tim
 	switch {
 	case d.plain:
 		return portal.Refusal(wire.ReasonVersion)
+	case d.requiresSealing() && !request.Sealed:
+		return portal.Refusal(wire.ReasonEncryptionRequired)
 	case d.draining:
 		return portal.Refusal(wire.ReasonDraining)
 	case !hasCell:

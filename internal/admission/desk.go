@@ -33,6 +33,7 @@ type Member[P any] struct {
 	since   time.Time // when it began to wait
 	secret  wire.Secret
 	attempt uint32
+	sealed  bool // it began so, and never goes on in clear
 	source  netip.Addr
 	place   int // in the queue, as it was last told
 	offer   *Port[P]
@@ -56,6 +57,9 @@ const (
 
 // Status returns where the member stands.
 func (m *Member[P]) Status() Status { return m.status }
+
+// Sealed says whether the member's session is encrypted.
+func (m *Member[P]) Sealed() bool { return m.sealed }
 
 // A Desk is one relay's admission. It is not safe for concurrent use.
 type Desk[P any] struct {
@@ -140,6 +144,8 @@ func (d *Desk[P]) Greet(hello *wire.Hello, peer transport.Peer, now time.Time, c
 	m := d.bySecret[hello.Secret]
 	reason, ended := d.tombstones.reasons[hello.Secret]
 	switch {
+	case peer.Sealing == transport.Clear && (m != nil && m.sealed || m == nil && d.requiresSealing() && hello.Purpose != wire.PurposeResume):
+		return refusal[P](wire.ReasonEncryptionRequired)
 	case d.Ports.offers[peer.Local] != nil || hello.Purpose == wire.PurposeRedirect:
 		return d.Ports.claim(m, hello, peer.Local, now)
 	case m != nil && hello.Attempt <= m.attempt:
@@ -153,9 +159,13 @@ func (d *Desk[P]) Greet(hello *wire.Hello, peer transport.Peer, now time.Time, c
 		return refusal[P](wire.ReasonSessionUnknown)
 	case hello.Purpose == wire.PurposePortal:
 		return d.arrive(hello, peer, now)
+	case peer.Sealing == transport.SealedRetired:
+		return refusal[P](wire.ReasonWrongKey)
 	}
 	return d.join(hello, peer, now, canPassOn)
 }
+
+func (d *Desk[P]) requiresSealing() bool { return d.players.Encryption == config.EncryptionRequired }
 
 func (d *Desk[P]) join(hello *wire.Hello, peer transport.Peer, now time.Time, canPassOn func() bool) Decision[P] {
 	var old *Member[P]
@@ -210,6 +220,7 @@ func (d *Desk[P]) refusesSeat() (wire.Reason, bool) {
 
 func (d *Desk[P]) add(hello *wire.Hello, peer transport.Peer, status Status, now time.Time) *Member[P] {
 	m := &Member[P]{Data: hello.Data, status: status, since: now, secret: hello.Secret, attempt: hello.Attempt, source: sourceOf(peer.Remote)}
+	m.sealed = peer.Sealing != transport.Clear
 	d.counts[status]++
 	d.bySource.add(m.source, 1)
 	if !d.plain {

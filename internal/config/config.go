@@ -71,6 +71,8 @@ type Players struct {
 	Backlog       int           `unit:"bytes" range:"1KiB..1GiB" live:"true" doc:"Unconfirmed reliable bytes past which a player is dropped as too slow."`
 	Urgent        []string      `range:"0..256" doc:"Inputs that go first when the cell link is backed up: names, or channel numbers for plain players."`
 	Checksum      bool          `doc:"Use ENet's CRC-32 checksum. Clients must do the same."`
+	KeyFiles      []string      `range:"0..16" live:"true" doc:"Files from throng keygen, under whose keys players may encrypt. Portals hand out the first."`
+	Encryption    string        `enum:"allowed,required" live:"true" doc:"Whether players without a key may join too, or are refused."`
 }
 
 // AOI is the area of interest round each player's focus.
@@ -172,6 +174,7 @@ func Default() Config {
 		},
 		Players: Players{
 			Protocol:      ProtocolNative,
+			Encryption:    EncryptionAllowed,
 			Max:           10000,
 			MTU:           1200,
 			Timeout:       10 * time.Second,

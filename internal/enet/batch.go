@@ -45,7 +45,7 @@ func (b *Batch) reserve(p *Peer, size int, timed bool) {
 	b.Data = p.framing.appendHeader(b.Data, header{p.outAddress, wireTime(p.now), timed})
 }
 
-func (b *Batch) gap() int { return b.start + int(b.owner.mtu) - len(b.Data) }
+func (b *Batch) gap() int { return b.start + b.owner.room(b.owner.mtu) - len(b.Data) }
 
 // insertTime gives the open datagram the sent time that its first reliable command needs.
 func (b *Batch) insertTime() {

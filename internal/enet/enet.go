@@ -62,6 +62,8 @@ type Handler interface {
 type Config struct {
 	// MTU is the largest UDP payload to send (1200). The peer's is used if it is smaller.
 	MTU int
+	// Overhead is what the caller adds to each datagram. It counts towards the MTU.
+	Overhead int
 	// MaxPacket is the largest incoming packet (32 MiB). A larger one is CauseTooLarge.
 	MaxPacket int
 	// TooLargeCode is the code of the DISCONNECT that answers a larger one.

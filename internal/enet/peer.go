@@ -25,6 +25,7 @@ type Peer struct {
 	outAddress uint16
 	mtu        uint16 // in use
 	agreedMTU  uint16
+	overhead   uint16
 	outGroup   uint16
 	state      State
 	channels   uint8
@@ -71,7 +72,7 @@ type channel struct {
 
 func newPeer(cfg *Config, now time.Time, f framing) *Peer {
 	return &Peer{
-		cfg: cfg, epoch: now, framing: f, ackAt: never,
+		cfg: cfg, epoch: now, framing: f, overhead: uint16(cfg.Overhead), ackAt: never,
 		out: sender{window: maxWindow, resendAt: never},
 	}
 }
@@ -211,7 +212,7 @@ func (p *Peer) trim() {
 // so do unreliable ones that follow no such reliable packet on their channel.
 func (p *Peer) SetPaused(paused bool) { p.paused = paused }
 
-// SetConfig changes the limits and times. The MTU and the checksum stay as they were agreed.
+// SetConfig changes the limits and times. The MTU, the overhead and the checksum stay as they were agreed.
 func (p *Peer) SetConfig(cfg *Config) {
 	p.cfg = cfg
 	if p.pending != nil {
@@ -256,7 +257,10 @@ func (p *Peer) Channels() int { return int(p.channels) }
 // Config.Probe it may change at any Receive or Flush.
 func (p *Peer) MTU() int { return int(p.mtu) }
 
+// room returns how much of a datagram of some size is ENet's.
+func (p *Peer) room(size uint16) int { return int(size) - int(p.overhead) }
+
 // MaxUnfragmented returns the largest packet that fits one datagram in every mode.
 func (p *Peer) MaxUnfragmented() int {
-	return int(p.mtu) - p.framing.headerSize(true) - kindUnsequenced.size()
+	return p.room(p.mtu) - p.framing.headerSize(true) - kindUnsequenced.size()
 }

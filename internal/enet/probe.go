@@ -112,7 +112,7 @@ func (p *Peer) sendProbe(b *Batch, number, size uint16) {
 	b.seal()
 	b.reserve(p, kindPing.size(), true)
 	b.Data = appendCommand(b.Data, kindPing, flagAcknowledge, controlChannel, p.search.base+number)
-	b.Data = append(b.Data, make([]byte, max(b.start+int(size)-len(b.Data), 0))...)
+	b.Data = append(b.Data, make([]byte, max(b.start+p.room(size)-len(b.Data), 0))...)
 	b.seal()
 }
 
@@ -142,7 +142,7 @@ func (p *Peer) endSearch(mtu uint16) {
 func (p *Peer) narrowTo(size uint16) {
 	p.endSearch(size)
 	p.narrowing.size = size
-	room := int32(size) - int32(p.framing.headerSize(true))
+	room := int32(p.room(size) - p.framing.headerSize(true))
 	for _, o := range p.out.queue.all() {
 		if o.reliable() && o.progress != done && o.wireSize() > room {
 			p.narrowing.oversized = true

@@ -120,7 +120,7 @@ func (p *Peer) Send(channel uint8, mode Mode, data []byte) error {
 }
 
 func (p *Peer) fragmentSize() int {
-	return int(p.mtu) - p.framing.headerSize(true) - kindFragment.size()
+	return p.room(p.mtu) - p.framing.headerSize(true) - kindFragment.size()
 }
 
 func (p *Peer) queueControl(k kind) {

@@ -40,28 +40,6 @@ func Listen(url string) (net.Listener, error) {
 	return listener, nil
 }
 
-// Dial connects to a URL that Parse accepts. Once it has returned, ctx has no effect.
-func Dial(ctx context.Context, url string) (net.Conn, error) {
-	address, err := Parse(url)
-	if err != nil {
-		return nil, err
-	}
-	var conn net.Conn
-	switch address.Network {
-	case TCP:
-		dialer := net.Dialer{KeepAliveConfig: keepAlive(), Control: limitUnacknowledged}
-		conn, err = dialer.DialContext(ctx, TCP, address.Target)
-	case UDP:
-		conn, err = dialUDP(ctx, address.Target)
-	default:
-		conn, err = new(net.Dialer).DialContext(ctx, Unix, address.Target)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot connect to %s: %w", url, bare(err))
-	}
-	return conn, nil
-}
-
 // bare strips the operation and address that package net puts before an error.
 func bare(err error) error {
 	if op, ok := errors.AsType[*net.OpError](err); ok {

@@ -46,9 +46,10 @@ const (
 type Request struct {
 	Step     Step   `json:"step"`
 	Ticket   []byte `json:"ticket,omitempty"` // all steps but Reserve
-	Data     []byte `json:"data,omitempty"`   // Reserve, as are the next two
+	Data     []byte `json:"data,omitempty"`   // Reserve, as are the rest
 	Claims   []byte `json:"claims,omitempty"`
 	Handover []byte `json:"handover,omitempty"`
+	Sealed   bool   `json:"sealed,omitempty"` // the player needs a key
 }
 
 func (r *Request) wellFormed() bool {
@@ -60,9 +61,10 @@ type Reply struct {
 	Refused bool        `json:"refused,omitempty"`
 	Reason  wire.Reason `json:"reason,omitempty"`
 	Pending bool        `json:"pending,omitempty"` // Await: ask again
-	Ticket  []byte      `json:"ticket,omitempty"`  // Reserve, as are the next two
+	Ticket  []byte      `json:"ticket,omitempty"`  // Reserve, as are the rest
 	Host    string      `json:"host,omitempty"`    // empty for the host that was asked
 	Port    uint16      `json:"port,omitempty"`
+	Key     []byte      `json:"key,omitempty"` // public; only if Sealed was asked for, and the destination has one
 }
 
 // Refusal returns a reply that refuses.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/throng-relay/throng/internal/seal"
 	"github.com/throng-relay/throng/internal/wire"
 )
 
@@ -17,8 +18,8 @@ type Transfer struct {
 	Request Request       // to reserve with
 	Log     zerolog.Logger
 
-	// Invite tells the player where to go.
-	Invite func(host string, port uint16, ticket wire.Ticket)
+	// Invite sends the player the record that tells it where to go.
+	Invite func(*wire.Record)
 	// Release ends the player's session here, and says whether it was still there to end.
 	Release func() bool
 	// AwaitLeave says whether the cell has heard that the player is gone.
@@ -32,7 +33,11 @@ func (t *Transfer) Run(ctx, attempt context.Context, destinations []Destination)
 	if seat.Refused {
 		return seat.Reason, false
 	}
-	t.Invite(cmp.Or(seat.Host, to.Host), seat.Port, wire.Ticket(seat.Ticket))
+	invitation := &wire.Record{Kind: wire.RecordPortal, Text: []byte(cmp.Or(seat.Host, to.Host)), Port: seat.Port, Ticket: wire.Ticket(seat.Ticket)}
+	if t.Request.Sealed {
+		invitation.Kind, invitation.Data = wire.RecordSealedPortal, seat.Key
+	}
+	t.Invite(invitation)
 	arrival := Reply{Pending: true}
 	for arrival.Pending {
 		arrival = t.call(attempt, to, Request{Step: Await, Ticket: seat.Ticket})
@@ -49,6 +54,11 @@ func (t *Transfer) reserve(ctx context.Context, destinations []Destination) (to 
 	seat = Refusal(wire.ReasonUnreachable)
 	for _, to = range destinations {
 		seat = t.call(ctx, to, t.Request)
+		if !seat.Refused && t.Request.Sealed && len(seat.Key) != len(seal.PublicKey{}) { // as from a release that cannot seal
+			t.Log.Warn().Uint32("player", uint32(t.Player)).Msg("a portal's destination has no players.key_files, so a sealed player cannot go there")
+			t.call(ctx, to, Request{Step: Cancel, Ticket: seat.Ticket})
+			seat = Refusal(wire.ReasonEncryptionRequired)
+		}
 		if !seat.Refused {
 			break
 		}

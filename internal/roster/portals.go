@@ -11,6 +11,7 @@ import (
 	"github.com/throng-relay/throng/internal/admission"
 	"github.com/throng-relay/throng/internal/config"
 	"github.com/throng-relay/throng/internal/portal"
+	"github.com/throng-relay/throng/internal/seal"
 	"github.com/throng-relay/throng/internal/session"
 	"github.com/throng-relay/throng/internal/wire"
 )
@@ -34,6 +35,7 @@ type Portals struct {
 	welcome  config.Welcome
 	direct   *portal.Direct // nil without a portal secret
 	addr     net.Addr
+	key      []byte       // the public one that arrivals are given; the loop's
 	underWay atomic.Int64 // transfers
 }
 
@@ -58,6 +60,14 @@ func (ps *Portals) close() error {
 		return nil
 	}
 	return ps.direct.Close()
+}
+
+func (ps *Portals) setKeys(keys []*seal.PrivateKey) {
+	ps.key = nil
+	if len(keys) > 0 {
+		public := keys[0].Public()
+		ps.key = public[:]
+	}
 }
 
 // Addr returns where other relays can reach this one directly, or "".
@@ -106,6 +116,9 @@ func (ps *Portals) ask(request portal.Request) admission.PortalAnswer[*Player] {
 	r, answer := ps.roster, admission.PortalAnswer[*Player]{Reply: portal.Refusal(wire.ReasonDraining)}
 	r.mailbox.Ask(func() {
 		answer = r.Desk.AnswerPortal(request, r.hasCell(), r.clock.Now())
+		if request.Sealed && !answer.Refused {
+			answer.Key = ps.key
+		}
 		r.accounts.replace(answer.Replaced)
 		if answer.Stranded != nil {
 			r.End(answer.Stranded.Player, session.Ending{Reason: wire.ReasonTicketExpired})

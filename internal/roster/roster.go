@@ -84,15 +84,21 @@ func New(ctx context.Context, o Options) (*Roster, error) {
 	return r, r.Configure(o.Config)
 }
 
-// Configure takes over the settings that can change, and reads the token keys again. After an error nothing has changed.
+// Configure takes over the settings that can change, and reads the key files again. After an error nothing has changed.
 func (r *Roster) Configure(cfg config.Config) error {
 	keys, err := cfg.Token.Keys(r.tokenSecret)
+	if err != nil {
+		return err
+	}
+	sealing, err := cfg.Players.Keys()
 	if err != nil {
 		return err
 	}
 	if err := r.Desk.Configure(cfg, keys); err != nil {
 		return err
 	}
+	r.network.SetKeys(sealing)
+	r.Portals.setKeys(sealing)
 	r.Lobby.places.Configure(cfg.Players)
 	r.config, r.shared.Backlog = cfg, cfg.Players.Backlog
 	return nil

@@ -90,12 +90,8 @@ func (ps *Portals) start(p *Player, destinations []portal.Destination, handover 
 	p.transfer = t
 	steps := portal.Transfer{
 		Player: id, Log: r.monitor.Log.Portals,
-		Request: portal.Request{Step: portal.Reserve, Data: m.Data, Claims: m.Claims, Handover: bytes.Clone(handover)},
-		Invite: func(host string, port uint16, ticket wire.Ticket) {
-			ps.whileCurrent(p, t, func() {
-				r.sendRecord(p, &wire.Record{Kind: wire.RecordPortal, Text: []byte(host), Port: port, Ticket: ticket})
-			})
-		},
+		Request:    portal.Request{Step: portal.Reserve, Data: m.Data, Claims: m.Claims, Handover: bytes.Clone(handover), Sealed: m.Sealed()},
+		Invite:     func(invitation *wire.Record) { ps.whileCurrent(p, t, func() { r.sendRecord(p, invitation) }) },
 		Release:    func() bool { return ps.whileCurrent(p, t, func() { ps.release(p) }) },
 		AwaitLeave: func(ctx context.Context) bool { return ps.cluster == nil || id == 0 || ps.cluster.AwaitLeave(ctx, id) },
 	}

@@ -33,18 +33,22 @@ type Drop uint8
 
 // The drops.
 const (
-	DropGarbage      Drop = iota // a datagram that is not ENet, or not in our dialect
-	DropUnknownPeer              // a datagram of no connection
-	DropMalformed                // a datagram that its connection refused
-	DropLobbyFull                // a proved connection or its datagram, when too many have not yet joined
-	DropInputRate                // an unreliable input past the rate limit
-	DropInputBacklog             // an unreliable input while the cell is behind
-	DropInputNoCell              // an input meant for a cell that is gone, or has not accepted the player
-	DropCongested                // an unreliable call behind a player's reliable backlog
-	DropSendFailed               // a datagram that the kernel would not take
-	DropReport                   // a report or warning while the cell is behind
-	DropCellMessage              // a message of the cell's that made no sense
-	DropStaleHello               // a Hello that has waited for longer than its player does
+	DropGarbage          Drop = iota // a datagram that is not ENet, or not in our dialect
+	DropUnknownPeer                  // a datagram of no connection
+	DropMalformed                    // a datagram that its connection refused
+	DropLobbyFull                    // a proved connection or its datagram, when too many have not yet joined
+	DropInputRate                    // an unreliable input past the rate limit
+	DropInputBacklog                 // an unreliable input while the cell is behind
+	DropInputNoCell                  // an input meant for a cell that is gone, or has not accepted the player
+	DropCongested                    // an unreliable call behind a player's reliable backlog
+	DropSendFailed                   // a datagram that the kernel would not take
+	DropReport                       // a report or warning while the cell is behind
+	DropCellMessage                  // a message of the cell's that made no sense
+	DropStaleHello                   // a Hello that has waited for longer than its player does
+	DropBadSeal                      // a sealed datagram that was changed or cut
+	DropReplayed                     // a sealed datagram that has come before
+	DropWrongKey                     // a handshake for a key that the relay does not have
+	DropHandshakeBacklog             // a handshake that found no room in the queue, or waited too long there
 	dropCount
 )
 
@@ -52,6 +56,7 @@ func (d Drop) String() string {
 	return [dropCount]string{
 		"garbage", "unknown_peer", "malformed", "lobby_full", "input_rate", "input_backlog",
 		"input_no_cell", "call_congested", "send_failed", "report_backlog", "cell_message", "stale_hello",
+		"bad_seal", "replayed", "wrong_key", "handshake_backlog",
 	}[d]
 }
 

@@ -14,6 +14,8 @@ import (
 	"net/netip"
 	"sync"
 	"time"
+
+	"github.com/throng-relay/throng/internal/seal"
 )
 
 // Mode says how a packet is delivered.
@@ -35,6 +37,9 @@ type Network interface {
 	// OpenPort opens a port for one player, whose connections also go to the Server. A port that is taken gives an
 	// error that matches ErrInUse.
 	OpenPort(local netip.AddrPort) (Port, error)
+	// SetKeys gives the keys under which players may seal their connections. One that it no longer lists is kept for
+	// as long as sessions need it.
+	SetKeys(keys []*seal.PrivateKey)
 	// SetContended says whether a fan-out wants every core.
 	SetContended(on bool)
 	// Close closes every port, and waits for the calls to handlers that are under way.
@@ -107,7 +112,18 @@ type Peer struct {
 	Code          uint32 // that the client connected with
 	Channels      int
 	ID            uint32 // tells it from other connections between the same addresses
+	Sealing       Sealing
 }
+
+// Sealing says whether a connection is encrypted.
+type Sealing uint8
+
+// The sealings.
+const (
+	Clear Sealing = iota
+	Sealed
+	SealedRetired // under a key that is only kept for the sessions that began with it
+)
 
 // Status is how a connection stands.
 type Status struct {

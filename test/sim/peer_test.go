@@ -7,6 +7,7 @@ import (
 
 	"github.com/throng-relay/throng/internal/enet"
 	"github.com/throng-relay/throng/internal/netsim"
+	"github.com/throng-relay/throng/internal/seal"
 	"github.com/throng-relay/throng/internal/wire"
 )
 
@@ -16,6 +17,7 @@ type peer struct {
 	rig     *rig
 	socket  *netsim.Endpoint
 	to      netip.AddrPort
+	tunnel  *seal.Tunnel // nil in clear
 	packets []packet
 	batch   enet.Batch
 	frozen  bool // it does not poll
@@ -62,14 +64,22 @@ func (p *peer) poll() {
 		if n == 0 {
 			break
 		}
-		_ = p.Receive(buffer[:n], time.Now(), p) // a late duplicate may be refused
+		datagram := buffer[:n]
+		if p.tunnel != nil {
+			datagram, _ = p.tunnel.Open(nil, datagram)
+		}
+		_ = p.Receive(datagram, time.Now(), p) // a late duplicate may be refused
 	}
 	p.batch.Reset()
 	p.Flush(&p.batch, time.Now())
 	p.Seal(&p.batch)
 	data := p.batch.Data
 	for _, size := range p.batch.Sizes {
-		p.rig.must(p.socket.WriteTo(data[:size], p.to))
+		datagram := data[:size]
+		if p.tunnel != nil {
+			datagram = p.tunnel.Seal(nil, datagram)
+		}
+		p.rig.must(p.socket.WriteTo(datagram, p.to))
 		data = data[size:]
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/throng-relay/throng/internal/enet"
+	"github.com/throng-relay/throng/internal/seal"
 	"github.com/throng-relay/throng/internal/telemetry"
 	"github.com/throng-relay/throng/internal/transport"
 	"github.com/throng-relay/throng/internal/udp"
@@ -24,6 +25,7 @@ type conn struct {
 	// Fixed at birth.
 	demux  *demux
 	socket udp.Socket
+	tunnel *tunnel // is also the socket; nil in clear
 	peer   transport.Peer
 
 	narrowing narrowing // under the lock, and rarely touched
@@ -109,9 +111,16 @@ func (c *conn) Seal(s *transport.Scratch) {
 
 func (c *conn) Write(s *transport.Scratch) int { return c.write(batchOf(s), &s.Traffic) }
 
-// write sends a sealed batch, and empties it.
+func (c *conn) overhead() int {
+	if c.tunnel == nil {
+		return 0
+	}
+	return seal.Overhead
+}
+
+// write sends a finished batch, and empties it.
 func (c *conn) write(b *enet.Batch, traffic *transport.Traffic) (bytes int) {
-	bytes = len(b.Data)
+	bytes = len(b.Data) + len(b.Sizes)*c.overhead()
 	if len(b.Sizes) > 0 {
 		traffic.SentBytes += bytes
 		traffic.SentDatagrams += len(b.Sizes)
@@ -124,8 +133,13 @@ func (c *conn) write(b *enet.Batch, traffic *transport.Traffic) (bytes int) {
 func (c *conn) Release() {
 	c.Lock()
 	c.repay()
+	if c.tunnel != nil {
+		c.tunnel.setSession(false)
+	}
 	c.Unlock()
-	if c.demux.find(keyOf(c.peer)) == c {
+	if c.tunnel != nil {
+		c.demux.tunnels.remove(c.tunnel)
+	} else if c.demux.find(keyOf(c.peer)) == c {
 		c.demux.take(c.peer)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/throng-relay/throng/internal/enet"
+	"github.com/throng-relay/throng/internal/seal"
 	"github.com/throng-relay/throng/internal/telemetry"
 	"github.com/throng-relay/throng/internal/transport"
 	"github.com/throng-relay/throng/internal/udp"
@@ -31,6 +32,7 @@ type demux struct {
 	trusted, untrusted enet.Config
 	borrowed           atomic.Int64 // of untrustedBudget
 	narrow             narrowPaths
+	tunnels            *tunnels
 
 	mu    sync.RWMutex
 	conns map[peerKey]*conn
@@ -57,11 +59,16 @@ func newDemux(trusted enet.Config, plain bool, monitor *telemetry.Monitor) *demu
 	}
 	d.acceptor = enet.NewAcceptor(&d.untrusted, halfOpenLimit, rand.Reader)
 	d.narrow.paths, d.acceptor.PathLimit = map[netip.Addr]narrowPath{}, d.narrow.limit
+	d.tunnels = newTunnels(d)
 	return d
 }
 
 // Receive takes a datagram on a socket loop.
 func (d *demux) Receive(via udp.Socket, from netip.AddrPort, datagram []byte, now time.Time) {
+	if kind, tunnel, sealed := seal.Header(datagram); sealed && !d.plain {
+		d.tunnels.receive(via, kind, tunnelKey{via.LocalAddr(), from, tunnel}, datagram, now)
+		return
+	}
 	id, _ := enet.PeerID(datagram)
 	c := d.find(peerKey{from, id})
 	if c == nil || c.socket != via {
@@ -90,9 +97,16 @@ func (d *demux) handshake(via udp.Socket, from netip.AddrPort, datagram []byte, 
 		d.replySize[0] = len(reply)
 		via.Send(from, reply, d.replySize[:])
 	}
+	if verdict == enet.Accepted {
+		return d.open(d.newConn(via, from, peer), now)
+	}
+	d.count(verdict, from)
+	return nil
+}
+
+// count notes a datagram that has made no connection.
+func (d *demux) count(verdict enet.Verdict, from netip.AddrPort) {
 	switch verdict {
-	case enet.Accepted:
-		return d.open(via, from, peer, now)
 	case enet.Answered:
 	case enet.Unknown:
 		d.monitor.Dropped(telemetry.DropUnknownPeer, 1)
@@ -100,14 +114,16 @@ func (d *demux) handshake(via udp.Socket, from netip.AddrPort, datagram []byte, 
 		d.monitor.Dropped(telemetry.DropGarbage, 1)
 		d.hint(verdict, from)
 	}
-	return nil
+}
+
+func (d *demux) newConn(via udp.Socket, from netip.AddrPort, peer *enet.Peer) *conn {
+	return &conn{demux: d, socket: via, enet: peer, trusted: d.plain, peer: transport.Peer{
+		Local: via.LocalAddr(), Remote: from, Code: peer.ConnectData(), Channels: peer.Channels(), ID: uint32(peer.LocalID()),
+	}}
 }
 
 // open holds the connection's lock until it has a handler, since the server may use it from Accept on.
-func (d *demux) open(via udp.Socket, from netip.AddrPort, peer *enet.Peer, now time.Time) *conn {
-	c := &conn{demux: d, socket: via, enet: peer, trusted: d.plain, peer: transport.Peer{
-		Local: via.LocalAddr(), Remote: from, Code: peer.ConnectData(), Channels: peer.Channels(), ID: uint32(peer.LocalID()),
-	}}
+func (d *demux) open(c *conn, now time.Time) *conn {
 	c.Lock()
 	defer c.Unlock()
 	c.handler = d.server.Accept(c, now)

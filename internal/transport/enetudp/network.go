@@ -1,8 +1,8 @@
 // Package enetudp is the transport of ENet over UDP.
 //
-//	socket loop → demux → conn → transport.Handler
+//	socket loop → demux → tunnel → conn → transport.Handler
 //
-// A player's own port skips the demux.
+// A player's own port skips the demux, and a player in clear has no tunnel.
 package enetudp
 
 import (
@@ -13,6 +13,7 @@ import (
 
 	"github.com/throng-relay/throng/internal/config"
 	"github.com/throng-relay/throng/internal/enet"
+	"github.com/throng-relay/throng/internal/seal"
 	"github.com/throng-relay/throng/internal/telemetry"
 	"github.com/throng-relay/throng/internal/transport"
 	"github.com/throng-relay/throng/internal/udp"
@@ -90,8 +91,12 @@ func (n *Network) OpenPort(local netip.AddrPort) (transport.Port, error) {
 	return port{socket, n.demux}, nil
 }
 
+// SetKeys implements transport.Network.
+func (n *Network) SetKeys(keys []*seal.PrivateKey) { n.demux.tunnels.keys.set(keys, time.Now()) }
+
 // SetContended implements transport.Network.
 func (n *Network) SetContended(on bool) {
+	n.demux.tunnels.queue.contended.Store(on)
 	if sockets, ok := n.sockets.(udp.Contender); ok {
 		sockets.SetContended(on)
 	}
@@ -102,6 +107,7 @@ func (n *Network) Close() error {
 	if n.sockets == nil {
 		return nil
 	}
+	n.demux.tunnels.queue.close()
 	return n.sockets.Close()
 }
 
@@ -112,7 +118,12 @@ type port struct {
 
 func (p port) Dedicate(to transport.Conn) {
 	peer := to.Peer()
-	if c := p.demux.take(peer); c != nil {
+	if peer.Sealing != transport.Clear {
+		if t := p.demux.tunnels.find(tunnelKey{peer.Local, peer.Remote, seal.TunnelID(peer.ID)}); t != nil {
+			p.demux.tunnels.remove(t)
+			p.socket.Connect(peer.Remote, t)
+		}
+	} else if c := p.demux.take(peer); c != nil {
 		p.socket.Connect(peer.Remote, c)
 	}
 }

@@ -24,7 +24,7 @@ func (c *conn) Receive(_ udp.Socket, _ netip.AddrPort, datagram []byte, now time
 		return
 	}
 	c.now = now
-	c.traffic.ReceivedBytes += len(datagram)
+	c.traffic.ReceivedBytes += len(datagram) + c.overhead()
 	c.traffic.ReceivedDatagrams++
 	if err := c.enet.Receive(datagram, now, c); err != nil {
 		c.demux.monitor.Dropped(telemetry.DropMalformed, 1)
@@ -88,4 +88,7 @@ func (c *conn) repay() {
 func (c *conn) Trust() {
 	c.repay()
 	c.enet.SetConfig(&c.demux.trusted)
+	if c.tunnel != nil {
+		c.tunnel.setSession(true)
+	}
 }

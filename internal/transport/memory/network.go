@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/throng-relay/throng/internal/seal"
 	"github.com/throng-relay/throng/internal/transport"
 )
 
@@ -58,6 +59,9 @@ func (n *Network) Listen(server transport.Server) error {
 
 // Addrs lists the welcome port.
 func (n *Network) Addrs() []netip.AddrPort { return []netip.AddrPort{n.options.Welcome} }
+
+// SetKeys does nothing, since nothing leaves the process.
+func (n *Network) SetKeys([]*seal.PrivateKey) {}
 
 // SetContended does nothing, since nothing polls.
 func (n *Network) SetContended(bool) {}
