@@ -42,6 +42,7 @@ linters:
           list-mode: lax
           deny: [{pkg: github.com/throng-relay/throng/internal, desc: see docs/architecture.md}]
           allow:
+            - github.com/throng-relay/throng/internal/replica$
             - github.com/throng-relay/throng/internal/roster$
             - github.com/throng-relay/throng/internal/telemetry$
             - github.com/throng-relay/throng/internal/wire$

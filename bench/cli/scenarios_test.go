@@ -39,7 +39,7 @@ func TestBenchProfilesTheRelayAndTimesThePlayers(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "cpu.pprof")
 	var r report.Result
 	runJSON(t, &r, 0, append([]string{"bench", "arena", "--cpu-profile", file}, small()...)...)
-	if profile, err := os.ReadFile(file); err != nil || !strings.HasPrefix(string(profile), "\x1f\x8b") || !(r.PlayerNsPerUpdate > 0) {
+	if profile, err := os.ReadFile(file); err != nil || !strings.HasPrefix(string(profile), "\x1f\x8b") || !(r.PlayerNsPerUpdate > 0) || !(r.WholeShare > 0 && r.WholeShare < 1) {
 		t.Errorf("got a profile of %d bytes (%v), and:\n%s", len(profile), err, r.Table())
 	}
 }

@@ -17,6 +17,8 @@ const (
 	serialWork = `engine\.\(\*loop\)\.run$|celllink\.\(\*Link\)\.read$`
 	// profileWindows makes a profiled run longer, since a profile has only 100 samples for each second of CPU.
 	profileWindows = 3
+	// The kernel takes samples at its own ticks. At 20 Hz they would fall on the same points of every round.
+	profileTickRate = 21
 )
 
 func deltaRows() []row {
@@ -41,7 +43,7 @@ func deltaRows() []row {
 
 // profiled is a run of its own, since profiling costs the relay CPU.
 func (l lab) profiled(w load) runner {
-	w.seconds *= profileWindows
+	w.seconds, w.tickRate = w.seconds*profileWindows, profileTickRate
 	return func(ctx context.Context) (result, error) {
 		dir := cmp.Or(l.profiles, l.dir)
 		if err := os.MkdirAll(dir, 0o777); err != nil {

@@ -81,7 +81,7 @@ func (r result) String() string {
 	for _, name := range []string{
 		"players", "tick_hz", "delivered_ratio", "visible", "relay_ns_per_update", "ns_per_update", "cpu_ms_per_tick",
 		"inputs_per_tick", "relay_cpu_cores", "bot_cpu_cores", "other_cores", "fanout_ms_mean", "state_age_ms_p50",
-		"state_age_ms_p99", "bytes_per_update", "datagrams_per_tick", "rss_kb_per_player", "player_ns_per_update", "serial_share",
+		"state_age_ms_p99", "bytes_per_update", "datagrams_per_tick", "rss_kb_per_player", "player_ns_per_update", "serial_share", "whole_share",
 		"traffic_before",
 		"traffic_half_radius", "traffic_restored", "traffic_half_sendrate", "needed_cores", "allowed_cores", "used_cores",
 		"governor_level", "release_s", "players_joined", "probe_gap_ms", "recovery_s", "relay_peak_mb",

@@ -47,6 +47,7 @@ The token, if the relay has one, comes from THRONG_ADMIN_TOKEN or --token-file.`
 	flags.DurationVar(&c.timeout, "timeout", 10*time.Second, "how long to wait for the answer")
 	flags.BoolVar(&c.asJSON, "json", false, "print one JSON object")
 	cmd.AddCommand(c.statusCommand(), c.playersCommand(), c.getCommand(), c.setCommand(), c.kickCommand(), c.whyCommand(), c.zonesCommand(), c.detachCommand())
+	cmd.AddCommand(c.objectCommand(), c.trafficCommand())
 	return cmd
 }
 

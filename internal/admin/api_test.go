@@ -33,6 +33,9 @@ func TestAnswers(t *testing.T) {
 		{"GET /api/v1/players/4294967297", "", 400, "whole number"},
 		{"GET /api/v1/players/1/why/7", "", 200, `"visible":true,"rule":"owner"`},
 		{"GET /api/v1/players/1/why/8", "", 404, "no such object"},
+		{"GET /api/v1/objects/7", "", 200, `"fields":[{"name":"x","value":"NaN"}]`},
+		{"GET /api/v1/objects/8", "", 404, "no such object"},
+		{"GET /api/v1/traffic", "", 200, `{"states":0,"bytes":0,"types":[],"whole":[]}`},
 		{"POST /api/v1/players/1/kick", "", 200, `{"kicked":1}`},
 		{"POST /api/v1/players/3/kick", "", 404, "no player 3"},
 		{"POST /api/v1/players/1/kick", `{"txet": ""}`, 400, "txet"},
@@ -155,7 +158,7 @@ func TestDocsNameEveryRouteAndField(t *testing.T) {
 	for route := range new(Server).api() {
 		names = append(names, route)
 	}
-	for _, answer := range []any{Status{}, Player{}, Explanation{}, Setting{}, ZoneRelay{}} {
+	for _, answer := range []any{Status{}, Player{}, Explanation{}, Setting{}, ZoneRelay{}, Object{}, Field{}, Traffic{}, WholeStates{}} {
 		for field := range reflect.TypeOf(answer).Fields() {
 			names = append(names, field.Tag.Get("json"))
 		}

@@ -119,3 +119,10 @@ func (f *fake) Why(_, object uint32) (inspect.Explanation, error) {
 func (f *fake) Map(room uint32, _ int) inspect.Map {
 	return inspect.Map{Rooms: []uint32{room}, Total: 5, Objects: []inspect.MapObject{{ID: 7, Owner: 1, X: 1, Y: -2, Parent: 9, Private: true, Size: 1, Range: 2}}}
 }
+
+func (f *fake) Object(id uint32) (inspect.ObjectInfo, error) {
+	if id != 7 {
+		return inspect.ObjectInfo{}, errors.New("no such object")
+	}
+	return inspect.ObjectInfo{ID: 7, Layout: "x:f32", Fields: []inspect.Field{{Name: "x", Value: "NaN"}}}, nil
+}

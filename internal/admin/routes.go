@@ -25,6 +25,8 @@ func (s *Server) api() map[string]endpoint {
 		"GET /api/v1/players/{player}":              s.player,
 		"GET /api/v1/players/{player}/why/{object}": s.why,
 		"POST /api/v1/players/{player}/kick":        s.kick,
+		"GET /api/v1/objects/{object}":              s.object,
+		"GET /api/v1/traffic":                       s.traffic,
 		"POST /api/v1/cell/detach":                  s.detachCell,
 		"GET /api/v1/settings":                      s.settings,
 		"PATCH /api/v1/settings":                    s.changeSettings,

@@ -41,6 +41,7 @@ type Engine interface {
 	Player(id uint32) (info inspect.PlayerInfo, view []uint32, ok bool)
 	Kick(id uint32, text string) bool
 	Why(player, object uint32) (inspect.Explanation, error)
+	Object(id uint32) (inspect.ObjectInfo, error)
 	Map(room uint32, limit int) inspect.Map
 }
 

@@ -52,6 +52,13 @@ func (e *Engine) Why(id, object uint32) (why inspect.Explanation, err error) {
 	return why, err
 }
 
+// Object describes one object. It fails if that does not exist.
+func (e *Engine) Object(id uint32) (info inspect.ObjectInfo, err error) {
+	err = ErrClosed
+	e.mailbox.Query(func() { info, err = inspect.Object(e.loop.cell, id) })
+	return info, err
+}
+
 // Map returns a room's objects, or an even sample of limit of them.
 func (e *Engine) Map(room uint32, limit int) (m inspect.Map) {
 	e.mailbox.Query(func() { m = inspect.Room(e.loop.cell.World, room, limit) })

@@ -85,6 +85,8 @@ func (s *Set) addCounters(factory promauto.Factory) {
 	s.Panics = counter("panics", "Panics that the relay recovered from. Each is a bug.")
 	s.Types.states = factory.NewCounterVec(options("type_states", "States sent to players, by object type."), []string{typeLabel})
 	s.Types.bytes = factory.NewCounterVec(options("type_state_bytes", "Bytes of state sent to players, by object type."), []string{typeLabel})
+	s.Types.states.WithLabelValues(otherTypes) // so that an empty relay exports both
+	s.Types.bytes.WithLabelValues(otherTypes)
 	s.wholeStates = byReason("whole_states", "States sent whole rather than as deltas, by reason.")
 	s.refusals = byReason("refusals", "Joins refused, by reason.")
 	s.leaves = byReason("leaves", "Players that left, by reason.")

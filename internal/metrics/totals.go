@@ -32,13 +32,8 @@ func (s *Set) Totals() Totals {
 
 func (c *dropCollector) total() (sum float64) {
 	c.refresh()
-	counters := make(chan prometheus.Metric)
-	go func() {
-		c.byReason.Collect(counters)
-		close(counters)
-	}()
-	for counter := range counters {
-		sum += read(counter).GetCounter().GetValue()
+	for _, count := range byLabel(c.byReason) {
+		sum += count
 	}
 	return sum
 }

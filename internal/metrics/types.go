@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	typeLabel = "type"
+	typeLabel, otherTypes = "type", "other"
 	// MaxTypes bounds the series. The types that come after the first MaxTypes share one more, "other".
 	MaxTypes = 63
 )
@@ -27,7 +27,7 @@ func (t *Types) Number(objectType uint32) uint8 {
 	if number, known := t.numbers[objectType]; known {
 		return number
 	}
-	number, label := uint8(len(t.numbers)), "other"
+	number, label := uint8(len(t.numbers)), otherTypes
 	if number < MaxTypes {
 		if t.numbers == nil {
 			t.numbers = map[uint32]uint8{}

@@ -32,6 +32,9 @@ func (w *World) Sample(id wire.RoomID, limit int) (int, iter.Seq2[*Object, aoi.P
 	}
 }
 
+// Object returns a living object.
+func (w *World) Object(id wire.ObjectID) (*Object, error) { return w.find(id) }
+
 // View returns the objects that a viewer has in view.
 func (w *World) View(v *Viewer) []wire.ObjectID {
 	ids := make([]wire.ObjectID, 0, v.visible)

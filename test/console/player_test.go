@@ -57,6 +57,9 @@ func TestAnOperatorFindsAndKicksAPlayerWhoseNameIsMarkup(t *testing.T) {
 	p.pointAt("#map", 0.05)
 	p.Mouse.MustClick(proto.InputMouseButtonLeft)
 	p.await("an explanation", func() bool { return strings.HasPrefix(p.text("#why"), "Object 2 is out of view") })
+	p.awaitText("#object-name", "Object 2")
+	p.awaitText("#object-fields dt", "hp")
+	p.awaitText("#object-fields dd", "300")
 
 	p.MustElement("#value-sendrate").MustSelectAllText().MustInput("5000")
 	p.await("a refusal", func() bool { return strings.Contains(p.text("#tuning-error"), "sync.sendrate") })
@@ -104,7 +107,8 @@ func welcome(link *cell.Link, player cell.PlayerID) error {
 	return errors.Join(
 		link.Accept(player, nil),
 		link.Spawn(cell.Object{ID: 1, Owner: player}),
-		link.Spawn(cell.Object{ID: 2, Position: cell.Position{X: -500}}),
+		link.SetLayout(1, "hp:u16"),
+		link.Spawn(cell.Object{ID: 2, Type: 1, Position: cell.Position{X: -500}, State: []byte{44, 1}}),
 		link.Spawn(cell.Object{ID: 3, Position: cell.Position{X: 500}}),
 		link.Focus(player, 1),
 	)

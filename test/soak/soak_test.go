@@ -4,7 +4,7 @@
 //
 //	go test -tags soak -timeout 20m ./test/soak
 //
-// SOAK_DURATION replaces the ten minutes, and must be 15s or more.
+// SOAK_DURATION replaces the ten minutes, and must be 2m or more: the relay's memory takes half a minute to level off.
 package soak
 
 import (
@@ -33,14 +33,17 @@ const spells = `spells=[
 
 func TestTownWithChurnLossAndOverloadKeepsItsGuaranteesAndItsMemory(t *testing.T) {
 	argv := stage.Throng([]string{"bench", "town", "--json", "--quiet"},
-		"duration="+cmp.Or(os.Getenv("SOAK_DURATION"), "10m"), "churn=5", spells,
+		"duration="+cmp.Or(os.Getenv("SOAK_DURATION"), "10m"), "churn=5", spells, "world.layouts=true", "sync.deltas=true",
 		"network.loss=0.03", "network.delay=20ms", "network.jitter=20ms",
 		"thresholds.min_tick_hz=0", "thresholds.min_delivered_ratio=0",
 	)
 	bench := exec.CommandContext(t.Context(), argv[0], argv[1:]...)
 	bench.Stderr = t.Output()
 	out, ended := bench.Output()
-	var r stage.BenchResult
+	var r struct {
+		stage.BenchResult
+		WholeShare float64 `json:"whole_share"`
+	}
 	if err := json.Unmarshal(out, &r); err != nil {
 		t.Fatalf("the bots ended with %v and no result: %v", ended, err)
 	}
@@ -49,6 +52,10 @@ func TestTownWithChurnLossAndOverloadKeepsItsGuaranteesAndItsMemory(t *testing.T
 	}
 	if r.ProbeGapMs < 1400 {
 		t.Errorf("the relay was never paused: the longest gap was %.0f ms", r.ProbeGapMs)
+	}
+	// Much of a town's states is noise, which goes whole.
+	if r.WholeShare == 0 || r.WholeShare > 0.95 {
+		t.Errorf("want deltas among the states; the share that went whole is %.3f", r.WholeShare)
 	}
 	t.Logf("the longest gap was %.0f ms, and %.3f of the states came; warnings: %q", r.ProbeGapMs, r.DeliveredRatio, r.Warnings)
 	var rss []float64

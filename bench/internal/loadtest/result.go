@@ -66,6 +66,7 @@ func (r *run) measure(window span) {
 	out.BytesPerUpdate = whole.BytesPerS / whole.UpdatesPerS
 	out.BytesPerPlayerPerS = whole.BytesPerS / report.Figure(to.players)
 	out.DatagramsPerTick = report.Figure(to.datagrams-from.datagrams) / window.ticks()
+	out.WholeShare = window.wholeShare()
 	out.FanoutMsMean = 1000 * window.fanoutSeconds()
 
 	out.RelayCPUCores, out.CellCPUCores, out.BotCPUCores = whole.RelayCPUCores, whole.CellCPUCores, whole.BotCPUCores

@@ -2,6 +2,7 @@ package loadtest
 
 import (
 	"os"
+	"strings"
 	"time"
 
 	"github.com/throng-relay/throng/bench/internal/loadtest/report"
@@ -114,6 +115,24 @@ func (s span) metric(name string) report.Figure {
 		return report.Unknown()
 	}
 	return report.Figure(after - before)
+}
+
+// wholeShare is unknown for a relay that has no deltas.
+func (s span) wholeShare() report.Figure {
+	return s.metricSum("throng_whole_states_total") / s.metricSum("throng_type_states_total")
+}
+
+// metricSum adds up a metric's series, some of which may have begun in the span.
+func (s span) metricSum(name string) (sum report.Figure) {
+	if s.from.metrics == nil {
+		return report.Unknown()
+	}
+	for series, after := range s.to.metrics {
+		if strings.HasPrefix(series, name+"{") {
+			sum += report.Figure(after - s.from.metrics[series])
+		}
+	}
+	return sum
 }
 
 func (s span) fanoutSeconds() report.Figure {

@@ -3,12 +3,16 @@ package scenario
 import (
 	"fmt"
 	"math"
+
+	"github.com/throng-relay/throng/internal/config"
+	"github.com/throng-relay/throng/internal/layout"
 )
 
 // Sizes on the wire, in bytes.
 const (
 	stateFraming     = 3  // a slot and a length
 	datagramOverhead = 14 // ENet's header and command, and the tick
+	deltasOverhead   = 4  // that a datagram of deltas has more
 	inputOverhead    = 16
 	ipOverhead       = 28 // IPv4 and UDP headers
 )
@@ -29,6 +33,7 @@ type Estimate struct {
 	Changing           float64  `json:"changing"`
 	UpdateHz           float64  `json:"update_hz"`
 	StateBytes         float64  `json:"state_bytes"`
+	CodedBytes         float64  `json:"coded_bytes"` // of a state as it travels, with its framing
 	UpdatesPerS        float64  `json:"updates_per_s"`
 	BytesPerPlayerPerS float64  `json:"bytes_per_player_per_s"`
 	BytesPerS          float64  `json:"bytes_per_s"`
@@ -40,6 +45,21 @@ type Estimate struct {
 
 // Estimate works out visible objects × players × updates a second × state size, and the framing round it.
 func (s Scenario) Estimate() Estimate {
+	l, sample := s.sampleCell()
+	return s.estimate(l, sample)
+}
+
+// EstimateLayout is Estimate for states of a layout, in place of the sample cell's.
+func (s Scenario) EstimateLayout(text string) (Estimate, error) {
+	l, err := layout.Parse(text)
+	if err != nil {
+		return Estimate{}, err
+	}
+	s.World.StateSize, s.World.MaxStateSize = l.Size(), 0
+	return s.estimate(l, s.moving(l)), nil
+}
+
+func (s Scenario) estimate(l *layout.Layout, sample sampler) Estimate {
 	e := Estimate{Format: 1, Scenario: s.Name, Players: s.Players, Warnings: []string{}}
 	players := float64(s.Players)
 	moving := players + float64(s.NPCs)
@@ -52,15 +72,26 @@ func (s Scenario) Estimate() Estimate {
 	e.UpdateHz = fanouts * s.meanRingRate()
 	e.StateBytes = float64(s.World.StateSize+max(s.World.StateSize, s.World.MaxStateSize)) / 2
 
+	e.CodedBytes = e.StateBytes + stateFraming
+	overhead := float64(datagramOverhead)
+	if s.Relay.Sync.Deltas && s.Relay.Players.Protocol != config.ProtocolPlain {
+		others := s.meanDelta(l, sample, e.UpdateHz) + meanGap(min(1, e.Changing/float64(s.Players+s.NPCs)))
+		own := 0.0 // the share of the states that are of the player's avatar, and go whole
+		if !l.Exact() {
+			own = min(1, 1/e.Changing)
+		}
+		e.CodedBytes, overhead = own*e.CodedBytes+(1-own)*others, overhead+deltasOverhead
+	}
+
 	updates := e.Changing * e.UpdateHz
-	states := updates * (e.StateBytes + stateFraming)
+	states := updates * e.CodedBytes
 	if budget := float64(s.Relay.Sync.Budget); budget > 0 && states > budget {
 		e.Warnings = append(e.Warnings, fmt.Sprintf("sync.budget lets through only %.0f%% of the states", 100*budget/states))
 		updates, states = updates*budget/states, budget
 	}
-	datagrams := fanouts * math.Ceil(states/fanouts/float64(s.Relay.Players.MTU-datagramOverhead))
+	datagrams := fanouts * math.Ceil(states/fanouts/(float64(s.Relay.Players.MTU)-overhead))
 	e.UpdatesPerS = players * updates
-	e.BytesPerPlayerPerS = states + datagrams*datagramOverhead
+	e.BytesPerPlayerPerS = states + datagrams*overhead
 	e.BytesPerS = players * e.BytesPerPlayerPerS
 	e.WireBitsPerS = 8 * (e.BytesPerS + players*datagrams*ipOverhead)
 	for _, input := range s.Inputs {

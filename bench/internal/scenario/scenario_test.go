@@ -122,6 +122,26 @@ func TestEstimateFollowsTheLoadFormula(t *testing.T) {
 	}
 }
 
+func TestEstimateKnowsOfLayouts(t *testing.T) {
+	coded := func(name string, set ...string) float64 { return load(t, name, set...).Estimate().CodedBytes }
+	rising := []float64{coded("arena"), coded("arena", "network.delay=200ms"), coded("arena", "world.layouts=false"), coded("arena", "sync.deltas=false")}
+	if !slices.IsSorted(rising) || len(slices.Compact(slices.Clone(rising))) != 4 || rising[3] != 39 || coded("zone", "players.protocol=plain") != 23 {
+		t.Errorf("got %v", rising)
+	}
+	// Fields that stay take a bit each, and in a crowd a slot takes a byte.
+	if e, err := load(t, "crowd").EstimateLayout("a:u32 b:u16 c:bytes/4"); err != nil || e.StateBytes != 10 || e.CodedBytes != 2 {
+		t.Errorf("got %+v, %v", e, err)
+	}
+	fine, _ := load(t, "crowd").EstimateLayout("x:f32/0.001 yaw:rad/4096 q:quat/16")
+	coarse, _ := load(t, "crowd").EstimateLayout("x:f32/0.1 yaw:rad/64 q:quat/8")
+	if !(coarse.CodedBytes > 2 && coarse.CodedBytes+4 < fine.CodedBytes && fine.CodedBytes < 24) {
+		t.Errorf("fine steps take %g bytes, and coarse ones %g", fine.CodedBytes, coarse.CodedBytes)
+	}
+	if _, err := load(t, "crowd").EstimateLayout("x:f64"); err == nil || !strings.Contains(err.Error(), "x:f64") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestDocsListEveryKey(t *testing.T) {
 	page, err := os.ReadFile("../../../docs/load-testing.md")
 	if err != nil {

@@ -2,17 +2,25 @@
 import * as api from "./api.js";
 import { byId, find, messageOf, write } from "./dom.js";
 import { WorldMap } from "./map.js";
+import { ObjectCard } from "./object.js";
 import { Overview, refreshZones } from "./overview.js";
 import { Players } from "./players.js";
 
 const login = find("login", HTMLDialogElement);
 const overview = new Overview();
 const players = new Players((player) => map.reveal(player));
-const map = new WorldMap({ onPlayer: (id) => players.choose(id), onObject: (id) => players.explain(id) });
+const card = new ObjectCard();
+const map = new WorldMap({
+  onPlayer: (id) => players.choose(id),
+  onObject: (id) => {
+    card.choose(id);
+    players.explain(id);
+  },
+});
 
 async function refreshMap() {
   const { room } = map;
-  const [snapshot, player] = await Promise.all([api.map(room), players.follow()]);
+  const [snapshot, player] = await Promise.all([api.map(room), players.follow(), card.follow()]);
   if (room === map.room) map.show(snapshot, player);
 }
 

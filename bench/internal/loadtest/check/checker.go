@@ -182,7 +182,11 @@ func (c *Checker) leave(e *client.Event) {
 		if e.Destroyed && c.welcome.Town && !o.dying {
 			c.violate(SpawnFirst, "object %d was destroyed in view without its %s", o.id, samplewire.CallDie)
 		}
-		c.closeStay(o, max(uint32(e.Tick), o.counted+1)-1)
+		last := max(uint32(e.Tick), 1) - 1
+		if e.Destroyed && c.changed[e.Index] == uint32(e.Tick) { // a released relay leaves this state out
+			last++
+		}
+		c.closeStay(o, max(last, o.counted))
 		o.inView = false
 		c.inView--
 	case e.Kind == client.EventLeave:

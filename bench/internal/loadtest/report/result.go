@@ -83,6 +83,7 @@ type Result struct {
 	BytesPerUpdate     Figure `json:"bytes_per_update"`
 	BytesPerPlayerPerS Figure `json:"bytes_per_player_per_s"`
 	DatagramsPerTick   Figure `json:"datagrams_per_tick"`
+	WholeShare         Figure `json:"whole_share"`
 	FanoutMsMean       Figure `json:"fanout_ms_mean"`
 
 	RelayNsPerUpdate  Figure `json:"relay_ns_per_update"`

@@ -32,7 +32,7 @@ func (r Result) rows() []row {
 		{"Relay CPU", fmt.Sprintf("%s, %s an update, %s a fan-out", cores(r.RelayCPUCores), in("ns")(r.RelayNsPerUpdate), millis(r.FanoutMsMean))},
 		{"Relay memory", fmt.Sprintf("%s, from %s when empty, %s at its peak", size(r.RelayRSSBytes), size(r.RelayIdleRSSBytes), size(r.RelayPeakRSSBytes))},
 		{"Cell", fmt.Sprintf("%s, %s", cores(r.CellCPUCores), size(r.CellRSSBytes))},
-		{"Decoding", in("ns")(r.PlayerNsPerUpdate) + " an update at a player"},
+		{"Decoding", fmt.Sprintf("%s an update at a player; %s of states went whole", in("ns")(r.PlayerNsPerUpdate), percent(r.WholeShare))},
 		{"Bots", fmt.Sprintf("%s, %s of turns late", cores(r.BotCPUCores), percent(r.BotLateShare))},
 	}
 }
@@ -112,6 +112,7 @@ func EstimateTable(e scenario.Estimate) string {
 	return logging.Escape(e.Scenario) + ": estimate\n\n" + align([][]string{
 		{"Load", fmt.Sprintf("%s changing objects (of %s in view) × %d players × %s × %s", plain(Figure(e.Changing)),
 			plain(Figure(e.Visible)), e.Players, in("Hz")(Figure(e.UpdateHz)), size(Figure(e.StateBytes)))},
+		{"As sent", size(Figure(e.CodedBytes)) + " a state"},
 		{"Updates", count(Figure(e.UpdatesPerS)) + " a second"},
 		{"To each player", byteRate(Figure(e.BytesPerPlayerPerS))},
 		{"To all players", fmt.Sprintf("%s, or %s with IP and UDP headers", byteRate(Figure(e.BytesPerS)), scaled(Figure(e.WireBitsPerS), " ", "bit/s"))},
