@@ -10,13 +10,9 @@
  * @typedef {{x: number, y: number}} Point
  * @typedef {{id: number, name: string, address: string, port: number, phase: string, room: number, rtt_ms: number,
  *   loss: number, visible: number, backlog: number, radius: number, focus: Point | null}} Player
-<<<<<<< Updated upstream
  * @typedef {Player & {view: number[], other_foci?: Point[]}} PlayerView
-=======
- * @typedef {Player & {view: number[]}} PlayerView
  * @typedef {{id: number, type: number, owner: number, layout: string, state_bytes: number,
  *   fields: {name: string, value: string}[], rest: string}} GameObject
->>>>>>> Stashed changes
  * @typedef {{name: string, role: string, address: string, players: number, players_max: number, ready: boolean,
  *   draining: boolean}} Relay
  * @typedef {{name: string, relays: Relay[] | null}} Zone
