@@ -40,7 +40,7 @@ func (u *Update) addCandidates() {
 		v.deferred = false
 	}
 	slots = u.withoutEntries(slots)
-	if len(slots) > w.budgets.minArrivals || len(slots) > 0 && w.traits.linked > 0 {
+	if len(slots) > w.budgets.minArrivals || w.traits.linked > 0 && u.withRiders(slots) > w.budgets.minArrivals {
 		slots = u.withinBudget(slots)
 	}
 	u.arrivals = slots
@@ -59,9 +59,17 @@ func (u *Update) appendPinned(slots []uint32) []uint32 {
 	return slots
 }
 
+func (u *Update) withRiders(slots []uint32) int {
+	objects := len(slots)
+	for _, slot := range slots {
+		objects += u.w.objects[slot].brings()
+	}
+	return objects
+}
+
 func (u *Update) entryUnits(slot uint32) int {
 	o := u.w.objects[slot]
-	return 1 + o.load + (len(o.Data)+u.w.stateSize(wire.Slot(slot)))/unitBytes
+	return 1 + o.brings() + (len(o.Data)+u.w.stateSize(wire.Slot(slot)))/unitBytes
 }
 
 // withinBudget returns those of the slots that become entries in this round.

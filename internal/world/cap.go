@@ -167,8 +167,7 @@ func (u *Update) markView() {
 
 func (u *Update) isOutsideCap(slot uint32) bool {
 	if u.w.ruled.has(slot) {
-		o := u.w.objects[slot]
-		return o.deadSeq != 0 || o.viewRule(u.v) != ByDistance
+		return u.w.objects[slot].deadSeq != 0 || u.w.viewRule(wire.Slot(slot), u.v) != ByDistance
 	}
 	return u.skips.has(slot)
 }

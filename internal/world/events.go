@@ -2,6 +2,7 @@ package world
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/throng-relay/throng/internal/memory"
@@ -102,7 +103,11 @@ func (u *Update) plan(e *entry, want bool) {
 		if o.room.id != v.roomID {
 			gone = min(gone, arrived)
 		}
-		u.steps = append(u.steps, step{seq: gone, order: uint64(2*wire.MaxDepth - o.depth()), kind: leaving, entry: e})
+		order := uint64(math.MaxUint64)
+		if u.w.isLinked(e.slot) {
+			order -= uint64(o.depth())
+		}
+		u.steps = append(u.steps, step{seq: gone, order: order, kind: leaving, entry: e})
 	}
 }
 
@@ -168,7 +173,7 @@ func (u *Update) emitNotice(n notice) {
 	case n.Kind == Remove || n.Kind == Destroy:
 		e := u.entryOf(n.Object)
 		if e != nil {
-			e.flags &^= postponed
+			e.flags = e.flags&^postponed | spawning // only another Spawn can bring it in
 		}
 		if e != nil && e.flags&inView != 0 {
 			n.InView = true

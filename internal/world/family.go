@@ -16,6 +16,9 @@ type family struct {
 	load   int       // its living riders, and theirs
 }
 
+// isLinked says whether an object is in a family, without a cache miss for the many that are not.
+func (w *World) isLinked(slot wire.Slot) bool { return w.bodies[slot].flags&linked != 0 }
+
 // Parent returns the id of the object that this one rides on, or 0.
 func (o *Object) Parent() wire.ObjectID {
 	if o.parent == nil {
@@ -71,6 +74,9 @@ func (o *Object) root() *Object {
 	}
 	return o
 }
+
+// brings returns how many riders come into view with the object, and not with another.
+func (o *Object) brings() int { return o.load * count(o.parent == nil) }
 
 func (o *Object) depth() (parents int) {
 	for ; o.parent != nil; o = o.parent {
@@ -145,11 +151,12 @@ func (w *World) moveFamily(o *Object, to wire.RoomID) {
 }
 
 // viewRule is rule, for an object that may be in a family. It reads every rider, so it is not for the loop's ops.
-func (o *Object) viewRule(v *Viewer) Rule {
+func (w *World) viewRule(slot wire.Slot, v *Viewer) Rule {
+	o := w.objects[slot]
 	switch rule := o.rule(v); {
-	case rule != ByDistance:
+	case rule != ByDistance || !w.isLinked(slot):
 		return rule
-	case slices.ContainsFunc(o.riders, func(rider *Object) bool { return rider.deadSeq == 0 && rider.viewRule(v).pins() }):
+	case slices.ContainsFunc(o.riders, func(rider *Object) bool { return rider.deadSeq == 0 && w.viewRule(rider.Slot, v).pins() }):
 		return Carrying
 	case o.parent != nil:
 		return Riding

@@ -142,3 +142,19 @@ func TestNearCallsOfMergedTicksReachThoseWhoSeeTheObjectAtEitherEnd(t *testing.T
 		s.wantItems(c.want)
 	}
 }
+
+func TestAKnownObjectThatIsRemovedEntersOnlyAfterItsNextSpawn(t *testing.T) {
+	s, p := watching(t, defaults())
+	hide := func(on bool) { s.do(wire.Op{Kind: wire.OpHide, Object: 1, Player: p.id, On: on}) }
+	move := func(room wire.RoomID) { s.do(wire.Op{Kind: wire.OpPlayerRoom, Player: p.id, Room: room}) }
+	s.round(func() { s.spawn(1, wire.Known, 0, at(1, 1)) })
+	s.round(func() { move(1) })
+	s.round(func() {
+		move(0)
+		move(1)
+		hide(true)
+		move(0)
+		hide(false)
+	})
+	s.wantItems("Spawn(1) Enter(1) Remove(1) Spawn(1) Enter(1)")
+}

@@ -86,7 +86,7 @@ func (u *Update) pace() {
 		}
 		u.sendOwnerState(e)
 		turnTaken = turnTaken || u.sending && e.flags&dirty != 0
-		if u.w.bodies[e.slot].flags&linked != 0 {
+		if u.w.isLinked(e.slot) {
 			u.paceWithFamily(i)
 		} else if u.isDue(e, e) {
 			u.waiting = append(u.waiting, i)

@@ -14,7 +14,7 @@ func (u *Update) gatherFamilies() {
 	v, w, slots := u.v, u.w, u.arrivals[:0]
 	for i := range v.entries {
 		e := &v.entries[i]
-		if w.bodies[e.slot].flags&linked == 0 || u.skips.has(uint32(e.slot)) {
+		if !w.isLinked(e.slot) || u.skips.has(uint32(e.slot)) {
 			continue
 		}
 		u.rule(e)
@@ -53,7 +53,7 @@ func (u *Update) appendFamily(slots []uint32, o *Object) []uint32 {
 
 // enterAfterParent brings an object into view, unless its parent has yet to come.
 func (u *Update) enterAfterParent(e *entry, o *Object, seq uint64) {
-	if o.parent != nil && o.deadSeq == 0 {
+	if u.w.isLinked(e.slot) && o.parent != nil && o.deadSeq == 0 {
 		if parent := u.v.entry(o.parent.Slot); parent != nil && u.wanted(parent) {
 			e.flags |= postponed
 			return
@@ -68,6 +68,9 @@ func (u *Update) enterWithRiders(e *entry, o *Object, seq uint64) {
 		u.enter(e, o)
 	} else {
 		u.spawnInView(e, o, seq)
+	}
+	if !u.w.isLinked(e.slot) {
+		return
 	}
 	for _, rider := range o.riders {
 		if e := u.v.entry(rider.Slot); e != nil && e.flags&postponed != 0 {

@@ -169,7 +169,7 @@ func (u *Update) rule(e *entry) {
 	}
 	was := e.flags
 	e.flags &^= pinned | barred
-	switch rule := u.w.objects[e.slot].viewRule(u.v); {
+	switch rule := u.w.viewRule(e.slot, u.v); {
 	case rule.bars() || rule == Riding:
 		e.flags |= barred
 	case rule != ByDistance:

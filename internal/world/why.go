@@ -23,7 +23,7 @@ func (w *World) why(v *Viewer, o *Object) (rule, text string) {
 	if !v.Sees(o.Slot) && v.CatchingUp() && w.belongsInView(v, o) {
 		return "catching_up", "the player is still being sent the world"
 	}
-	switch o.viewRule(v) {
+	switch w.viewRule(o.Slot, v) {
 	case OtherRoom:
 		return "room", fmt.Sprintf("the object is in room %d and the player in room %d", o.room.id, v.roomID)
 	case Owned:
@@ -44,7 +44,7 @@ func (w *World) why(v *Viewer, o *Object) (rule, text string) {
 }
 
 func (w *World) belongsInView(v *Viewer, o *Object) bool {
-	switch rule := o.viewRule(v); rule {
+	switch rule := w.viewRule(o.Slot, v); rule {
 	case Riding:
 		return w.belongsInView(v, o.parent)
 	case ByDistance:
