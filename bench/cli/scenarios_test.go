@@ -19,6 +19,7 @@ func TestScenariosKeepTheGuarantees(t *testing.T) {
 		"town over tcp":  append(small("link=tcp", "churn=5", "network.loss=0.05"), "town"),
 		"town over unix": append(small("link=unix", "world.movement=travel"), "town"),
 		"arena":          append(small("churn=5", "network.loss=0.05", "bots.check_every=2"), "arena"),
+		"encrypted":      append(small("encrypted=true", "players.encryption=required", "churn=5", "network.loss=0.05"), "zone"),
 		"broadcast":      append(small("npcs=0", "read_between_fanouts=true", "relay_cores=1"), "broadcast"),
 		"siege":          append(small("npcs=50", "aoi.max_visible=10"), "siege"),
 	} {

@@ -84,7 +84,7 @@ func (r result) String() string {
 		"state_age_ms_p99", "bytes_per_update", "datagrams_per_tick", "rss_kb_per_player", "player_ns_per_update", "serial_share", "whole_share",
 		"traffic_before",
 		"traffic_half_radius", "traffic_restored", "traffic_half_sendrate", "needed_cores", "allowed_cores", "used_cores",
-		"governor_level", "release_s", "players_joined", "probe_gap_ms", "recovery_s", "relay_peak_mb",
+		"governor_level", "release_s", "players_joined", "join_ms_max", "probe_gap_ms", "recovery_s", "relay_peak_mb",
 	} {
 		if value, ok := r.Figures[name]; ok {
 			fmt.Fprintf(&b, "%s=%s ", name, number(value))

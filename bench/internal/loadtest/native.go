@@ -41,6 +41,9 @@ func dialNative(b *bot) (session, error) {
 	if s.Native != nil {
 		n.game, options = s.Native(b.index, Meter{b.w})
 	}
+	if options.RelayKey == "" {
+		options.RelayKey = s.Scenario.RelayKey
+	}
 	if !s.Scenario.Network.Perfect() && options.Socket == nil {
 		socket, err := openSocket(s.Scenario.Network, b.rand.Uint64())
 		if err != nil {

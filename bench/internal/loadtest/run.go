@@ -69,7 +69,10 @@ func start(ctx context.Context, o Options, endless bool) (*run, error) {
 	if target != "" && (o.Scenario.RelayProgram != "" || slices.ContainsFunc(o.Scenario.Spells, scenario.Spell.NeedsRelayProcess)) {
 		return nil, fmt.Errorf("%w: relay_program, and spells of pause, throttle and block_log, need a relay that bench starts, not a target", ErrOptions)
 	}
-	var err error
+	err := o.checkEncryption()
+	if err != nil {
+		return nil, err
+	}
 	if target == "" {
 		if o.Scenario.Relay.Players.Protocol == config.ProtocolPlain && len(o.Scenario.CellCommand) == 0 {
 			return nil, fmt.Errorf("%w: the sample cell serves native players only; for plain ones give a target or a cell_command", ErrOptions)
@@ -78,7 +81,7 @@ func start(ctx context.Context, o Options, endless bool) (*run, error) {
 		if err != nil {
 			return nil, err
 		}
-		target = r.stack.welcome
+		target, o.Scenario.RelayKey = r.stack.welcome, r.stack.key
 		if o.Started != nil {
 			o.Started(Addresses{target, r.stack.admin, r.stack.link})
 		}

@@ -33,6 +33,7 @@ type stack struct {
 	relay, cell          *process.Process
 	welcome, admin, link string
 	dir                  string
+	key                  string // the relay's public one, if the scenario is encrypted
 	idleRSS              int64
 	http                 http.Client
 }
@@ -42,6 +43,12 @@ func startStack(ctx context.Context, o Options, usualPorts bool) (s *stack, err 
 	s.dir, err = os.MkdirTemp("", "throng")
 	if err != nil {
 		return nil, err
+	}
+	if o.Scenario.Encrypted {
+		if s.key, err = s.makeKey(&o.Scenario); err != nil {
+			s.stop()
+			return nil, err
+		}
 	}
 	for attempt := 1; ; attempt++ {
 		err = s.startRelay(ctx, o, usualPorts && attempt == 1)

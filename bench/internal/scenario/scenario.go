@@ -8,6 +8,7 @@ import (
 
 	"github.com/throng-relay/throng/bench/internal/samplewire"
 	"github.com/throng-relay/throng/internal/config"
+	"github.com/throng-relay/throng/internal/seal"
 	"github.com/throng-relay/throng/internal/settings"
 )
 
@@ -23,6 +24,9 @@ type Scenario struct {
 	TickRate int           `range:"1..240" doc:"Ticks a second of the sample cell. Bots poll as often."`
 	Seed     int           `range:"0..2147483647" doc:"Seeds the world and the bots."`
 	Churn    float64       `range:"0..10000" doc:"Players a second that leave and are replaced."`
+
+	Encrypted bool   `doc:"Bots encrypt their traffic. Without a target, the relay is given a new key."`
+	RelayKey  string `doc:"The target's public key, under which bots encrypt."`
 
 	Link               string   `enum:"tcp,udp,unix" doc:"What carries the cell link."`
 	CellCommand        []string `range:"0..64" doc:"Program and arguments to run in place of the sample cell. {relay} stands for the link's address, and {scenario} for a file with the scenario."`
@@ -145,6 +149,9 @@ func (s *Scenario) Tidy() error {
 	}
 	if s.IdleNPCs > 0 && !s.Relay.AOI.Enabled {
 		faults = append(faults, settings.Errorf("idle_npcs", "nothing is out of view with aoi.enabled = false"))
+	}
+	if _, err := seal.ParsePublicKey(s.RelayKey); s.RelayKey != "" && err != nil {
+		faults = append(faults, settings.Errorf("relay_key", "%w", err))
 	}
 	shares := 0.0
 	for _, phase := range s.Arrivals {

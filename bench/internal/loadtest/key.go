@@ -1,0 +1,31 @@
+package loadtest
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/throng-relay/throng/bench/internal/scenario"
+	"github.com/throng-relay/throng/internal/config"
+	"github.com/throng-relay/throng/internal/seal"
+)
+
+// checkEncryption refuses a run that would not be as encrypted as its scenario says.
+func (o Options) checkEncryption() error {
+	switch s := o.Scenario; {
+	case s.Encrypted && (o.Plain != nil || s.Relay.Players.Protocol == config.ProtocolPlain):
+		return fmt.Errorf("%w: plain players cannot be encrypted", ErrOptions)
+	case s.Encrypted && o.Target != "" && s.RelayKey == "":
+		return fmt.Errorf("%w: encrypted needs the target's public key as relay_key", ErrOptions)
+	case s.RelayKey != "" && o.Target == "":
+		return fmt.Errorf("%w: relay_key is a target's; without one, set encrypted = true and a key is made", ErrOptions)
+	}
+	return nil
+}
+
+// makeKey gives the scenario's relay a key, beside any that it has, and returns the public one.
+func (s *stack) makeKey(sc *scenario.Scenario) (string, error) {
+	key, file := seal.GenerateKey(), filepath.Join(s.dir, "relay.key")
+	sc.Relay.Players.KeyFiles = append([]string{file}, sc.Relay.Players.KeyFiles...)
+	return key.Public().String(), os.WriteFile(file, key.File(), 0o600)
+}
