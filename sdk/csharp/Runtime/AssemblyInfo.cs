@@ -1,3 +1,4 @@
 using System.Runtime.CompilerServices;
 
 [assembly: InternalsVisibleTo("Throng.Tests")]
+[assembly: InternalsVisibleTo("Throng.Driver")]

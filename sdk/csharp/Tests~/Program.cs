@@ -11,19 +11,28 @@ namespace Throng.Tests
         static int Main(string[] args)
         {
             Func<string, string[][]> beside = name => Vector.ReadWords(Path.Combine(Path.GetDirectoryName(args[0]), name));
-            string[][] layouts = beside("layouts.txt"), deltas = beside("deltas.txt");
-            Vector[] vectors = Vector.ReadWords(args[0]).Concat(deltas.Where(words => words[0] == "op")).Select(words => new Vector(words)).ToArray();
+            string[][] layouts = beside("layouts.txt"), deltas = beside("deltas.txt"), seal = beside("seal.txt");
+            Vector[] vectors = Vector.ReadWords(args[0]).Concat(beside("sealed-portal.txt"))
+                .Concat(deltas.Where(words => words[0] == "op" || words[0] == "record" || words[0] == "bad")).Select(words => new Vector(words)).ToArray();
 
             bool onlyFuzz = args.Length > 1;
-            Func<long, Fuzzer> fuzzer = inputs =>
-                onlyFuzz ? new Fuzzer(int.Parse(args[2]), long.MaxValue, TimeSpan.FromSeconds(int.Parse(args[1]))) : new Fuzzer(1, inputs, TimeSpan.MaxValue);
-            int failures = Run("FuzzCell", () => Console.WriteLine($"{Fuzz.Run(vectors, fuzzer(50000))} inputs"))
-                + Run("FuzzLayout", () => Console.WriteLine($"{LayoutVectors.Fuzz(layouts, fuzzer(10000))} inputs"));
+            Func<string, long, Func<Fuzzer, long>, int> fuzz = (name, inputs, target) => Run(name, () => Console.WriteLine("{0} inputs", target(
+                onlyFuzz ? new Fuzzer(int.Parse(args[2]), long.MaxValue, TimeSpan.FromSeconds(int.Parse(args[1]))) : new Fuzzer(1, inputs, TimeSpan.MaxValue))));
+            int failures = fuzz("FuzzCell", 50000, f => Fuzz.Run(vectors, f)) + fuzz("FuzzLayout", 10000, f => LayoutVectors.Fuzz(layouts, f))
+                + fuzz("FuzzDeltas", 3000, f => DeltaVectors.Fuzz(deltas, f)) + fuzz("FuzzPlayer", 5000, f => PlayerVectors.Fuzz(vectors, f))
+                + fuzz("FuzzEnet", 5000, EnetTests.Fuzz) + fuzz("FuzzTunnel", 3000, f => SealVectors.Fuzz(seal, f));
             if (onlyFuzz) return failures;
 
-            failures += Run("Vectors", () => VectorTests.Run(vectors)) + Run("LayoutVectors", () => LayoutVectors.Run(layouts));
-            foreach (Type suite in new[] { typeof(CellTests), typeof(LayoutTests), typeof(RpcTests), typeof(UnityTests) })
-                foreach (MethodInfo test in suite.GetMethods(BindingFlags.Public | BindingFlags.Static))
+            failures += Run("Vectors", () => VectorTests.Run(vectors)) + Run("LayoutVectors", () => LayoutVectors.Run(layouts))
+                + Run("DeltaVectors", () => DeltaVectors.Run(deltas)) + Run("PlayerVectors", () => PlayerVectors.Run(vectors))
+                + Run("SealVectors", () => SealVectors.Run(seal));
+            Type[] suites =
+            {
+                typeof(CellTests), typeof(LayoutTests), typeof(RpcTests), typeof(UnityTests), typeof(PlayerTests), typeof(EnetTests), typeof(AddressTests),
+                typeof(CryptoTests),
+            };
+            foreach (Type suite in suites)
+                foreach (MethodInfo test in suite.GetMethods(BindingFlags.Public | BindingFlags.Static).Where(method => method.GetParameters().Length == 0))
                     failures += Run(test.Name, (Action)Delegate.CreateDelegate(typeof(Action), test));
             return failures;
         }

@@ -25,6 +25,10 @@ namespace Throng.Tests
         public static string[][] ReadWords(string path) =>
             File.ReadLines(path).Where(line => line.Length > 0 && line[0] != '#').Select(line => line.Split(' ')).ToArray();
 
+        /// <summary>Groups the lines from each "start" to the next.</summary>
+        public static List<string[][]> Cases(string[][] lines) => lines.Select((words, at) => at).Where(at => lines[at][0] == "start")
+            .Select(at => lines.Skip(at).TakeWhile((words, i) => i == 0 || words[0] != "start").ToArray()).ToList();
+
         public string this[string key] => Fields.ContainsKey(key) ? Fields[key] : "";
 
         public uint Number(string key) => uint.Parse("0" + this[key]);

@@ -2,8 +2,6 @@ using System;
 using System.Collections.Generic;
 using System.Diagnostics;
 using System.Linq;
-using System.Net;
-using System.Net.Sockets;
 using System.Text;
 
 namespace Throng
@@ -90,6 +88,7 @@ namespace Throng
         {
             connection?.Dispose();
             connection = null;
+            address.Dispose();
             disposed = true;
         }
 
@@ -130,19 +129,13 @@ namespace Throng
         bool Connect()
         {
             if (clock.ElapsedMilliseconds < deadlineMs) return false;
-            try
-            {
-                EndPoint relay = address.Resolve();
-                if (relay == null) return false;
-                connection = new Connection(relay, partGapMs);
-                handshake = new Handshake(secret, Handshake.NewNonce());
-                handshake.Start(connection.Outbox, LinkCapabilities.Layouts);
-                deadlineMs = clock.ElapsedMilliseconds + HandshakeMs;
-            }
-            catch (SocketException error)
-            {
-                Detach(Reason.Unreachable, error.Message);
-            }
+            string failure;
+            connection = address.Connect(partGapMs, Micros.From(clock.Elapsed), out failure);
+            if (failure != null) Detach(Reason.Unreachable, failure);
+            if (connection == null) return failure != null;
+            handshake = new Handshake(secret, Handshake.NewNonce());
+            handshake.Start(connection.Outbox, LinkCapabilities.Layouts);
+            deadlineMs = clock.ElapsedMilliseconds + HandshakeMs;
             return true;
         }
 
@@ -164,6 +157,7 @@ namespace Throng
         {
             // The next link's parts go slower if this one did not take its own.
             if (IsAttached) partGapMs = connection.HasParts ? Math.Min(2 * partGapMs, Parts.LastGapMs) : Parts.FirstGapMs;
+            else if (connection != null) address.AvoidLatest();
             connection?.Dispose();
             connection = null;
             deadlineMs = clock.ElapsedMilliseconds + retryMs;

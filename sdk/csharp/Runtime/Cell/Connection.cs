@@ -3,11 +3,12 @@ using System.Collections.Generic;
 using System.Diagnostics;
 using System.Net;
 using System.Net.Sockets;
+using static Throng.SocketErrors;
 
 namespace Throng
 {
     /// <summary>One non-blocking stream to the relay, with its buffers.</summary>
-    sealed class Connection : IDisposable
+    sealed class Connection : IContender
     {
         const int LargestInbox = 2 * Limits.Message;
         const int CatchUpMs = 200; // so that a game which polls once a tick keeps the pace of parts
@@ -27,9 +28,9 @@ namespace Throng
         {
             this.partGapMs = partGapMs;
             bool tcp = relay is IPEndPoint;
-            socket = new Socket(relay.AddressFamily, SocketType.Stream, tcp ? ProtocolType.Tcp : ProtocolType.Unspecified);
             try
             {
+                socket = new Socket(relay.AddressFamily, SocketType.Stream, tcp ? ProtocolType.Tcp : ProtocolType.Unspecified);
                 socket.Blocking = false;
                 if (tcp) socket.NoDelay = true;
                 if (tcp) socket.SetSocketOption(SocketOptionLevel.Socket, SocketOptionName.KeepAlive, true);
@@ -38,11 +39,14 @@ namespace Throng
             catch (SocketException error)
             {
                 if (!MustWait(error.SocketErrorCode)) Failure = error.Message;
+                IsUnroutable = SocketErrors.IsUnroutable(error.SocketErrorCode);
             }
         }
 
         /// <summary>Why nothing more will arrive, or null. What has arrived can still be taken.</summary>
         public string Failure { get; private set; }
+
+        public bool IsUnroutable { get; }
 
         public long Unsent => outbox.Length - sent + partBytes;
 
@@ -50,6 +54,8 @@ namespace Throng
 
         /// <summary>Append to it only while nothing is unsent, or it would grow without end.</summary>
         public Writer Outbox => outbox;
+
+        public bool TryConnect(long now) => IsConnected();
 
         /// <summary>Queues a whole tick, to go after the outbox and a gap after the part before.</summary>
         public void AddPart(Writer part)
@@ -115,7 +121,7 @@ namespace Throng
         {
             // Closing with bytes unread would reset the stream, and lose what was last written.
             Fill();
-            socket.Dispose();
+            socket?.Dispose();
         }
 
         bool IsConnected()
@@ -129,10 +135,5 @@ namespace Throng
             }
             return connected = socket.Poll(0, SelectMode.SelectWrite);
         }
-
-        static bool MustWait(SocketError error) =>
-            error == SocketError.WouldBlock || error == SocketError.InProgress || error == SocketError.Interrupted;
-
-        static string Describe(SocketError error) => new SocketException((int)error).Message;
     }
 }

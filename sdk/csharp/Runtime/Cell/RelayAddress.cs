@@ -7,18 +7,20 @@ using System.Threading.Tasks;
 namespace Throng
 {
     /// <summary>Where the relay listens for its cell: tcp://host:port or unix://path.</summary>
-    sealed class RelayAddress
+    sealed class RelayAddress : IDisposable
     {
         const string UnixScheme = "unix://";
         const int LongestPath = 103; // macOS; Linux allows 107
+        const long ConnectTimeout = 5 * Micros.Second;
 
-        readonly string url, host;
+        readonly string url;
+        readonly Host host;
         readonly int port;
-        readonly EndPoint known;
-        Task<IPAddress[]> lookup;
-        uint turn;
+        readonly EndPoint unix;
+        AddressRace<Connection> race;
+        long giveUpAt;
 
-        public RelayAddress(string url)
+        public RelayAddress(string url, Func<string, Task<IPAddress[]>> lookUp = null)
         {
             if (url == null) throw new ArgumentNullException(nameof(url));
             this.url = url;
@@ -26,30 +28,52 @@ namespace Throng
             {
                 byte[] path = Encoding.UTF8.GetBytes(url.Substring(UnixScheme.Length));
                 Limits.CheckSize(path.Length, LongestPath, "the socket's path");
-                known = new UnixEndPoint(path);
+                unix = new UnixEndPoint(path);
                 return;
             }
             Uri uri;
             if (!Uri.TryCreate(url, UriKind.Absolute, out uri) || uri.Scheme != "tcp" || uri.Port <= 0)
                 throw new ArgumentException($"\"{url}\" is not a relay's address; write tcp://127.0.0.1:4002 or unix:///run/throng.sock");
-            host = uri.DnsSafeHost;
+            host = new Host(uri.DnsSafeHost, lookUp);
             port = uri.Port;
-            IPAddress ip;
-            if (IPAddress.TryParse(host, out ip)) known = new IPEndPoint(ip, port);
         }
 
-        /// <summary>Returns null while a name is being looked up. A name's addresses take turns.</summary>
-        public EndPoint Resolve()
+        /// <summary>Goes on connecting, and returns null until that has worked. If it cannot, failure says why.</summary>
+        public Connection Connect(int partGapMs, long now, out string failure)
         {
-            if (known != null) return known;
-            Task<IPAddress[]> current = lookup ?? (lookup = Dns.GetHostAddressesAsync(host));
-            if (!current.IsCompleted) return null;
-            lookup = null;
-            if (current.Exception != null || current.Result.Length == 0) throw new SocketException((int)SocketError.HostNotFound);
-            return new IPEndPoint(current.Result[turn++ % current.Result.Length], port);
+            failure = null;
+            if (unix != null) return new Connection(unix, partGapMs);
+            if (race == null)
+            {
+                race = StartRace(partGapMs);
+                giveUpAt = now + ConnectTimeout;
+            }
+            Connection winner = race.Step(now);
+            if (winner != null) host.Pinned = race.Address;
+            else failure = race.Failure ?? (now >= giveUpAt ? "no answer within 5 s" : null);
+            if (winner != null || failure != null) Dispose();
+            return winner;
+        }
+
+        /// <summary>Tries the name's other addresses next, because the latest did not let the cell attach.</summary>
+        public void AvoidLatest()
+        {
+            if (host == null) return;
+            host.Avoided.Add(host.Pinned);
+            host.Pinned = null;
+        }
+
+        /// <summary>Stops connecting.</summary>
+        public void Dispose()
+        {
+            race?.Dispose();
+            race = null;
         }
 
         public override string ToString() => url;
+
+        AddressRace<Connection> StartRace(int partGapMs) =>
+            new AddressRace<Connection>(host, address => new Connection(new IPEndPoint(address, port), partGapMs));
 
         // Mono's class library has no UnixDomainSocketEndPoint in every profile that Unity ships.
         sealed class UnixEndPoint : EndPoint

@@ -1,83 +1,66 @@
 using System;
-using System.Collections.Generic;
-using System.Runtime.InteropServices;
-using System.Text;
+using System.Diagnostics;
 
 namespace Throng
 {
     /// <summary>
-    /// A player's session, over the C library. Each frame, call Poll until it returns false, send inputs, and call Flush.
-    /// Redirects, resuming and portals happen inside Poll. Use it from one thread.
+    /// A player's session. Each frame, call Poll until it returns false, send inputs, and call Flush. Redirects, resuming
+    /// and portals happen inside Poll. It never blocks. Use it from one thread.
     /// </summary>
     public sealed class Client : IDisposable
     {
-        readonly NativeMethods.Handle handle;
-        readonly Dictionary<IntPtr, string> callNames = new Dictionary<IntPtr, string>();
-        readonly Dictionary<string, byte[]> inputNames = new Dictionary<string, byte[]>();
-        byte[] buffer = new byte[Limits.State];
+        const double SightHysteresis = 1.1; // keeps an object on the border from flickering
+        const double SightMargin = 0.95; // lets an object enter the view before it must be drawn
 
-        /// <summary>Starts to join the relay at "host:port". Only the look-up of a host's name blocks.</summary>
+        readonly Stopwatch clock = Stopwatch.StartNew();
+        readonly UdpNetwork network;
+        readonly Player player;
+        bool disposed;
+
+        /// <summary>Starts to join the relay at "host:port", or "[address]:port" for IPv6. Poll tells the rest: Joined, or Closed.</summary>
         public Client(string address, ClientOptions options = null)
         {
             if (address == null) throw new ArgumentNullException(nameof(address));
             options = options ?? new ClientOptions();
             double timeoutMs = options.Timeout.TotalMilliseconds;
             Limits.Require(timeoutMs >= 1 && timeoutMs <= uint.MaxValue, "the time-out must be from 1 ms to 49 days");
+            Limits.Require(options.Redial >= TimeSpan.Zero, "Redial cannot be negative");
+            Limits.Require(options.Mtu == 0 || (options.Mtu >= EnetPeer.MinMtu && options.Mtu <= EnetPeer.MaxMtu), "the MTU must be 0, or from 576 to 4096");
             Limits.CheckText(options.Token, Limits.Token, "the token");
             Limits.CheckSize(options.Data.Count, Limits.Data, "the join data");
-
-            GCHandle token = GCHandle.Alloc(NativeMethods.ToC(options.Token ?? ""), GCHandleType.Pinned);
-            GCHandle data = GCHandle.Alloc(Mirror.Copy(options.Data).Array, GCHandleType.Pinned);
-            try
-            {
-                var native = new NativeMethods.Options
-                {
-                    Token = token.AddrOfPinnedObject(), Data = data.AddrOfPinnedObject(), DataSize = (uint)options.Data.Count,
-                    TimeoutMs = (uint)timeoutMs, HoldReady = options.HoldReady ? 1u : 0u, NoRedirect = options.NoRedirect ? 1u : 0u,
-                };
-                Check(NativeMethods.Dial(NativeMethods.ToC(address), ref native, out handle), address);
-            }
-            finally
-            {
-                token.Free();
-                data.Free();
-            }
+            network = new UdpNetwork(options.Mtu == 0 ? EnetPeer.MaxMtu : options.Mtu);
+            byte[] key = string.IsNullOrEmpty(options.RelayKey) ? null : RelayKey.Parse(options.RelayKey);
+            player = new Player(network, Destination.Parse(address, key), options, Now);
         }
 
         /// <summary>The handlers of calls.</summary>
         public RpcTable Rpcs { get; } = new RpcTable();
 
         /// <summary>The player's id, or 0 while no cell has accepted it.</summary>
-        public uint Id => NativeMethods.Id(handle);
+        public uint Id => player.Id;
 
         /// <summary>The estimate of the cell's tick that inputs carry.</summary>
-        public uint Tick => NativeMethods.Tick(handle);
+        public uint Tick => player.Tick(Now);
 
         /// <summary>Of the area of interest. 0 is no limit.</summary>
-        public float Radius => NativeMethods.Radius(handle);
+        public float Radius => player.Radius;
 
         /// <summary>Whether the player has been redirected to a port of its own.</summary>
-        public bool OnOwnPort => NativeMethods.OnOwnPort(handle);
+        public bool OnOwnPort => player.Session.OnOwnPort;
 
-        public ClientStats Stats
+        public ClientStats Stats => new ClientStats
         {
-            get
-            {
-                NativeMethods.Stats s;
-                NativeMethods.GetStats(handle, out s);
-                return new ClientStats { Rtt = TimeSpan.FromMilliseconds(s.RttMs), Resumes = s.Resumes, Interrupted = s.Interrupted != 0 };
-            }
-        }
+            Rtt = Micros.ToSpan(player.Session.Rtt), Resumes = player.Session.Resumes, Interrupted = player.Session.IsInterrupted,
+            BytesSent = network.BytesSent, BytesReceived = network.BytesReceived,
+        };
+
+        long Now => Micros.From(clock.Elapsed);
 
         /// <summary>Returns the next event, or false once all that had arrived when the round began is taken.</summary>
         public bool Poll(out ClientEvent next)
         {
-            NativeMethods.Event native;
-            while (!handle.IsClosed && NativeMethods.Poll(handle, out native))
-            {
-                next = Convert(ref native);
+            while (!disposed && player.Poll(Now, out next))
                 if (!Dispatch(ref next)) return true;
-            }
             next = default(ClientEvent);
             return false;
         }
@@ -86,86 +69,60 @@ namespace Throng
         /// Queues an RPC to the cell, stamped with the tick. It returns false, and sends nothing, while Id is 0
         /// or the backlog is full.
         /// </summary>
-        public bool Input(string name, ArraySegment<byte> payload = default(ArraySegment<byte>)) =>
-            Check(NativeMethods.Input(handle, InputName(name), ref ArrayOf(payload)[OffsetOf(payload)], (UIntPtr)payload.Count), name);
+        public bool Input(string name, ArraySegment<byte> payload = default(ArraySegment<byte>)) => player.Input(PacketKind.Stream, name, payload, Now);
 
         /// <summary>The same as Input, but it may be lost.</summary>
         public bool InputUnreliable(string name, ArraySegment<byte> payload = default(ArraySegment<byte>)) =>
-            Check(NativeMethods.InputUnreliable(handle, InputName(name), ref ArrayOf(payload)[OffsetOf(payload)], (UIntPtr)payload.Count), name);
+            player.Input(PacketKind.Loose, name, payload, Now);
 
         /// <summary>Sends what is queued now. Otherwise it goes with the next round of Poll.</summary>
-        public void Flush() => NativeMethods.Flush(handle);
+        public void Flush() => player.Flush(Now);
 
         /// <summary>With HoldReady, starts the world. It returns false while Id is 0.</summary>
-        public bool Ready() => Check(NativeMethods.Ready(handle), nameof(Ready));
+        public bool Ready() => player.Ready();
 
         /// <summary>Asks for a Reset and the whole world again. It returns false when Input would.</summary>
-        public bool Resync() => Check(NativeMethods.Resync(handle), nameof(Resync));
+        public bool Resync() => player.Resync();
+
+        /// <summary>
+        /// Answers a Redial event with a fresh token, since each works once. It may be called in a later frame, and returns
+        /// false if no such event is waiting any more.
+        /// </summary>
+        public bool Redial(string token)
+        {
+            Limits.CheckText(token, Limits.Token, "the token");
+            return player.Redial(token);
+        }
 
         /// <summary>
         /// Whether to draw an object. It appears at the radius and vanishes a tenth further out. Both distances shrink to
         /// stay inside Client.Radius, so that nothing pops in. A radius of 0 asks for as much as there is.
         /// </summary>
-        public bool InSight(Position eye, Position target, float radius, bool wasInSight) =>
-            NativeMethods.InSight(handle, eye, target, radius, wasInSight);
-
-        /// <summary>Delivers the queued inputs and leaves. Poll on until Closed, which comes within 3 s.</summary>
-        public void Leave() => NativeMethods.Leave(handle);
-
-        /// <summary>Leaves at once, if need be.</summary>
-        public void Dispose() => handle?.Dispose();
-
-        // The marshaller pins a first byte, which an empty payload lacks.
-        byte[] ArrayOf(ArraySegment<byte> payload) => payload.Count == 0 ? buffer : payload.Array;
-
-        static int OffsetOf(ArraySegment<byte> payload) => payload.Count == 0 ? 0 : payload.Offset;
-
-        byte[] InputName(string name)
+        public bool InSight(Position eye, Position target, float radius, bool wasInSight)
         {
-            Limits.CheckName(name);
-            byte[] text;
-            if (!inputNames.TryGetValue(name, out text)) text = NativeMethods.ToC(name);
-            if (inputNames.Count < Limits.InputNames) inputNames[name] = text;
-            return text;
+            double reach = radius > 0 ? radius : double.PositiveInfinity;
+            if (Radius > 0) reach = Math.Min(reach, Radius * SightMargin / SightHysteresis);
+            if (wasInSight) reach *= SightHysteresis;
+            double x = target.X - eye.X, y = target.Y - eye.Y, height = target.Height - eye.Height;
+            return x * x + y * y + height * height <= reach * reach;
         }
 
-        ClientEvent Convert(ref NativeMethods.Event e)
+        /// <summary>Delivers the queued inputs and leaves. Poll on until Closed, which comes within 3 s.</summary>
+        public void Leave() => player.Leave(Now);
+
+        /// <summary>Leaves at once, if need be.</summary>
+        public void Dispose()
         {
-            int size = (int)e.Size;
-            if (size > buffer.Length) buffer = new byte[Math.Max(size, 2 * buffer.Length)];
-            if (size > 0) Marshal.Copy(e.Data, buffer, 0, size);
-            var kind = (ClientEventKind)e.Kind;
-            string name = null;
-            if (kind == ClientEventKind.Call && !callNames.TryGetValue(e.Name, out name)) callNames[e.Name] = name = NativeMethods.FromC(e.Name);
-            return new ClientEvent
-            {
-                Kind = kind, Tick = e.Tick, Object = e.Object, Index = (int)e.Index, Type = e.Type, Scope = (Scope)e.Scope, Owner = e.Owner,
-                Player = e.Player, Name = name, Bytes = new ArraySegment<byte>(buffer, 0, size),
-                Destroyed = e.Destroyed != 0, Place = (int)e.Place, Reason = (Reason)e.Reason,
-                Radius = e.Radius, Sendrate = e.Sendrate, TickInterval = TimeSpan.FromTicks(10L * e.TickIntervalUs),
-                Text = kind == ClientEventKind.Closed ? Encoding.UTF8.GetString(buffer, 0, size) : null,
-            };
+            disposed = true;
+            player.Abort(Now);
         }
 
         bool Dispatch(ref ClientEvent e)
         {
             if (e.Kind == ClientEventKind.Remove) Rpcs.Unregister(e.Object);
-            if (e.Kind == ClientEventKind.Reset)
-            {
-                callNames.Clear();
-                Rpcs.UnregisterAllIds();
-            }
+            if (e.Kind == ClientEventKind.Reset) Rpcs.UnregisterAllIds();
             return e.Kind == ClientEventKind.Call && Rpcs.Dispatch(e.Object,
                 new RpcMessage { Name = e.Name, Object = e.Object, Tick = e.Tick, Payload = e.Payload });
-        }
-
-        static bool Check(NativeMethods.Result result, string subject)
-        {
-            if (result == NativeMethods.Result.Ok) return true;
-            if (result == NativeMethods.Result.NotConnected || result == NativeMethods.Result.Backlog) return false;
-            string text = subject + ": " + NativeMethods.FromC(NativeMethods.ResultText(result));
-            if (result == NativeMethods.Result.Address || result >= NativeMethods.Result.Limit) throw new ArgumentException(text);
-            throw new InvalidOperationException(text);
         }
     }
 }

@@ -37,8 +37,14 @@ namespace Throng
         Settings,
         /// <summary>The player has gone through a portal, and Joined follows.</summary>
         Transferred,
-        /// <summary>The last event: Reason, Text.</summary>
+        /// <summary>The last event: Reason, Text, Detail.</summary>
         Closed,
+        /// <summary>
+        /// With ClientOptions.Redial, the session is lost or an attempt to join again has failed: Reason, Text, Detail. The
+        /// first follows a Reset. A game that dialled with a token must answer each with Client.Redial. Joined follows, with
+        /// a new id, or in the end Closed.
+        /// </summary>
+        Redial,
     }
 
     /// <summary>Data, State and Payload are valid until the next Poll.</summary>
@@ -66,7 +72,10 @@ namespace Throng
         /// <summary>Zero until the relay has measured it.</summary>
         public TimeSpan TickInterval { get; internal set; }
         public Reason Reason { get; internal set; }
+        /// <summary>What the cell or the relay said.</summary>
         public string Text { get; internal set; }
+        /// <summary>What this library saw, such as a socket's error, for the game's log.</summary>
+        public string Detail { get; internal set; }
 
         internal ArraySegment<byte> Bytes { get; set; }
 
@@ -80,12 +89,17 @@ namespace Throng
         public uint Resumes { get; internal set; }
         /// <summary>The relay is silent, and the session is being resumed.</summary>
         public bool Interrupted { get; internal set; }
+        /// <summary>Of UDP payload, since the client was made.</summary>
+        public long BytesSent { get; internal set; }
+        public long BytesReceived { get; internal set; }
     }
 
     public sealed class ClientOptions
     {
         /// <summary>A join token from the game's backend.</summary>
         public string Token { get; set; }
+        /// <summary>What throng keygen printed. With it, all of the session is sealed, and nothing ever goes in clear.</summary>
+        public string RelayKey { get; set; }
         /// <summary>The game's join data, for the cell.</summary>
         public ArraySegment<byte> Data { get; set; }
         /// <summary>How long to wait for a relay's first answer.</summary>
@@ -94,5 +108,9 @@ namespace Throng
         public bool HoldReady { get; set; }
         /// <summary>Keeps the player on the welcome port.</summary>
         public bool NoRedirect { get; set; }
+        /// <summary>Lowers the largest UDP payload, each way, from the relay's players.mtu: 576 to 4096.</summary>
+        public int Mtu { get; set; }
+        /// <summary>If not zero, for how long to try to join again when the session is lost, as in a relay's restart.</summary>
+        public TimeSpan Redial { get; set; }
     }
 }

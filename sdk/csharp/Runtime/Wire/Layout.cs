@@ -24,7 +24,7 @@ namespace Throng
     /// <summary>The fields of a state, as in "x:f32/0.01 yaw:deg/256 hp:u16". See docs/protocol.md.</summary>
     sealed class Layout
     {
-        const int MaxFields = 64, MaxName = 32, MaxText = 4096, MaxSize = 1024, MaxParts = 1 << 24;
+        const int MaxFields = 64, MaxName = 32, MaxText = Limits.LayoutText, MaxSize = DeltaCodec.MaxSize, MaxParts = 1 << 24;
         const int MaxDigits = 15; // so that a step's digits fit a double
 
         static readonly char[] Spaces = { ' ', '\t', '\r', '\n' };
