@@ -5,6 +5,8 @@ package csharp_test
 import (
 	"fmt"
 	"net/netip"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -21,6 +23,15 @@ func newRelay(t *testing.T) *peers.Relay {
 	return kit.NewRelay(t).Set("players.input_rate=10000")
 }
 
+// sealedRelay takes no player in clear, and returns its public key.
+func sealedRelay(t *testing.T) (*peers.Relay, string) {
+	t.Helper()
+	file := filepath.Join(t.TempDir(), "relay.key")
+	key, err := exec.CommandContext(t.Context(), kit.Path("throng"), "keygen", "--out", file).Output()
+	crig.Must(t, err)
+	return newRelay(t).Set("players.key_files="+file, "players.encryption=required"), string(key)
+}
+
 func portOf(r *peers.Relay) uint16 { return netip.MustParseAddrPort(r.Welcome()).Port() }
 
 // play has the driver check every state and echo, move to its own port, and leave.
@@ -35,13 +46,33 @@ func TestPlayOverIPv6AtTenPercentLoss(t *testing.T) {
 	onEachRuntime(t, func(t *testing.T, runtime string) { play(t, runtime, "play", &path{loss: 0.1}, newRelay(t), "") })
 }
 
-func TestSteadyPlayMakesNoGarbage(t *testing.T) {
-	onEachRuntime(t, func(t *testing.T, runtime string) { play(t, runtime, "garbage", &path{}, newRelay(t), "") })
+func TestSealedPlayOverIPv6AtTenPercentLoss(t *testing.T) {
+	onEachRuntime(t, func(t *testing.T, runtime string) {
+		r, key := sealedRelay(t)
+		play(t, runtime, "play", &path{loss: 0.1}, r, key)
+	})
 }
 
-func TestPlayOnANarrowPath(t *testing.T) {
+func TestSteadyPlayMakesNoGarbage(t *testing.T) {
+	onEachRuntime(t, func(t *testing.T, runtime string) {
+		r, key := sealedRelay(t)
+		play(t, runtime, "garbage", &path{}, r, key)
+	})
+}
+
+func TestSealedPlayOnANarrowPath(t *testing.T) {
 	t.Parallel()
-	play(t, "mono", "play", &path{mtu: 900}, newRelay(t), "")
+	r, key := sealedRelay(t)
+	play(t, "mono", "play", &path{mtu: 900}, r, key)
+}
+
+func TestAPlayerWithNoKeyOrAnotherIsToldSo(t *testing.T) {
+	t.Parallel()
+	r, _ := sealedRelay(t)
+	r.Start(t)
+	for key, reason := range map[string]string{"": "encryption_required", strings.Repeat("12", 32): "wrong_key"} {
+		startDriver(t, "mono", "refused", r.Welcome(), r.CellURL(), key).ExpectInOrder("closed "+reason, "done")
+	}
 }
 
 func TestACellAndAPlayerOnIPv6ComeBackToARestartedRelay(t *testing.T) {

@@ -58,12 +58,26 @@ namespace Throng.Tests
             Check.Equal(host.Next(None), IPAddress.Loopback);
         }
 
+        public static void AFreshStartWaitsASecondForTheNameAndDropsALostAddress()
+        {
+            var answer = new TaskCompletionSource<IPAddress[]>();
+            var started = new List<Contender>();
+            var host = new Host("relay.example", name => answer.Task) { Pinned = IPAddress.Parse("192.0.2.1"), IsStale = true };
+            AddressRace<Contender> race = Race(host, started);
+            foreach (int ms in new[] { 0, 999 }) race.Step(ms * Micros.Millisecond);
+            Check.Equal(started.Count, 0);
+            race.Step(Micros.Second);
+            Check.Equal(started.Count, 1);
+            answer.SetResult(Parse("192.0.2.2"));
+            Check.Equal(Settle(host).Next(None).ToString(), "192.0.2.2");
+        }
+
         public static void ANameWithNoAddressIsUnreachable()
         {
             var player = new Player(new UdpNetwork(1200), new Destination(Answered(), 4001, null), new ClientOptions(), 0);
             ClientEvent e = default(ClientEvent);
             Until(() => player.Poll(0, out e));
-            Check.Equal($"{e.Kind} {e.Reason} {e.Detail}", "Closed Unreachable relay.example was not found: it has no address");
+            Check.Equal($"{e.Kind} {e.Reason} {e.Detail}", "Closed Unreachable relay.example was not found: no address came within 5 s");
         }
 
         public static void AnUnroutableIPv4AddressGoesThroughNat64()

@@ -73,6 +73,7 @@ namespace Throng.Tests
         public Reason? TunnelRefusal { get; set; }
         public IPAddress Address { get; set; } = IPAddress.Loopback;
         public string Failure => null;
+        public long StartedAt => 0;
         public long Rtt => 0;
         public int Unsent => 0;
 

@@ -45,6 +45,7 @@ namespace Throng
             if (unix != null) return new Connection(unix, partGapMs);
             if (race == null)
             {
+                host.IsStale = true;
                 race = StartRace(partGapMs);
                 giveUpAt = now + ConnectTimeout;
             }

@@ -23,13 +23,13 @@ namespace Throng
     /// </summary>
     sealed class AddressRace<T> : IDisposable where T : class, IContender
     {
-        const long AttemptDelay = 250 * Micros.Millisecond;
+        const long AttemptDelay = 250 * Micros.Millisecond, FreshAnswerWait = Micros.Second;
 
         readonly Host host;
         readonly Func<IPAddress, T> start;
         readonly List<IPAddress> tried = new List<IPAddress>();
         readonly List<T> contenders = new List<T>();
-        long nextAt;
+        long nextAt, firstStepAt = -1;
 
         public AddressRace(Host host, Func<IPAddress, T> start)
         {
@@ -44,6 +44,9 @@ namespace Throng
         /// <summary>Not null while every address has failed, or there is none.</summary>
         public string Failure { get; private set; }
 
+        /// <summary>When the latest address was first tried.</summary>
+        public long StartedAt { get; private set; }
+
         public IEnumerable<T> Contenders => contenders;
 
         public bool HasNoAddress => Failure != null && tried.Count == 0;
@@ -51,12 +54,14 @@ namespace Throng
         /// <summary>Returns the winner, once, and ends the others.</summary>
         public T Step(long now)
         {
+            if (firstStepAt < 0) firstStepAt = now;
             bool pending = host.IsPending; // is read first, so that an answer which comes just now is not missed
-            IPAddress next = now >= nextAt || contenders[contenders.Count - 1].Failure != null ? host.Next(tried) : null;
+            IPAddress next = now >= nextAt || contenders[contenders.Count - 1].Failure != null ? host.Next(tried, now - firstStepAt < FreshAnswerWait) : null;
             if (next != null)
             {
                 tried.Add(next);
                 contenders.Add(start(next));
+                StartedAt = now;
                 nextAt = now + AttemptDelay;
             }
             for (int i = 0; i < contenders.Count; i++)

@@ -32,6 +32,9 @@ namespace Throng
         /// <summary>The address that last worked, which is tried first whatever the name says now.</summary>
         public IPAddress Pinned { get; set; }
 
+        /// <summary>Set for a fresh start: the next answer is worth a wait, and unpins an address that the name has lost.</summary>
+        public bool IsStale { get; set; }
+
         /// <summary>Addresses that have answered to no purpose. They are tried only if there is no other.</summary>
         public HashSet<IPAddress> Avoided { get; } = new HashSet<IPAddress>();
 
@@ -65,9 +68,10 @@ namespace Throng
         }
 
         /// <summary>Returns the best address that has not been tried, or null if there is none, or none yet.</summary>
-        public IPAddress Next(ICollection<IPAddress> tried)
+        public IPAddress Next(ICollection<IPAddress> tried, bool canWait = false)
         {
             TakeAnswer();
+            if (canWait && IsStale && lookup != null) return null;
             if (Pinned != null && !tried.Contains(Pinned)) return Pinned;
             if (addresses.All(Avoided.Contains)) Avoided.Clear();
             IEnumerable<IPAddress> translated = unroutable.Select(address => Nat64.Translate(address, Answer(nat64Lookup)));
@@ -77,20 +81,21 @@ namespace Throng
         static IPAddress[] Answer(Task<IPAddress[]> task) => task.Status == TaskStatus.RanToCompletion ? task.Result : Array.Empty<IPAddress>();
 
         // Even an asynchronous look-up may do part of its work, or throw, on the caller's thread.
-        Task<IPAddress[]> LookUp(string name) => Task.Run(async () =>
-        {
-            Task<IPAddress[]> answer = lookUp(name);
-            if (await Task.WhenAny(answer, Task.Delay(LookupTimeoutMs)) != answer) throw new TimeoutException("no answer within 5 s");
-            return await answer;
-        });
+        Task<IPAddress[]> LookUp(string name) => Task.Run(() => LookUpInTime(name));
+
+        Task<IPAddress[]> LookUpInTime(string name) => Task.WhenAny(lookUp(name), GiveUp()).Unwrap();
+
+        static Task<IPAddress[]> GiveUp() => Task.Delay(LookupTimeoutMs).ContinueWith(_ => Array.Empty<IPAddress>(), TaskScheduler.Default);
 
         // A failed look-up leaves the last answer in use. The families take turns, IPv6 first (RFC 8305, section 4).
         void TakeAnswer()
         {
             if (lookup == null || !lookup.IsCompleted) return;
             IPAddress[] found = Answer(lookup);
-            Failure = found.Length > 0 ? null : $"{Name} was not found: {lookup.Exception?.GetBaseException().Message ?? "it has no address"}";
+            Failure = found.Length > 0 ? null : $"{Name} was not found: {lookup.Exception?.GetBaseException().Message ?? "no address came within 5 s"}";
+            if (IsStale && Failure == null && !found.Contains(Pinned)) Pinned = null;
             lookup = null;
+            IsStale = false;
             if (Failure != null) return;
             addresses = found.Distinct().GroupBy(address => address.AddressFamily).OrderBy(family => family.Key != AddressFamily.InterNetworkV6)
                 .SelectMany(family => family.Take(MaxOfFamily).Select((address, rank) => new { address, rank }))

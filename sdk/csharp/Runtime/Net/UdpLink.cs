@@ -51,6 +51,7 @@ namespace Throng
         public string Failure => path == null ? race.Failure : path.Failure;
         public Reason? TunnelRefusal => race.Contenders.Select(contender => contender.TunnelRefusal).FirstOrDefault(reason => reason != null);
         public IPAddress Address => race.Address;
+        public long StartedAt => race.StartedAt;
         public long Rtt => path?.Peer.Rtt ?? 0;
         public int Unsent => path.Peer.Unsent;
 

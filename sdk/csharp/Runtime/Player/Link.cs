@@ -32,6 +32,8 @@ namespace Throng
         Reason? TunnelRefusal { get; }
         /// <summary>The one that answered.</summary>
         IPAddress Address { get; }
+        /// <summary>When it began to try its latest address.</summary>
+        long StartedAt { get; }
         long Rtt { get; }
         int Unsent { get; }
 

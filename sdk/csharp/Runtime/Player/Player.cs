@@ -141,8 +141,11 @@ namespace Throng
             Session.End(new Ending(Reason.Left), now);
         }
 
-        void Join(string token, long now) =>
+        void Join(string token, long now)
+        {
+            dialled.Host.IsStale = true;
             Session = new Session(network, dialled, capabilities, new Admission { Purpose = Purpose.Join, Token = token, Data = joinData }, firstTimeout, now);
+        }
 
         void Service(long now)
         {

@@ -264,7 +264,7 @@ namespace Throng
         {
             if (a == null || a.Number != 0 || a.Link.Stage != LinkStage.Connected) return;
             a.Number = ++hellos;
-            a.GiveUpAt = Math.Max(a.GiveUpAt, now + AttemptTimeout);
+            a.Deadline = Math.Max(a.Deadline, now + AttemptTimeout);
             a.Link.Send(true, new Writer().U8((byte)PacketKind.Hello).Rest("THRG").Var(Messages.Version).Var((uint)capabilities)
                 .U8((byte)a.Purpose).Var(a.Number).Rest(secret).Bytes(a.Admission.Ticket).Text(a.Admission.Token).Bytes(a.Admission.Data).Written);
         }
@@ -286,17 +286,19 @@ namespace Throng
             public readonly ILink Link;
             public readonly Purpose Purpose;
             public readonly Admission Admission;
-            public long GiveUpAt;
+            public long Deadline;
             public uint Number; // 0 until Hello is sent
             public uint Skip; // Stream packets to come that an earlier link has brought
 
-            public Attempt(Session session, Destination to, Purpose purpose, Admission admission, long giveUpAt)
+            public Attempt(Session session, Destination to, Purpose purpose, Admission admission, long deadline)
             {
                 Purpose = purpose;
                 Admission = admission ?? new Admission();
-                GiveUpAt = giveUpAt;
+                Deadline = deadline;
                 Link = session.network.Dial(to, packet => session.Take(this, packet));
             }
+
+            public long GiveUpAt => Math.Max(Deadline, Link.StartedAt + AttemptTimeout);
         }
     }
 }

@@ -1,6 +1,5 @@
 using System;
 using System.Collections.Generic;
-using System.Globalization;
 using System.Linq;
 using System.Text;
 
@@ -125,8 +124,7 @@ namespace Throng
         }
 
         // Returns 0 for anything but 1 to MaxDigits digits.
-        static long Digits(string text) =>
-            text.Length > 0 && text.Length <= MaxDigits && text.All(IsDigit) ? long.Parse(text, CultureInfo.InvariantCulture) : 0;
+        static long Digits(string text) => text.Length <= MaxDigits && text.All(IsDigit) ? text.Aggregate(0L, (n, digit) => 10 * n + digit - '0') : 0;
 
         static double QuatStep(int bits)
         {
