@@ -12,7 +12,7 @@ RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 # CI gives .ci/go-test, which also fails on a skipped test.
 GO_TEST ?= go test
 
-.PHONY: build test demo sdk lint outside compat bench soak fuzz dist dist-test clean help
+.PHONY: build test demo sdk sdk-windows lint outside compat bench soak fuzz dist dist-test clean help
 
 build: ## Build bin/throng
 	CGO_ENABLED=0 go build -ldflags '-X main.version=$(VERSION)' -o bin/ ./cmd/throng
@@ -25,6 +25,10 @@ demo: build ## Run a relay, the sample cell and bots on loopback
 
 sdk: ## Build the C libraries into bin/
 	$(MAKE) -C sdk/c
+
+sdk-windows: ## Build bin/windows/throng.dll with mingw-w64, on conda-forge's libsodium unless WINDOWS_SODIUM names one
+	$(if $(WINDOWS_SODIUM),,.ci/install libsodium)
+	$(MAKE) -C sdk/c windows
 
 lint: ## Run the linters of every language (.ci/run installs them)
 	.ci/lint
@@ -55,4 +59,4 @@ clean: ## Remove what the other targets built
 	rm -rf bin build dist
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-10s %s\n", $$1, $$2}' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-12s %s\n", $$1, $$2}' Makefile

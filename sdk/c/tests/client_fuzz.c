@@ -20,8 +20,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     (void)records_read_attached(data, size, &attached);
 
     throng_client *c = offline_client();
-    /* A session that is leaving follows no redirect or portal, so that no fuzzed address is ever used. */
-    c->session->leave_by = 1;
     for (wire_reader r = wire_reader_of(data, size); r.left > 0;) {
         size_t length = wire_read_u8(&r);
         throng_bytes packet = wire_read_fixed(&r, length < r.left ? length : r.left);

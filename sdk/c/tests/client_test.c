@@ -1,6 +1,5 @@
 /* The player's rules that need no relay. test/languages has those that do. */
 #include "client_offline.h"
-#include "wire/system.h"
 
 #define GIVE(c, ...) offline_give(c, (const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__}))
 
@@ -159,7 +158,7 @@ static void inputs_are_bounded(void) {
 static void the_tick_runs_on_in_silence(void) {
     throng_client *c = playing();
     c->stay.tick_us = 1000 * SECOND;
-    c->stay.tick_heard_at = system_now_us() - 3500 * SECOND;
+    script_of(c)->now += 3500 * SECOND;
     REQUIRE(throng_client_tick(c) == 13);
 
     GIVE(c, PACKET_STREAM, 10, RECORD_RESET, 1, RESET_CELL_LOST);
@@ -196,13 +195,19 @@ static void sight_has_hysteresis_inside_the_radius(void) {
 
 static void bad_arguments_are_refused(void) {
     const char *const addresses[] = {"", "127.0.0.1", "127.0.0.1:", ":4001", "127.0.0.1:0", "127.0.0.1:65536", "127.0.0.1:-1",
-                                     "127.0.0.1:1x", "[::1]:4001"};
+                                     "127.0.0.1:1x", "::1:4001", "[::1:4001", "[]:4001", "a b:4001"};
     throng_client *c;
     for (size_t i = 0; i < sizeof addresses / sizeof *addresses; i++) {
         REQUIRE(throng_client_dial(addresses[i], NULL, &c) == THRONG_ERR_ADDRESS && !c);
     }
     REQUIRE(throng_client_dial(NULL, NULL, &c) == THRONG_ERR_INVALID);
     REQUIRE(throng_client_dial("", &(throng_client_options){.data = "", .data_size = THRONG_MAX_DATA + 1}, &c) == THRONG_ERR_TOO_LARGE);
+
+    REQUIRE(throng_client_new(NULL, &c) == THRONG_OK);
+    REQUIRE(throng_client_set_mtu(c, 575) == THRONG_ERR_INVALID && throng_client_set_mtu(c, 4097) == THRONG_ERR_INVALID);
+    REQUIRE(throng_client_set_socket(c, &(throng_socket){0}) == THRONG_ERR_INVALID);
+    REQUIRE(throng_client_set_relay_key(c, "") == THRONG_ERR_KEY && throng_client_connect(c, "127.0.0.1:4001") == THRONG_ERR_KEY);
+    throng_client_close(c);
     REQUIRE(throng_client_ready(NULL) == THRONG_ERR_INVALID && !throng_client_poll(NULL, NULL));
 }
 

@@ -135,9 +135,10 @@ static bool check_bad(const vector *v) {
 
 int main(int argc, char **argv) {
     static vector v;
-    FILE *files[] = {open_shared(argc, argv, "vectors.txt"), open_shared(argc, argv, "deltas.txt")};
+    FILE *files[] = {open_shared(argc, argv, "vectors.txt"), open_shared(argc, argv, "deltas.txt"),
+                     open_shared(argc, argv, "sealed-portal.txt")};
     int records = 0, requests = 0, packets = 0, bad = 0;
-    for (int hex_at; fgets(v.line, sizeof v.line, files[0]) || fgets(v.line, sizeof v.line, files[1]);) {
+    for (int hex_at; next_line(v.line, files, sizeof files / sizeof *files);) {
         if (v.line[0] == '#' || sscanf(v.line, "%15s %63s %n", v.family, v.name, &hex_at) != 2) {
             continue;
         }
@@ -155,8 +156,6 @@ int main(int argc, char **argv) {
             bad += check_bad(&v);
         }
     }
-    (void)fclose(files[0]);
-    (void)fclose(files[1]);
     printf("%d records, %d requests, %d packets and %d bad ones\n", records, requests, packets, bad);
     REQUIRE(records >= RECORD_LAYOUT && requests >= REQUEST_RECEIVED && packets > 0 && bad > 0);
     return 0;

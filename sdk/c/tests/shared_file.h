@@ -17,6 +17,20 @@ static inline FILE *open_shared(int argc, char **argv, const char *name) {
     return file;
 }
 
+/* Reads the files one after another, and closes each at its end. */
+static inline bool next_line(char line[LINE_SIZE], FILE **files, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (files[i] && fgets(line, LINE_SIZE, files[i])) {
+            return true;
+        }
+        if (files[i]) {
+            (void)fclose(files[i]);
+            files[i] = NULL;
+        }
+    }
+    return false;
+}
+
 /* The bytes last until the next call. */
 static inline throng_bytes from_hex(const char *hex) {
     static uint8_t bytes[LINE_SIZE / 2];

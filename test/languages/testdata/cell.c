@@ -1,12 +1,16 @@
-/* The test cell in C. peers_test.go describes its game. */
-#include <poll.h>
+/* The test cell in C. peers_test.go describes its game. It also answers the input drift, with an object that has a
+ * layout and moves 1.25 a tick, up to 50.25 and then again. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include <throng/cell.h>
 
-enum { BARREL = 1, TOWER = 2, AVATARS = 100 };
+#include "commands.h"
+
+enum { BARREL = 1, TOWER = 2, DRIFTER = 3, AVATARS = 100, DRIFTER_TYPE = 9 };
+
+static float drifter_x;
 
 static void must(throng_result result) {
     if (result != THRONG_OK) {
@@ -31,7 +35,7 @@ static void join(throng_cell *cell, const throng_cell_event *e) {
     must(throng_cell_set_owner_state(cell, avatar.id, "gold", 4));
 }
 
-static void input(throng_cell *cell, const throng_cell_event *e) {
+static void take_input(throng_cell *cell, const throng_cell_event *e) {
     const throng_audience sender = {.kind = THRONG_TO_PLAYER, .player = e->player};
     throng_object_id avatar = AVATARS + e->player;
     if (strcmp(e->name, "move") == 0) {
@@ -48,6 +52,10 @@ static void input(throng_cell *cell, const throng_cell_event *e) {
         char destination[64];
         snprintf(destination, sizeof destination, "%.*s", (int)e->data.size, (const char *)e->data.data);
         must(throng_cell_transfer(cell, e->player, destination, "luggage", 7));
+    } else if (strcmp(e->name, "drift") == 0) {
+        drifter_x = 0.25f;
+        must(throng_cell_set_layout(cell, DRIFTER_TYPE, "x:f32/1"));
+        must(throng_cell_spawn(cell, &(throng_object){.id = DRIFTER, .type = DRIFTER_TYPE}));
     } else if (strcmp(e->name, "quit") == 0) {
         must(throng_cell_call(cell, "Farewell", 0, &sender, 0, NULL, 0));
         must(throng_cell_kick(cell, e->player, 0, "bye"));
@@ -61,7 +69,7 @@ static void handle(throng_cell *cell, const throng_cell_event *e) {
     case THRONG_CELL_WARNING: printf("failed %s\n", e->text); break;
     case THRONG_CELL_READY: printf("ready\n"); break;
     case THRONG_CELL_JOIN: join(cell, e); break;
-    case THRONG_CELL_INPUT: input(cell, e); break;
+    case THRONG_CELL_INPUT: take_input(cell, e); break;
     case THRONG_CELL_LEAVE:
         printf("leave %s\n", throng_reason_name(e->reason));
         must(throng_cell_destroy(cell, AVATARS + e->player));
@@ -79,9 +87,13 @@ int main(int argc, char **argv) {
     must(throng_cell_spawn(cell, &(throng_object){.id = TOWER, .type = 2, .position = {5000, 0, 0}, .data = text("tower"), .state = text("tall")}));
     must(throng_cell_call(cell, "Motd", 0, NULL, THRONG_BUFFERED, "hello", 5));
     must(throng_cell_tune(cell, 0, THRONG_SETTING_RADIUS, 50));
-    for (struct pollfd closed = {.fd = 0, .events = POLLIN}; poll(&closed, 1, 20) <= 0;) {
+    while (next_command(20) == INPUT_NONE) {
         for (throng_cell_event event; throng_cell_poll(cell, &event);) {
             handle(cell, &event);
+        }
+        if (drifter_x > 0) {
+            drifter_x = drifter_x < 50 ? drifter_x + 1.25f : 1.5f;
+            must(throng_cell_set_state(cell, DRIFTER, (throng_position){0, 0, 0}, &drifter_x, sizeof drifter_x));
         }
         must(throng_cell_end_tick(cell));
         fflush(stdout);

@@ -1,14 +1,27 @@
-/* The test player in C. peers_test.go describes its arguments, commands and lines. */
-#include <poll.h>
+/* The test player in C. peers_test.go describes its arguments, commands and lines. It also takes RELAY_KEY, MTU and
+ * OWN_SOCKET from its environment, and prints the states of the C cell's drifter as numbers. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include <throng/client.h>
 
+#include "commands.h"
+#ifndef _WIN32
+#include "own_socket.h"
+#endif
+
+enum { DRIFTER_TYPE = 9 };
+
 static void print_event(throng_client *client, const throng_client_event *e) {
     int size = (int)e->size;
     const char *data = size > 0 ? (const char *)e->data : "";
+    if (e->kind == THRONG_CLIENT_STATE && e->type == DRIFTER_TYPE) {
+        float x;
+        memcpy(&x, data, sizeof x);
+        printf("drifter %g\n", x);
+        return;
+    }
     switch (e->kind) {
     case THRONG_CLIENT_QUEUED: printf("queued %u\n", e->place); break;
     case THRONG_CLIENT_JOINED: printf("joined %.*s\n", size, data); break;
@@ -55,8 +68,18 @@ static void obey(throng_client *client, char *line) {
     }
 }
 
+static bool configure(throng_client *client) {
+    const char *key = getenv("RELAY_KEY"), *mtu = getenv("MTU");
+#ifndef _WIN32
+    if (getenv("OWN_SOCKET") && use_own_socket(client) != THRONG_OK) {
+        return false;
+    }
+#endif
+    return (!key || throng_client_set_relay_key(client, key) == THRONG_OK) &&
+           (!mtu || throng_client_set_mtu(client, (uint32_t)atoi(mtu)) == THRONG_OK);
+}
+
 int main(int argc, char **argv) {
-    static char line[1 << 17];
     if (argc != 6) {
         return EXIT_FAILURE;
     }
@@ -66,25 +89,27 @@ int main(int argc, char **argv) {
     throng_client *client;
     throng_client_stats stats;
     bool on_own_port = false, interrupted = false, resumed = false;
-    if (throng_client_dial(argv[1], &options, &client) != THRONG_OK) {
+    if (throng_client_new(&options, &client) != THRONG_OK || !configure(client) || throng_client_connect(client, argv[1]) != THRONG_OK) {
         return EXIT_FAILURE;
     }
-    setvbuf(stdin, NULL, _IONBF, 0);
-    for (;;) {
+    for (bool closed = false;;) {
         for (throng_client_event event; throng_client_poll(client, &event);) {
             print_event(client, &event);
+            closed = event.kind == THRONG_CLIENT_CLOSED;
         }
         throng_client_get_stats(client, &stats);
         print_change("redirected", throng_client_on_own_port(client), &on_own_port);
         print_change("interrupted", stats.interrupted, &interrupted);
         print_change("resumed", stats.resumes > 0, &resumed);
         fflush(stdout);
-        struct pollfd commands = {.fd = 0, .events = POLLIN};
-        if (poll(&commands, 1, 5) > 0) {
-            if (!fgets(line, sizeof line, stdin)) {
-                break;
-            }
-            obey(client, line);
+        input got = next_command(closed ? 100 : 0);
+        if (got == INPUT_ENDED) {
+            break;
+        }
+        if (got == INPUT_LINE) {
+            obey(client, command_line);
+        } else {
+            throng_client_wait(client, 5);
         }
     }
     throng_client_close(client);

@@ -7,8 +7,8 @@
  *         throng_cell_end_tick(cell);
  *     }
  *
- * It starts no thread, and a cell belongs to one thread at a time. Every function copies what it is
- * given. Nothing takes effect until the end of the tick, and then in the order of the calls.
+ * It starts a thread only to look up a host name, and a cell belongs to one thread at a time. Every function
+ * copies what it is given. Nothing takes effect until the end of the tick, and then in the order of the calls.
  *
  * The library attaches, and attaches again, by itself. It keeps a copy of the world and gives it to each
  * new link, less all that names a player: owners, hides and audiences. So build the world
@@ -27,7 +27,8 @@ typedef struct throng_cell throng_cell;
 /* ---- The link ---- */
 
 /* `url` is tcp://HOST:PORT or unix://PATH, and `secret` may be NULL. The relay need not be running.
- * A host name is looked up here, once, which may block; an address never does. */
+ * HOST is a name, an IPv4 address, or an IPv6 one in brackets. A name is looked up again for each attempt, without
+ * blocking, and its addresses are raced. One that has none is a DETACHED with THRONG_REASON_UNREACHABLE. */
 THRONG_API throng_result throng_cell_dial(const char *url, const char *secret, throng_cell **cell);
 
 /* Ends the link and frees the cell, which may be NULL. What throng_cell_backlog counts is lost. */
@@ -75,11 +76,6 @@ enum {
     THRONG_UNSEQUENCED = 4, /* plain packets only */
     THRONG_IN_VIEW = 8      /* plain packets only: just for those who see the object */
 };
-
-typedef struct throng_address {
-    uint8_t ip[16]; /* IPv4 is mapped: ::ffff:a.b.c.d */
-    uint16_t port;
-} throng_address;
 
 /* A crowded square, one radius wide. x and y are the mean of its players' foci. */
 typedef struct throng_spot {

@@ -1,4 +1,4 @@
-/* The player's side of Throng, on stock libenet.
+/* The player's side of Throng.
  *
  * Dial, and then every frame:
  *
@@ -8,9 +8,8 @@
  *     throng_client_flush(client);
  *
  * Redirects, resuming after an outage or a change of address, portals and deltas all happen inside
- * throng_client_poll. The library starts no thread, and a client belongs to one thread at a time.
- * Nothing blocks, except that a host given as a name, by the game or by the relay's settings,
- * goes through the system's resolver. Stock libenet is IPv4 only. */
+ * throng_client_poll. Only throng_client_wait blocks. The library starts a thread only to look up a host name,
+ * and a client belongs to one thread at a time. */
 #ifndef THRONG_CLIENT_H
 #define THRONG_CLIENT_H
 
@@ -79,9 +78,42 @@ typedef struct throng_client_stats {
     uint32_t interrupted; /* 1 while the relay is silent and the session is being resumed */
 } throng_client_stats;
 
-/* Starts to join the relay at "host:port". Options may be NULL. The outcome arrives as events. */
+/* Starts to join the relay at "host:port", in clear. The host is a name, an IPv4 address, or an IPv6 one in brackets.
+ * Options may be NULL. The outcome arrives as events, also that of looking up the name. */
 THRONG_API throng_result throng_client_dial(const char *address, const throng_client_options *options,
                                             throng_client **client);
+
+/* throng_client_dial in two steps, between which the throng_client_set_ functions may be called:
+ *
+ *     throng_client_new(&options, &client);
+ *     throng_client_set_relay_key(client, key);
+ *     throng_client_connect(client, "play.example.com:4001");
+ *
+ * Close the client even if it fails to connect. */
+THRONG_API throng_result throng_client_new(const throng_client_options *options, throng_client **client);
+THRONG_API throng_result throng_client_connect(throng_client *client, const char *address);
+
+/* Seals the session under the public key that `throng keygen` printed. There is never a fall back to clear: after
+ * THRONG_ERR_KEY, throng_client_connect fails too. */
+THRONG_API throng_result throng_client_set_relay_key(throng_client *client, const char *key);
+
+/* Lowers the largest UDP payload, each way, from the relay's players.mtu: 576 to 4096. Even without it, the client
+ * finds out that a path drops large datagrams, and resumes with smaller ones. */
+THRONG_API throng_result throng_client_set_mtu(throng_client *client, uint32_t mtu);
+
+/* Neither may block or call the client. The first returns false if there is no route to the address. The second
+ * returns the size of a datagram, or 0 if none waits. */
+typedef bool (*throng_socket_send)(void *context, const throng_address *to, const uint8_t *data, size_t size);
+typedef size_t (*throng_socket_receive)(void *context, throng_address *from, uint8_t *into, size_t room);
+
+typedef struct throng_socket {
+    void *context;
+    throng_socket_send send;
+    throng_socket_receive receive;
+} throng_socket;
+
+/* Sends every datagram through a socket of the game's own, which must last until throng_client_close returns. */
+THRONG_API throng_result throng_client_set_socket(throng_client *client, const throng_socket *socket);
 
 /* Takes the next event. It returns false once all that had arrived when the round began is taken. */
 THRONG_API bool throng_client_poll(throng_client *client, throng_client_event *event);
@@ -97,6 +129,10 @@ THRONG_API throng_result throng_client_input_unreliable(throng_client *client, c
 
 /* Sends what is queued now. Otherwise it goes with the next round of throng_client_poll. */
 THRONG_API void throng_client_flush(throng_client *client);
+
+/* Flushes, and sleeps until throng_client_poll may have work, or for timeout_ms at most. It is for programs with no
+ * frame rate, and returns at once after CLOSED. A socket of the game's own is read every millisecond meanwhile. */
+THRONG_API void throng_client_wait(throng_client *client, uint32_t timeout_ms);
 
 /* With hold_ready, starts the world. */
 THRONG_API throng_result throng_client_ready(throng_client *client);

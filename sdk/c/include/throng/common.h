@@ -7,7 +7,9 @@
 #include <stdint.h>
 
 #ifndef THRONG_API
-#if defined(__GNUC__)
+#if defined(_WIN32) && defined(THRONG_EXPORTS)
+#define THRONG_API __declspec(dllexport)
+#elif defined(__GNUC__) && !defined(_WIN32)
 #define THRONG_API __attribute__((visibility("default")))
 #else
 #define THRONG_API
@@ -40,6 +42,11 @@ typedef struct throng_bytes {
     const uint8_t *data;
     size_t size;
 } throng_bytes;
+
+typedef struct throng_address {
+    uint8_t ip[16]; /* IPv4 is mapped: ::ffff:a.b.c.d */
+    uint16_t port;
+} throng_address;
 
 typedef enum throng_scope {
     THRONG_SCOPE_KNOWN = 0, /* spawned for everyone; its state reaches those who have it in view */
@@ -82,6 +89,8 @@ typedef enum throng_reason {
     THRONG_REASON_RELAY_LOST = 30,
     THRONG_REASON_JOIN_TIMEOUT = 31,
     THRONG_REASON_REPLACED = 32,
+    THRONG_REASON_ENCRYPTION_REQUIRED = 33,
+    THRONG_REASON_WRONG_KEY = 34,
     THRONG_REASON_LIMIT_ = 0x7fffffff /* not a reason: makes room for later ones in C++ */
 } throng_reason;
 
@@ -92,13 +101,14 @@ typedef enum throng_result {
     THRONG_ERR_TOO_LARGE = -2,      /* bytes or text past their limit */
     THRONG_ERR_LIMIT = -3,          /* too many objects, names, layouts, groups or buffered calls */
     THRONG_ERR_MEMORY = -4,
-    THRONG_ERR_ADDRESS = -5,        /* a malformed address, or a host name that does not resolve */
+    THRONG_ERR_ADDRESS = -5,        /* a malformed address */
     THRONG_ERR_SYSTEM = -6,         /* no socket or no random bytes to be had */
     THRONG_ERR_UNKNOWN_OBJECT = -7,
     THRONG_ERR_DUPLICATE_OBJECT = -8,
     THRONG_ERR_NOT_CONNECTED = -9,  /* there is no session, or it is over */
     THRONG_ERR_BACKLOG = -10,       /* too much is waiting to be sent */
-    THRONG_ERR_UNKNOWN_PLAYER = -11
+    THRONG_ERR_UNKNOWN_PLAYER = -11,
+    THRONG_ERR_KEY = -12            /* not a relay's public key */
 } throng_result;
 
 /* Both return static text. A reason's name is the one in logs and metrics, such as "too_slow". */

@@ -4,15 +4,16 @@
 #define THRONG_CELL_CELL_H
 
 #include "cell/decode.h"
+#include "cell/dialer.h"
 #include "cell/hmac.h"
 #include "cell/mirror.h"
 #include "cell/ticks.h"
-#include "cell/stream.h"
 #include "wire/layout.h"
 
 typedef enum link_phase {
     LINK_DOWN,     /* until the deadline */
-    LINK_GREETING, /* connecting, and waiting for Challenge */
+    LINK_CONNECTING,
+    LINK_GREETING, /* waiting for Challenge */
     LINK_PROVING,  /* waiting for Attached */
     LINK_ATTACHED
 } link_phase;
@@ -24,12 +25,11 @@ struct throng_cell {
     char layout_error[LAYOUT_ERROR_SIZE + 32]; /* a parser's error, after the type */
 
     link_phase phase;
-    int fd;
+    socket_handle fd; /* from LINK_GREETING on */
     uint32_t capabilities; /* the relay's */
     uint64_t deadline_us; /* of the next attempt, or of the handshake */
     uint32_t retry_ms;
     uint32_t attempts; /* since the cell was opened */
-    size_t address;    /* the one in `target` to dial */
     int write_error;   /* the link ends once what has arrived is read, which may say why */
     bool failing;      /* the game has been told `failure`, and no link has been up since */
     throng_reason failure;
@@ -40,7 +40,7 @@ struct throng_cell {
     bool drained;  /* the socket had no more, or the burst is long enough */
     decoder events;
 
-    stream_target target;
+    dialer dialer;
     bool has_secret;
     hmac_key key;
     uint8_t nonces[2][LINK_NONCE]; /* the relay's, then the cell's */
@@ -50,11 +50,9 @@ struct throng_cell {
     void *context;
 };
 
-/* What the link waits for: poll(2) events on cell->fd, and a time, which is 0 if there is none. */
-short cell_interest(const throng_cell *cell);
-static inline uint64_t cell_deadline(const throng_cell *cell) {
-    return cell->phase == LINK_ATTACHED ? ticks_pause_end(&cell->out) : cell->deadline_us;
-}
+/* What the link waits for, besides bytes on cell->fd: room to write there, and a time, which is 0 if there is none. */
+bool cell_wants_to_write(const throng_cell *cell);
+uint64_t cell_deadline(const throng_cell *cell);
 
 /* ---- Checks of arguments ---- */
 

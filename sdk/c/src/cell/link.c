@@ -1,11 +1,7 @@
 /* The life of a link: dial, greet, prove, replay the world, carry ticks and events, end, dial again.
  *
  * A link ends only inside throng_cell_poll, so no other call takes away what an event points to. */
-#include <errno.h>
-#include <limits.h>
-#include <poll.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "cell/cell.h"
 #include "wire/system.h"
@@ -22,10 +18,9 @@ static void hang_up(throng_cell *cell) {
     if (cell->phase == LINK_ATTACHED) {
         parts_adjust_gap(&cell->out.parts);
     }
-    if (cell->fd >= 0) {
-        close(cell->fd);
-    }
-    cell->fd = -1;
+    dialer_stop(&cell->dialer);
+    socket_close(cell->fd);
+    cell->fd = NO_SOCKET;
     cell->phase = LINK_DOWN;
     cell->write_error = 0;
     cell->consumed = 0;
@@ -36,11 +31,6 @@ static void hang_up(throng_cell *cell) {
 /* Ends the link or the attempt. The game hears of a failure once, not at each retry. */
 static step fail(throng_cell *cell, throng_reason reason, const char *text, throng_cell_event *event) {
     hang_up(cell);
-    if (reason == THRONG_REASON_UNREACHABLE && ++cell->address < cell->target.count) {
-        cell->deadline_us = system_now_us();
-        return STEP_AGAIN;
-    }
-    cell->address = 0;
     cell->deadline_us = system_now_us() + (uint64_t)cell->retry_ms * 1000;
     cell->retry_ms = cell->retry_ms * 2 < LAST_RETRY_MS ? cell->retry_ms * 2 : LAST_RETRY_MS;
     if (cell->failing && cell->failure == reason) {
@@ -55,11 +45,17 @@ static step fail(throng_cell *cell, throng_reason reason, const char *text, thro
     return STEP_EVENT;
 }
 
-static step fail_with_errno(throng_cell *cell, int cause, throng_cell_event *event) {
+static step fail_with_error(throng_cell *cell, int cause, throng_cell_event *event) {
     throng_reason reason = cell->phase == LINK_ATTACHED ? THRONG_REASON_RELAY_LOST : THRONG_REASON_UNREACHABLE;
-    throng_bytes text = wire_string(cause == 0 ? "the relay closed the link" : strerror(cause));
-    text.size = text.size < THRONG_MAX_TEXT ? text.size : THRONG_MAX_TEXT;
-    return fail(cell, reason, decode_keep_text(&cell->events, text), event);
+    char text[256] = "the relay closed the link";
+    if (cause != 0) {
+        socket_error_text(cause, text, sizeof text);
+    }
+    return fail(cell, reason, decode_keep_text(&cell->events, wire_string(text)), event);
+}
+
+static step fail_as_silent(throng_cell *cell, throng_cell_event *event) {
+    return fail(cell, THRONG_REASON_UNREACHABLE, "the relay did not answer within 5 s", event);
 }
 
 static step fail_as_malformed(throng_cell *cell, throng_cell_event *event) {
@@ -71,7 +67,7 @@ static void transmit(throng_cell *cell) {
         throng_bytes next = ticks_next(&cell->out);
         ptrdiff_t count = next.size > 0 ? stream_write(cell->fd, next.data, next.size) : 0;
         if (count < 0) {
-            cell->write_error = errno;
+            cell->write_error = socket_error();
             return;
         }
         ticks_advance(&cell->out, (size_t)count);
@@ -86,12 +82,27 @@ static step dial(throng_cell *cell, throng_cell_event *event) {
     if (!system_random(cell->nonces[1], LINK_NONCE)) {
         return fail(cell, THRONG_REASON_INTERNAL_ERROR, "the system gave no random bytes", event);
     }
-    cell->fd = stream_dial(&cell->target, cell->address);
-    if (cell->fd < 0) {
-        return fail_with_errno(cell, errno, event);
+    cell->phase = LINK_CONNECTING;
+    cell->deadline_us = system_now_us() + HANDSHAKE_US;
+    dialer_start(&cell->dialer, system_now_us());
+    return STEP_AGAIN;
+}
+
+static step step_while_connecting(throng_cell *cell, throng_cell_event *event) {
+    uint64_t now = system_now_us();
+    stream_progress progress = dialer_step(&cell->dialer, now, &cell->fd);
+    if (progress == STREAM_CONNECTING && now < cell->deadline_us) {
+        return STEP_IDLE;
+    }
+    if (progress != STREAM_CONNECTED) {
+        const char *fault = host_fault(&cell->dialer.host);
+        if (fault) {
+            return fail(cell, THRONG_REASON_UNREACHABLE, fault, event);
+        }
+        return progress == STREAM_FAILED ? fail_with_error(cell, cell->dialer.error, event) : fail_as_silent(cell, event);
     }
     cell->phase = LINK_GREETING;
-    cell->deadline_us = system_now_us() + HANDSHAKE_US;
+    cell->deadline_us = now + HANDSHAKE_US;
     encode_hello(&cell->out.sending, LINK_LAYOUTS, cell->nonces[1]);
     if (!cell->has_secret) {
         encode_proof(&cell->out.sending, wire_bytes(NULL, 0));
@@ -205,10 +216,10 @@ static step receive(throng_cell *cell, throng_cell_event *event) {
     size_t room = cell->in.capacity - cell->in.size;
     ptrdiff_t count = stream_read(cell->fd, cell->in.data + cell->in.size, room);
     if (count < 0 || (count == 0 && cell->write_error != 0)) {
-        return fail_with_errno(cell, cell->write_error != 0 ? cell->write_error : errno, event);
+        return fail_with_error(cell, cell->write_error != 0 ? cell->write_error : socket_error(), event);
     }
     if (count == 0 && cell->phase != LINK_ATTACHED && system_now_us() >= cell->deadline_us) {
-        return fail(cell, THRONG_REASON_UNREACHABLE, "the relay did not answer within 5 s", event);
+        return fail_as_silent(cell, event);
     }
     cell->in.size += (size_t)count;
     cell->burst += (size_t)count;
@@ -239,7 +250,11 @@ bool throng_cell_poll(throng_cell *cell, throng_cell_event *event) {
     }
     step next = STEP_AGAIN;
     while (next == STEP_AGAIN) {
-        next = cell->phase == LINK_DOWN ? step_while_down(cell, event) : step_while_up(cell, event);
+        if (cell->phase == LINK_DOWN) {
+            next = step_while_down(cell, event);
+        } else {
+            next = cell->phase == LINK_CONNECTING ? step_while_connecting(cell, event) : step_while_up(cell, event);
+        }
     }
     if (next == STEP_IDLE) {
         cell->drained = false;
@@ -267,46 +282,43 @@ size_t throng_cell_backlog(const throng_cell *cell) {
     return cell && cell->phase == LINK_ATTACHED ? ticks_backlog(&cell->out) : 0;
 }
 
-short cell_interest(const throng_cell *cell) {
-    return ticks_backlog(&cell->out) > 0 && ticks_pause_end(&cell->out) == 0 ? POLLIN | POLLOUT : POLLIN;
+bool cell_wants_to_write(const throng_cell *cell) { return ticks_backlog(&cell->out) > 0 && ticks_pause_end(&cell->out) == 0; }
+
+uint64_t cell_deadline(const throng_cell *cell) {
+    if (cell->phase == LINK_CONNECTING) {
+        return system_now_us() + RACE_POLL_INTERVAL;
+    }
+    return cell->phase == LINK_ATTACHED ? ticks_pause_end(&cell->out) : cell->deadline_us;
 }
 
 void throng_cell_wait(throng_cell *cell, uint32_t timeout_ms) {
     if (!cell || cell->drained || cell->burst > 0) {
         return; /* the game has not polled to the end */
     }
-    uint64_t wait_ms = timeout_ms < INT_MAX ? timeout_ms : INT_MAX;
     if (cell->phase == LINK_ATTACHED && cell->out.open.failed) {
         return;
     }
     uint64_t deadline = cell_deadline(cell);
-    if (deadline != 0) {
-        uint64_t now = system_now_us();
-        uint64_t due_ms = deadline > now ? (deadline - now + 999) / 1000 : 0;
-        wait_ms = due_ms < wait_ms ? due_ms : wait_ms;
-    }
-    struct pollfd watched = {.fd = cell->fd, .events = cell_interest(cell)};
-    (void)poll(&watched, 1, (int)wait_ms);
+    uint32_t due_ms = deadline != 0 ? time_ms_until(deadline, system_now_us()) : timeout_ms;
+    sockets_wait(&cell->fd, 1, cell_wants_to_write(cell), due_ms < timeout_ms ? due_ms : timeout_ms);
 }
 
 throng_result throng_cell_dial(const char *url, const char *secret, throng_cell **cell) {
     CHECK(check_that(cell));
     *cell = NULL;
     CHECK(check_that(url));
-    stream_target target = {.count = 0};
-    CHECK(stream_resolve(url, &target));
     throng_cell *made = calloc(1, sizeof *made);
-    if (!made || !wire_reserve(&made->in, READ_SIZE)) {
+    throng_result result = made ? dialer_init(&made->dialer, url) : THRONG_ERR_MEMORY;
+    if (result != THRONG_OK || !wire_reserve(&made->in, READ_SIZE)) {
         free(made);
-        return THRONG_ERR_MEMORY;
+        return result != THRONG_OK ? result : THRONG_ERR_MEMORY;
     }
-    made->target = target;
     made->has_secret = secret && secret[0] != '\0';
     made->key = hmac_key_of(wire_string(secret));
     made->tick = 1;
     made->retry_ms = FIRST_RETRY_MS;
     made->deadline_us = system_now_us();
-    made->fd = -1;
+    made->fd = NO_SOCKET;
     ticks_reset(&made->out);
     *cell = made;
     return THRONG_OK;
@@ -332,6 +344,7 @@ void throng_cell_close(throng_cell *cell) {
         discard_input(cell);
     }
     hang_up(cell);
+    dialer_free(&cell->dialer);
     wire_writer_free(&cell->in);
     decode_free(&cell->events);
     mirror_free(&cell->world);

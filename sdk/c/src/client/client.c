@@ -1,55 +1,56 @@
 #include <stdlib.h>
 
 #include "client/state.h"
-#include "wire/system.h"
 
 #define READY_PATIENCE SECOND
 
 enum { DEFAULT_TIMEOUT_MS = 10000, MAX_BACKLOG = 8 << 20, RECORD_OVERHEAD = 1 + 3 * WIRE_MAX_VAR };
 
-static bool parse_address(throng_client *c, const char *address) {
-    const char *colon = strrchr(address, ':');
-    if (!colon || colon - address > THRONG_MAX_TEXT || colon[1] < '0' || colon[1] > '9') {
-        return false;
-    }
-    char *end;
-    unsigned long port = strtoul(colon + 1, &end, 10);
-    memcpy(c->host, address, (size_t)(colon - address));
-    return *end == '\0' && port <= UINT16_MAX && path_resolve(wire_string(c->host), (uint32_t)port, &c->resolved);
-}
-
-throng_result throng_client_dial(const char *address, const throng_client_options *options, throng_client **client) {
-    throng_client_options o = options ? *options : (throng_client_options){0};
-    if (client) {
-        *client = NULL;
-    }
-    if (!address || !client || (!o.data && o.data_size > 0)) {
+static throng_result set_up(throng_client *c, const throng_client_options *o) {
+    hello_packet hello = {.purpose = PURPOSE_JOIN, .token = wire_string(o->token), .data = wire_bytes(o->data, o->data_size)};
+    if (!o->data && o->data_size > 0) {
         return THRONG_ERR_INVALID;
     }
-    hello_packet hello = {.purpose = PURPOSE_JOIN, .token = wire_string(o.token), .data = wire_bytes(o.data, o.data_size)};
     if (hello.token.size > THRONG_MAX_TOKEN || hello.data.size > THRONG_MAX_DATA) {
         return THRONG_ERR_TOO_LARGE;
     }
-    if (enet_initialize() != 0) {
-        return THRONG_ERR_SYSTEM;
-    }
+    c->timeout = (o->timeout_ms ? o->timeout_ms : DEFAULT_TIMEOUT_MS) * MILLISECOND;
+    c->backlog = MAX_BACKLOG;
+    c->hold_ready = o->hold_ready != 0;
+    c->no_redirect = o->no_redirect != 0;
+    hello.capabilities = PLAYER_DELTAS | (c->no_redirect ? PLAYER_NO_REDIRECT : 0);
+    return session_new(c->transport, &hello, c->timeout, &c->session);
+}
+
+throng_result client_new(transport *t, const throng_client_options *options, throng_client **out) {
     throng_client *c = calloc(1, sizeof *c);
     if (!c) {
-        enet_deinitialize();
+        t->free(t);
         return THRONG_ERR_MEMORY;
     }
-    c->timeout = (o.timeout_ms ? o.timeout_ms : DEFAULT_TIMEOUT_MS) * MILLISECOND;
-    c->backlog = MAX_BACKLOG;
-    c->hold_ready = o.hold_ready != 0;
-    c->no_redirect = o.no_redirect != 0;
-    throng_result result =
-        parse_address(c, address) ? session_new(&c->resolved, &hello, c->timeout, system_now_us(), &c->session) : THRONG_ERR_ADDRESS;
+    c->transport = t;
+    throng_result result = set_up(c, options ? options : &(throng_client_options){0});
     if (result == THRONG_OK) {
-        *client = c;
+        *out = c;
     } else {
         throng_client_close(c);
     }
     return result;
+}
+
+throng_result throng_client_connect(throng_client *c, const char *address) {
+    if (!c || !address || c->session->started || c->session->ended) {
+        return THRONG_ERR_INVALID;
+    }
+    if (c->lacks_key) {
+        return THRONG_ERR_KEY;
+    }
+    if (!endpoint_parse(address, &c->relay.at) || c->relay.at.host[0] == '\0') {
+        return THRONG_ERR_ADDRESS;
+    }
+    session_start(c->session, &c->relay, client_now(c));
+    c->transport->flush(c->transport);
+    return THRONG_OK;
 }
 
 void client_clear_stay(client_stay *stay) {
@@ -63,8 +64,8 @@ void throng_client_close(throng_client *c) {
         session_free(c->portal);
         session_free(c->session);
         client_clear_stay(&c->stay);
+        c->transport->free(c->transport);
         free(c);
-        enet_deinitialize();
     }
 }
 
@@ -77,8 +78,9 @@ static throng_result check_playing(const throng_client *c) {
     return playing(c) ? THRONG_OK : THRONG_ERR_NOT_CONNECTED;
 }
 
-static uint32_t estimate_tick(const client_stay *stay) {
-    return stay->tick + (stay->tick_us ? (uint32_t)((system_now_us() - stay->tick_heard_at) / stay->tick_us) : 0);
+static uint32_t estimate_tick(const throng_client *c) {
+    const client_stay *stay = &c->stay;
+    return stay->tick + (stay->tick_us ? (uint32_t)((client_now(c) - stay->tick_heard_at) / stay->tick_us) : 0);
 }
 
 /* A game has a few dozen names, so a scan is as quick as a table. */
@@ -128,7 +130,7 @@ static throng_result queue_input(throng_client *c, const char *name, const void 
     if (!w) {
         return THRONG_ERR_MEMORY;
     }
-    records_write_input(w, id, estimate_tick(&c->stay), wire_bytes(payload, size));
+    records_write_input(w, id, estimate_tick(c), wire_bytes(payload, size));
     return THRONG_OK;
 }
 
@@ -152,7 +154,7 @@ void client_request(throng_client *c, const uint8_t *bytes, size_t size) {
 void client_ready_if_due(throng_client *c, uint64_t now) {
     const uint8_t ready = REQUEST_READY;
     client_stay *stay = &c->stay;
-    if (stay->owes_ready && stay->may_ready && (!c->session->redirect.host || now - stay->welcomed_at >= READY_PATIENCE)) {
+    if (stay->owes_ready && stay->may_ready && (!c->session->redirect.connection || now - stay->welcomed_at >= READY_PATIENCE)) {
         stay->owes_ready = false;
         client_request(c, &ready, 1);
     }
@@ -198,13 +200,38 @@ throng_result throng_client_resync(throng_client *c) {
 void throng_client_flush(throng_client *c) {
     if (c) {
         client_confirm_deltas_if_due(c, c->now);
-        outbox_flush(c->session);
+        outbox_seal(c->session);
+        c->transport->flush(c->transport);
+    }
+}
+
+/* When a round of polling next has work, if nothing arrives. */
+static uint64_t deadline(const throng_client *c) {
+    const client_stay *stay = &c->stay;
+    const client_session *portal = c->portal;
+    if (c->in_round || (c->session->ended && (!portal || portal->ended))) {
+        return 0;
+    }
+    uint64_t at = time_min(session_deadline(c->session), receipts_deadline(&stay->view.receipts));
+    if (stay->owes_ready && stay->may_ready) {
+        at = time_min(at, c->session->redirect.connection ? stay->welcomed_at + READY_PATIENCE : 0);
+    }
+    if (portal) {
+        at = time_min(time_min(at, session_deadline(portal)), portal->welcomed_at ? portal->welcomed_at + PORTAL_PATIENCE : NEVER);
+    }
+    return at;
+}
+
+void throng_client_wait(throng_client *c, uint32_t timeout_ms) {
+    if (c && !c->closed) {
+        throng_client_flush(c);
+        c->transport->wait(c->transport, time_min(deadline(c), client_now(c) + timeout_ms * MILLISECOND));
     }
 }
 
 throng_player_id throng_client_id(const throng_client *c) { return c && playing(c) ? c->stay.player : 0; }
 
-uint32_t throng_client_tick(const throng_client *c) { return c ? estimate_tick(&c->stay) : 0; }
+uint32_t throng_client_tick(const throng_client *c) { return c ? estimate_tick(c) : 0; }
 
 float throng_client_radius(const throng_client *c) { return c ? c->stay.radius : 0; }
 
@@ -219,7 +246,7 @@ void throng_client_get_stats(const throng_client *c, throng_client_stats *stats)
         return;
     }
     const client_session *s = c->session;
-    stats->rtt_ms = s->current.host ? s->current.peer->roundTripTime : 0;
+    stats->rtt_ms = s->current.connection ? time_ms_until(s->current.connection->rtt, 0) : 0;
     stats->resumes = s->resumes;
     stats->interrupted = s->interrupted && !s->ended;
 }
@@ -230,5 +257,5 @@ void throng_client_leave(throng_client *c) {
     }
     session_free(c->portal);
     c->portal = NULL;
-    session_leave(c->session, system_now_us());
+    session_leave(c->session, client_now(c));
 }

@@ -1,11 +1,9 @@
 /* The sending half of a session: records are batched into packets, and Stream packets kept until confirmed. */
 #include "client/session.h"
 
-enum { BATCH_SIZE = 1100 }; /* a batch fits one datagram, and a larger record goes alone */
+#include <stdlib.h>
 
-static bool can_send(const client_session *s) {
-    return s->current.host && s->current.peer->state == ENET_PEER_STATE_CONNECTED;
-}
+enum { BATCH_SIZE = 1100 }; /* a batch fits one datagram, and a larger record goes alone */
 
 wire_writer *outbox_reserve(client_session *s, bool reliable, size_t size) {
     uint8_t kind = reliable ? PACKET_STREAM : PACKET_LOOSE;
@@ -22,9 +20,9 @@ wire_writer *outbox_reserve(client_session *s, bool reliable, size_t size) {
     return &s->open;
 }
 
-static void send_stream(client_session *s, ENetPacket *packet) {
-    if (can_send(s) && enet_peer_send(s->current.peer, 0, packet) != 0) {
-        session_end(s, THRONG_REASON_INTERNAL_ERROR);
+static void send_on_current(client_session *s, throng_bytes bytes, bool reliable) {
+    if (path_is(&s->current, CONNECTION_OPEN)) {
+        s->transport->send(s->transport, s->current.connection, bytes, reliable);
     }
 }
 
@@ -32,25 +30,14 @@ void outbox_seal(client_session *s) {
     if (s->open.size == 0) {
         return;
     }
-    if (s->open.data[0] == PACKET_STREAM) {
-        ENetPacket *packet = enet_packet_create(s->open.data, s->open.size, ENET_PACKET_FLAG_RELIABLE);
-        if (packet) {
-            packets_push(&s->unconfirmed, packet);
-            send_stream(s, packet);
-        } else {
-            session_end(s, THRONG_REASON_INTERNAL_ERROR);
-        }
-    } else if (can_send(s) && !s->interrupted) {
-        (void)path_send(&s->current, &s->open, false);
+    throng_bytes bytes = wire_bytes(s->open.data, s->open.size);
+    bool reliable = bytes.data[0] == PACKET_STREAM;
+    if (reliable && !packets_push_copy(&s->unconfirmed, bytes)) {
+        session_end(s, THRONG_REASON_INTERNAL_ERROR);
+    } else if (reliable || !s->interrupted) {
+        send_on_current(s, bytes, reliable);
     }
     wire_truncate(&s->open, 0);
-}
-
-void outbox_flush(client_session *s) {
-    outbox_seal(s);
-    if (s->current.host) {
-        enet_host_flush(s->current.host);
-    }
 }
 
 size_t outbox_backlog(const client_session *s) {
@@ -66,12 +53,12 @@ void outbox_confirm(client_session *s, uint32_t received) {
         return;
     }
     for (; s->confirmed != received; s->confirmed++) {
-        packets_drop_first(&s->unconfirmed);
+        free(packets_pop(&s->unconfirmed));
     }
 }
 
 void outbox_resend(client_session *s) {
-    for (ENetPacket *packet = s->unconfirmed.first; packet; packet = packet->userData) {
-        send_stream(s, packet);
+    for (const packet *p = s->unconfirmed.first; p; p = p->next) {
+        send_on_current(s, packet_bytes(p), true);
     }
 }

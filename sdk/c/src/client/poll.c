@@ -1,8 +1,7 @@
 /* A round of polling services the sessions once, and then reads the inbox a record at a time. */
-#include "client/state.h"
-#include "wire/system.h"
+#include <stdlib.h>
 
-#define PORTAL_PATIENCE (2 * SECOND) /* for the old session's Close, after the new one's Welcome */
+#include "client/state.h"
 
 /* Ends the session, and skips the rest of what it brought. */
 static void stop_reading(throng_client *c, throng_reason reason) {
@@ -40,9 +39,9 @@ static void decode_deltas(throng_client *c) {
     }
 }
 
-static void open_packet(throng_client *c, const ENetPacket *packet) {
+static void open_packet(throng_client *c, const packet *p) {
     client_stay *stay = &c->stay;
-    stay->cursor = records_open(packet->data, packet->dataLength);
+    stay->cursor = records_open(p->data, p->size);
     stay->reading = true;
     if (stay->cursor.kind == PACKET_DELTAS) {
         decode_deltas(c);
@@ -74,19 +73,32 @@ static bool next_record(throng_client *c, record *r) {
             stop_reading(c, THRONG_REASON_PROTOCOL_ERROR);
             break;
         }
-        packets_drop_first(inbox);
+        free(packets_pop(inbox));
         stay->reading = false;
     }
     return false;
 }
 
-static bool resolve(const throng_client *c, const record *r, ENetAddress *out) {
-    if (r->bytes.size > 0 && !wire_equal(r->bytes, wire_string(c->host))) {
-        return path_resolve(r->bytes, r->port, out);
+static bool is_unspecified(throng_bytes host) {
+    return host.size == 0 || wire_equal(host, wire_string("0.0.0.0")) || wire_equal(host, wire_string("::"));
+}
+
+/* Where a Redirect or a Portal leads. With no host, or the one that was dialled, it is the address in use. */
+static destination destination_of(const client_session *s, const record *r) {
+    destination to = s->welcome;
+    bool same = is_unspecified(r->bytes) || wire_equal(r->bytes, wire_string(to.at.host));
+    if (!same || (r->kind == RECORD_REDIRECT && is_unspecified(r->bytes))) {
+        memset(to.at.host, 0, sizeof to.at.host);
     }
-    *out = r->bytes.size > 0 ? c->resolved : c->session->in_use;
-    out->port = (enet_uint16)r->port;
-    return true;
+    if (!same) {
+        memcpy(to.at.host, r->bytes.data, r->bytes.size);
+    }
+    endpoint_note_working(&to.at, same ? &s->in_use : &(ip_address){{0}, 0});
+    to.at.port = (uint16_t)r->port;
+    if (r->kind == RECORD_SEALED_PORTAL) {
+        memcpy(to.key, r->key.data, RELAY_KEY_SIZE);
+    }
+    return to;
 }
 
 static void drop_portal(throng_client *c) {
@@ -96,11 +108,23 @@ static void drop_portal(throng_client *c) {
 
 /* If it cannot be tried, the relay gives the portal up by itself. */
 static void try_portal(throng_client *c, const record *r) {
-    hello_packet hello = {.purpose = PURPOSE_PORTAL, .ticket = r->ticket};
-    ENetAddress to;
+    hello_packet hello = {.purpose = PURPOSE_PORTAL, .ticket = r->ticket, .capabilities = c->session->capabilities};
     drop_portal(c);
-    if (!c->session->leave_by && resolve(c, r, &to) && session_new(&to, &hello, c->timeout, c->now, &c->portal) == THRONG_OK) {
+    if (c->session->welcome.sealed != (r->kind == RECORD_SEALED_PORTAL)) {
+        stop_reading(c, THRONG_REASON_PROTOCOL_ERROR);
+        return;
+    }
+    destination to = destination_of(c->session, r);
+    if (!c->session->leave_by && r->port != 0 && session_new(c->transport, &hello, c->timeout, &c->portal) == THRONG_OK) {
         c->portal->held = true;
+        session_start(c->portal, &to, c->now);
+    }
+}
+
+static void follow_redirect(throng_client *c, const record *r) {
+    if (!c->no_redirect && !c->session->ended && !c->session->leave_by && r->port != 0) {
+        destination to = destination_of(c->session, r);
+        session_redirect(c->session, &to, r->ticket, c->now);
     }
 }
 
@@ -144,7 +168,6 @@ static bool take_settings(client_stay *stay, const record *r) {
 
 /* Returns the kind of the event that the record makes, or 0. */
 static uint32_t take_about_session(throng_client *c, const record *r) {
-    ENetAddress to;
     switch (r->kind) {
     case RECORD_QUEUED:
         return THRONG_CLIENT_QUEUED;
@@ -157,9 +180,7 @@ static uint32_t take_about_session(throng_client *c, const record *r) {
         take_reset(c, r);
         return THRONG_CLIENT_RESET;
     case RECORD_REDIRECT:
-        if (!c->no_redirect && !c->session->ended && !c->session->leave_by && resolve(c, r, &to)) {
-            session_redirect(c->session, &to, r->ticket, c->now);
-        }
+        follow_redirect(c, r);
         return 0;
     case RECORD_CLOSE:
         take_close(c, r);
@@ -168,6 +189,7 @@ static uint32_t take_about_session(throng_client *c, const record *r) {
         outbox_confirm(c->session, r->received);
         return 0;
     case RECORD_PORTAL:
+    case RECORD_SEALED_PORTAL:
         try_portal(c, r);
         return 0;
     case RECORD_PORTAL_CANCEL:
@@ -243,6 +265,10 @@ static bool next_event(throng_client *c, throng_client_event *event) {
         return false;
     }
     c->closed = true;
+    if (c->session->reason == THRONG_REASON_UNREACHABLE && c->session->fault) {
+        c->stay.close_size = (uint32_t)strlen(c->session->fault);
+        memcpy(c->stay.close_text, c->session->fault, c->stay.close_size);
+    }
     *event = (throng_client_event){
         .kind = THRONG_CLIENT_CLOSED, .reason = c->session->reason, .data = c->stay.close_text, .size = c->stay.close_size};
     return true;
@@ -253,12 +279,14 @@ bool throng_client_poll(throng_client *c, throng_client_event *event) {
         return false;
     }
     if (!c->in_round) {
-        c->now = system_now_us();
+        c->now = client_now(c);
+        c->transport->receive(c->transport);
         client_confirm_deltas_if_due(c, c->now);
         session_service(c->session, c->now);
         if (c->portal) {
             session_service(c->portal, c->now);
         }
+        c->transport->flush(c->transport);
     }
     c->in_round = next_event(c, event);
     if (!c->in_round) {

@@ -25,3 +25,5 @@ bool receipts_full(const receipts *r) { return r->waiting >= MAX_PACKETS; }
 bool receipts_overdue(const receipts *r, uint64_t now) {
     return r->waiting > 0 && (now - r->first_at >= MAX_WAIT_US || wire_tick_newer(r->last_tick, r->first_tick + MAX_TICKS - 1));
 }
+
+uint64_t receipts_deadline(const receipts *r) { return r->waiting > 0 ? r->first_at + MAX_WAIT_US : NEVER; }

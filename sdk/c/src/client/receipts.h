@@ -2,6 +2,7 @@
 #ifndef THRONG_CLIENT_RECEIPTS_H
 #define THRONG_CLIENT_RECEIPTS_H
 
+#include "wire/times.h"
 #include "wire/wire.h"
 
 /* Zeroed, none has come. */
@@ -21,5 +22,8 @@ bool receipts_full(const receipts *r);
 
 /* Whether the news is worth a datagram of its own. */
 bool receipts_overdue(const receipts *r, uint64_t now);
+
+/* When it will be, or NEVER. */
+uint64_t receipts_deadline(const receipts *r);
 
 #endif

@@ -71,9 +71,13 @@ static void read_about_session(wire_reader *r, record *out) {
         break;
     case RECORD_REDIRECT:
     case RECORD_PORTAL:
+    case RECORD_SEALED_PORTAL:
         out->bytes = wire_read_text(r, THRONG_MAX_TEXT);
         out->port = read_below(r, UINT16_MAX + 1);
         out->ticket = wire_read_fixed(r, TICKET_SIZE);
+        if (out->kind == RECORD_SEALED_PORTAL && (out->key = wire_read_bytes(r, RELAY_KEY_SIZE)).size != RELAY_KEY_SIZE) {
+            wire_fail(r);
+        }
         break;
     case RECORD_CLOSE:
         out->reason = wire_read_var(r);

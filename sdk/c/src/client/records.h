@@ -6,11 +6,12 @@
 
 #define SECRET_SIZE 16
 #define TICKET_SIZE 16
+#define RELAY_KEY_SIZE 32
 #define MAX_SLOTS 2097152
 
 enum { PACKET_HELLO = 1, PACKET_ATTACHED, PACKET_STREAM, PACKET_LOOSE, PACKET_DELTAS, PACKET_STATES = 128 };
 enum { REQUEST_READY = 1, REQUEST_NAME, REQUEST_INPUT, REQUEST_EPOCH, REQUEST_RESYNC, REQUEST_RECEIVED };
-enum { PLAYER_DELTAS = 1 }; /* capability bits */
+enum { PLAYER_DELTAS = 1, PLAYER_NO_REDIRECT = 2 }; /* capability bits */
 
 enum { RESET_RESYNC, RESET_CELL_LOST };
 
@@ -52,7 +53,8 @@ typedef enum record_kind {
     RECORD_RESET,
     RECORD_PORTAL,
     RECORD_PORTAL_CANCEL,
-    RECORD_LAYOUT
+    RECORD_LAYOUT,
+    RECORD_SEALED_PORTAL = 27
 } record_kind;
 
 typedef struct record {
@@ -64,7 +66,7 @@ typedef struct record {
     uint32_t place, player, timeout_ms, max_input, port, reason, received, tick_us;
     float radius, sendrate;
     throng_bytes bytes; /* its data, state, payload, text or host */
-    throng_bytes ticket;
+    throng_bytes ticket, key;
 } record;
 
 /* Walks a Stream, Loose or States packet. The entries of the last come out as State records.

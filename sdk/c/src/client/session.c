@@ -3,29 +3,38 @@
 
 #include <stdlib.h>
 
-#include "wire/system.h"
-
 #define SILENCE SECOND
 #define DIAL_PATIENCE (3 * SECOND)
 #define DIAL_PAUSE (250 * MILLISECOND) /* between attempts that fail at once */
 #define REDIRECT_PATIENCE (5 * SECOND)
 #define LEAVE_PATIENCE (3 * SECOND)
 
-/* With this much unread, the socket is left alone, and the relay's own bounds apply. */
-enum { INBOX_BYTES = 8 << 20, INBOX_PACKETS = 16384, EVENTS_A_ROUND = 16384 };
+static void close_path(client_session *s, client_path *path, bool hang_up) {
+    if (path->connection) {
+        s->transport->close(s->transport, path->connection, hang_up);
+    }
+    *path = (client_path){.opened_at = path->opened_at};
+}
 
-throng_result session_new(const ENetAddress *welcome, const hello_packet *hello, uint64_t timeout, uint64_t now,
-                          client_session **out) {
+/* Says nothing to the relay. */
+static void forget(client_session *s, client_path *path) { close_path(s, path, false); }
+
+static void open_path(client_session *s, client_path *path, const destination *to, uint64_t now) {
+    forget(s, path);
+    *path = (client_path){.connection = s->transport->open(s->transport, to), .opened_at = now};
+}
+
+throng_result session_new(transport *t, const hello_packet *hello, uint64_t timeout, client_session **out) {
     client_session *s = calloc(1, sizeof *s);
     if (!s) {
         return THRONG_ERR_MEMORY;
     }
-    *s = (client_session){.welcome = *welcome, .opening = hello->purpose, .timeout = timeout, .heard_at = now};
+    *s = (client_session){.transport = t, .opening = hello->purpose, .capabilities = hello->capabilities, .timeout = timeout};
     wire_write_rest(&s->ticket, hello->ticket);
     wire_write_rest(&s->token, hello->token);
     wire_write_rest(&s->data, hello->data);
     bool copied = !s->ticket.failed && !s->token.failed && !s->data.failed;
-    if (!copied || !system_random(s->secret, SECRET_SIZE) || !path_open(&s->dial, welcome, now)) {
+    if (!copied || !t->random(t, s->secret, SECRET_SIZE)) {
         session_free(s);
         return copied ? THRONG_ERR_SYSTEM : THRONG_ERR_MEMORY;
     }
@@ -33,14 +42,21 @@ throng_result session_new(const ENetAddress *welcome, const hello_packet *hello,
     return THRONG_OK;
 }
 
+void session_start(client_session *s, const destination *welcome, uint64_t now) {
+    s->started = true;
+    s->welcome = *welcome;
+    s->heard_at = now;
+    open_path(s, &s->dial, welcome, now);
+}
+
 void session_end(client_session *s, throng_reason reason) {
     if (!s->ended) {
         s->ended = true;
         s->reason = reason;
     }
-    path_hang_up(&s->current);
-    path_hang_up(&s->dial);
-    path_hang_up(&s->redirect);
+    close_path(s, &s->current, true);
+    close_path(s, &s->dial, true);
+    close_path(s, &s->redirect, true);
 }
 
 void session_free(client_session *s) {
@@ -59,7 +75,7 @@ void session_free(client_session *s) {
 }
 
 static void greet(client_session *s, client_path *path) {
-    hello_packet hello = {.purpose = PURPOSE_RESUME, .attempt = ++s->attempts, .secret = s->secret, .capabilities = PLAYER_DELTAS};
+    hello_packet hello = {.purpose = PURPOSE_RESUME, .attempt = ++s->attempts, .secret = s->secret, .capabilities = s->capabilities};
     if (path == &s->redirect) {
         hello.purpose = PURPOSE_REDIRECT;
         hello.ticket = wire_bytes(s->redirect_ticket, TICKET_SIZE);
@@ -70,16 +86,21 @@ static void greet(client_session *s, client_path *path) {
         hello.data = wire_bytes(s->data.data, s->data.size);
     }
     /* Only the latest Hello can win, so the other attempt's Attached would be a stale one. */
-    path_forget(path == &s->redirect ? &s->dial : &s->redirect);
+    forget(s, path == &s->redirect ? &s->dial : &s->redirect);
 
     wire_writer bytes = {0};
     records_write_hello(&bytes, &hello);
-    path->greeted = path_send(path, &bytes, true);
+    if (bytes.failed) {
+        forget(s, path);
+    } else {
+        s->transport->send(s->transport, path->connection, wire_bytes(bytes.data, bytes.size), true);
+        path->greeted = true;
+    }
     wire_writer_free(&bytes);
 }
 
-static void look_for_welcome(client_session *s, const ENetPacket *packet, uint64_t now) {
-    record_cursor cursor = records_open(packet->data, packet->dataLength);
+static void look_for_welcome(client_session *s, const packet *p, uint64_t now) {
+    record_cursor cursor = records_open(p->data, p->size);
     for (record r; !s->welcomed_at && records_next(&cursor, &r);) {
         if (r.kind == RECORD_WELCOME) {
             s->welcomed_at = now;
@@ -87,43 +108,41 @@ static void look_for_welcome(client_session *s, const ENetPacket *packet, uint64
     }
 }
 
-static void take_on_current(client_session *s, ENetPacket *packet, uint64_t now) {
-    if (packet->dataLength > 0 && packet->data[0] == PACKET_STREAM) {
+static void take_on_current(client_session *s, packet *p, uint64_t now) {
+    if (p->size > 0 && p->data[0] == PACKET_STREAM) {
         if (s->current.next_in++ != s->received) {
-            enet_packet_destroy(packet); /* an earlier path brought it */
+            free(p); /* an earlier path brought it */
             return;
         }
         s->received++;
         if (s->held) {
-            look_for_welcome(s, packet, now);
+            look_for_welcome(s, p, now);
         }
     }
-    packets_push(&s->inbox, packet);
+    packets_push(&s->inbox, p);
 }
 
-/* The relay will not send again what ENet has acknowledged on the old path, so none of it may be left there. */
 static void drain_current(client_session *s, uint64_t now) {
-    for (ENetEvent event; s->current.host && enet_host_check_events(s->current.host, &event) > 0;) {
-        if (event.type == ENET_EVENT_TYPE_RECEIVE) {
-            take_on_current(s, event.packet, now);
-        }
+    while (s->current.connection && s->current.connection->packets.first) {
+        take_on_current(s, packets_pop(&s->current.connection->packets), now);
     }
 }
 
 static void move_to(client_session *s, client_path *path, const attached_packet *attached, uint64_t now) {
-    drain_current(s, now);
+    drain_current(s, now); /* the relay will not send again what ENet has acknowledged there */
     if (wire_tick_newer(attached->from, s->received) || wire_tick_newer(s->confirmed, attached->received)) {
         session_end(s, THRONG_REASON_PROTOCOL_ERROR);
         return;
     }
-    path_forget(&s->current);
+    forget(s, &s->current);
     s->current = *path;
     s->current.next_in = attached->from;
     *path = (client_path){0};
-    s->in_use = s->current.peer->address;
+    s->in_use = s->current.connection->remote;
     s->redirected = path == &s->redirect;
-    if (s->attached && path == &s->dial) {
-        s->resumes++;
+    if (path == &s->dial) {
+        s->resumes += s->attached;
+        endpoint_note_working(&s->welcome.at, &s->in_use);
     }
     s->attached = true;
     s->interrupted = false;
@@ -132,108 +151,148 @@ static void move_to(client_session *s, client_path *path, const attached_packet 
     outbox_resend(s);
 }
 
-static void take_on_attempt(client_session *s, client_path *path, ENetPacket *packet, uint64_t now) {
+static void take_on_attempt(client_session *s, client_path *path, packet *p, uint64_t now) {
     attached_packet attached;
-    bool overtook = packet->dataLength > 0 && (packet->data[0] == PACKET_DELTAS || packet->data[0] >= PACKET_STATES);
-    bool valid = records_read_attached(packet->data, packet->dataLength, &attached);
-    enet_packet_destroy(packet);
+    bool overtook = p->size > 0 && (p->data[0] == PACKET_DELTAS || p->data[0] >= PACKET_STATES);
+    bool valid = records_read_attached(p->data, p->size, &attached);
+    free(p);
     if (valid && attached.version == WIRE_VERSION) {
         move_to(s, path, &attached, now);
     } else if (!overtook && path == &s->redirect) {
-        path_forget(path);
+        forget(s, path);
     } else if (!overtook) {
         session_end(s, valid ? THRONG_REASON_VERSION : THRONG_REASON_PROTOCOL_ERROR);
     }
 }
 
-static void take_disconnect(client_session *s, client_path *path, uint32_t code) {
-    bool has_reason = (code & 0xffff0000u) == WIRE_REASON_CODE;
-    bool left = path == &s->current && s->leave_by != 0;
-    bool decides = path != &s->redirect;
-    enet_host_flush(path->host);
-    path_forget(path);
-    if (decides && has_reason) {
-        session_end(s, (throng_reason)(code & 0xffffu));
-    } else if (left) {
-        session_end(s, THRONG_REASON_LEFT);
+static void take_disconnect(client_session *s, client_path *path) {
+    const connection *c = path->connection;
+    throng_reason reason = (throng_reason)(c->code & 0xffffu);
+    bool decides = path != &s->redirect && (c->code & 0xffff0000u) == WIRE_REASON_CODE, left = path->leaving;
+    /* A name may stand for several relays, of which only one has the session. */
+    if (decides && path == &s->dial && reason == THRONG_REASON_SESSION_UNKNOWN && c->has_siblings) {
+        endpoint_avoid(&s->welcome.at, &c->remote);
+        decides = false;
+    }
+    forget(s, path);
+    if (decides || left) {
+        session_end(s, decides ? reason : THRONG_REASON_LEFT);
     }
 }
 
-static bool inbox_full(const client_session *s) { return s->inbox.bytes >= INBOX_BYTES || s->inbox.count >= INBOX_PACKETS; }
-
-/* A socket error, such as a network that is down, is treated as silence. */
-static void service_path(client_session *s, client_path *path, uint64_t now) {
-    ENetEvent event;
-    for (int i = 0; i < EVENTS_A_ROUND && path->host && !inbox_full(s) && enet_host_service(path->host, &event, 0) > 0; i++) {
-        if (event.type == ENET_EVENT_TYPE_CONNECT) {
-            greet(s, path);
-        } else if (event.type == ENET_EVENT_TYPE_DISCONNECT) {
-            take_disconnect(s, path, event.data);
-        } else if (path == &s->current) {
-            take_on_current(s, event.packet, now);
-        } else {
-            take_on_attempt(s, path, event.packet, now);
-        }
+static void service_attempt(client_session *s, client_path *path, uint64_t now) {
+    if (path_is(path, CONNECTION_OPEN) && !path->greeted) {
+        greet(s, path);
+    }
+    while (path->connection && path->connection->packets.first) {
+        take_on_attempt(s, path, packets_pop(&path->connection->packets), now);
+    }
+    if (path_is(path, CONNECTION_CLOSED)) {
+        take_disconnect(s, path);
     }
 }
 
+static bool may_leave_now(const client_session *s) {
+    return s->leave_by && path_is(&s->current, CONNECTION_OPEN) && !s->redirect.greeted;
+}
+
+/* While the inbox is full, packets stay with the connection, which soon stops acknowledging more. */
 static void service_current(client_session *s, uint64_t now) {
-    if (s->leave_by && s->current.host && s->current.peer->state == ENET_PEER_STATE_CONNECTED && !s->redirect.greeted) {
-        enet_peer_disconnect_later(s->current.peer, 0);
-    }
-    service_path(s, &s->current, now);
-    if (path_heard(&s->current)) {
-        s->heard_at = now;
-        if (!s->dial.greeted) {
-            path_forget(&s->dial);
-        }
-    }
-}
-
-static void run_timers(client_session *s, uint64_t now) {
-    uint64_t silence = now - s->heard_at;
-    if (s->leave_by && now >= s->leave_by) {
-        bool delivered = s->current.host && s->current.peer->state == ENET_PEER_STATE_DISCONNECTING;
-        session_end(s, delivered || s->unconfirmed.count == 0 ? THRONG_REASON_LEFT : THRONG_REASON_TIMEOUT);
+    connection *c = s->current.connection;
+    if (!c) {
         return;
     }
-    if (silence >= s->timeout) {
+    if (may_leave_now(s)) {
+        s->transport->leave(s->transport, c);
+        s->current.leaving = true;
+    }
+    if (c->heard) {
+        c->heard = false;
+        s->heard_at = now;
+        if (!s->dial.greeted) {
+            forget(s, &s->dial);
+        }
+    }
+    if (!packets_full(&s->inbox) || c->state == CONNECTION_CLOSED) {
+        drain_current(s, now);
+    }
+    if (c->state == CONNECTION_CLOSED) {
+        take_disconnect(s, &s->current);
+    }
+}
+
+/* When the session wants a new connection. */
+static uint64_t resume_at(const client_session *s) { return s->current.connection ? s->heard_at + SILENCE + s->current.connection->rtt : 0; }
+
+static uint64_t dial_ends_at(const client_session *s) { return s->dial.opened_at + (s->dial.connection ? DIAL_PATIENCE : DIAL_PAUSE); }
+
+/* A tunnel's refusal could be forged, so it counts only when the attempt has run out. */
+static throng_reason refusal(const client_session *s) { return !s->attached && s->dial.connection ? s->dial.connection->refusal : 0; }
+
+static void run_timers(client_session *s, uint64_t now) {
+    bool timed_out = now >= s->heard_at + s->timeout;
+    if (s->leave_by && now >= s->leave_by) {
+        bool delivered = path_is(&s->current, CONNECTION_DELIVERED) || s->unconfirmed.count == 0;
+        session_end(s, delivered ? THRONG_REASON_LEFT : THRONG_REASON_TIMEOUT);
+        return;
+    }
+    if (refusal(s) != 0 && (timed_out || now >= dial_ends_at(s))) {
+        session_end(s, refusal(s));
+        return;
+    }
+    if (timed_out) {
         session_end(s, s->attached ? THRONG_REASON_TIMEOUT : THRONG_REASON_UNREACHABLE);
         return;
     }
-    if (s->redirect.host && now - s->redirect.opened_at >= REDIRECT_PATIENCE) {
-        path_forget(&s->redirect);
+    if (s->redirect.connection && now >= s->redirect.opened_at + REDIRECT_PATIENCE) {
+        forget(s, &s->redirect);
     }
-    bool wanted = !s->current.host || silence >= SILENCE + s->current.peer->roundTripTime * MILLISECOND;
+    bool wanted = now >= resume_at(s);
     s->interrupted = wanted && s->attached;
-    if (now - s->dial.opened_at < (s->dial.host ? DIAL_PATIENCE : DIAL_PAUSE)) {
+    if (now < dial_ends_at(s)) {
         return;
     }
-    path_forget(&s->dial);
+    forget(s, &s->dial);
     if (wanted) {
-        (void)path_open(&s->dial, &s->welcome, now);
+        open_path(s, &s->dial, &s->welcome, now);
     }
 }
 
 void session_service(client_session *s, uint64_t now) {
-    if (s->ended) {
+    if (s->ended || !s->started) {
         return;
     }
     outbox_seal(s);
     service_current(s, now);
-    if (s->dial.host || s->redirect.host) {
-        service_path(s, &s->dial, now);
-        service_path(s, &s->redirect, now);
-        service_current(s, now); /* it may be a new one */
+    if (s->dial.connection) {
+        s->fault = s->dial.connection->fault;
     }
+    service_attempt(s, &s->dial, now);
+    service_attempt(s, &s->redirect, now);
+    service_current(s, now); /* it may be a new one */
     if (!s->ended) {
         run_timers(s, now);
     }
 }
 
-void session_redirect(client_session *s, const ENetAddress *to, throng_bytes ticket, uint64_t now) {
+uint64_t session_deadline(const client_session *s) {
+    if (s->ended || !s->started) {
+        return NEVER;
+    }
+    const connection *c = s->current.connection;
+    bool unread = c && c->packets.first && !packets_full(&s->inbox);
+    bool closed = path_is(&s->current, CONNECTION_CLOSED) || path_is(&s->dial, CONNECTION_CLOSED) || path_is(&s->redirect, CONNECTION_CLOSED);
+    if (unread || closed || may_leave_now(s)) {
+        return 0;
+    }
+    uint64_t at = time_min(s->heard_at + s->timeout, s->dial.connection ? dial_ends_at(s) : time_max(resume_at(s), dial_ends_at(s)));
+    at = time_min(at, s->redirect.connection ? s->redirect.opened_at + REDIRECT_PATIENCE : NEVER);
+    return time_min(at, s->leave_by ? s->leave_by : NEVER);
+}
+
+void session_redirect(client_session *s, const destination *to, throng_bytes ticket, uint64_t now) {
     memcpy(s->redirect_ticket, ticket.data, TICKET_SIZE);
-    (void)path_open(&s->redirect, to, now);
+    open_path(s, &s->redirect, to, now);
 }
 
 void session_leave(client_session *s, uint64_t now) {
@@ -242,7 +301,7 @@ void session_leave(client_session *s, uint64_t now) {
         session_end(s, THRONG_REASON_LEFT);
     }
     if (!s->redirect.greeted) {
-        path_forget(&s->redirect);
+        forget(s, &s->redirect);
     }
     if (!s->leave_by) {
         s->leave_by = now + LEAVE_PATIENCE;

@@ -1,9 +1,12 @@
-/* The client: poll.c turns its session's packets into events, and client.c has the rest of the API. */
+/* The client: poll.c turns its session's packets into events, and client.c has the rest of the API. This folder
+ * reaches sockets and clocks only through client/transport.h. */
 #ifndef THRONG_CLIENT_STATE_H
 #define THRONG_CLIENT_STATE_H
 
 #include "client/session.h"
 #include "client/view.h"
+
+#define PORTAL_PATIENCE (2 * SECOND) /* for the old session's Close, after the new one's Welcome */
 
 /* What starts afresh in each zone. Zeroed, nothing has happened yet. */
 typedef struct client_stay {
@@ -28,12 +31,12 @@ typedef struct client_stay {
 } client_stay;
 
 struct throng_client {
+    transport *transport;
+    destination relay; /* that the game dialled */
     uint64_t timeout;
     size_t backlog;
     bool hold_ready, no_redirect;
-    /* The name that the game connected to, so that a relay which advertises it costs no look-up. */
-    char host[THRONG_MAX_TEXT + 1];
-    ENetAddress resolved;
+    bool lacks_key; /* the game gave a bad one */
 
     client_session *session;
     client_session *portal; /* the one being tried, or NULL */
@@ -43,6 +46,11 @@ struct throng_client {
     uint32_t after_reset; /* the kind of the event that says why, or 0 */
     bool in_round, closed;
 };
+
+/* Takes over the transport, also if it fails. */
+throng_result client_new(transport *t, const throng_client_options *options, throng_client **out);
+
+static inline uint64_t client_now(const throng_client *c) { return c->transport->now(c->transport); }
 
 void client_clear_stay(client_stay *stay);
 

@@ -15,7 +15,7 @@
  * in a loop of their own. This keeps it up to date, with no system call while nothing changes. */
 static void watch(server *s) {
     const throng_cell *cell = s->cell;
-    short events = cell_interest(cell);
+    short events = cell_wants_to_write(cell) ? POLLIN | POLLOUT : POLLIN;
     bool fresh = cell->attempts != s->watched_attempt;
     if (cell->fd >= 0 && (fresh || events != s->watched_events)) {
         struct epoll_event wanted = {.events = events & POLLOUT ? EPOLLIN | EPOLLOUT : EPOLLIN};

@@ -10,7 +10,7 @@ const char *throng_reason_name(throng_reason reason) {
         "ticket_invalid", "ticket_expired", "ticket_replayed",  "session_unknown",
         "internal_error", "transferred",    "stream_gap",       "cell_busy",
         "wrong_secret",   "unreachable",    "relay_lost",       "join_timeout",
-        "replaced",
+        "replaced",       "encryption_required", "wrong_key",
     };
     return (size_t)reason < sizeof names / sizeof *names ? names[reason] : "unknown";
 }
@@ -27,8 +27,10 @@ const char *throng_result_text(throng_result result) {
         return "too many objects, names, layouts, groups or buffered calls";
     case THRONG_ERR_MEMORY:
         return "out of memory";
+    case THRONG_ERR_KEY:
+        return "the relay's key is not the 64 hexadecimal digits that `throng keygen` printed";
     case THRONG_ERR_ADDRESS:
-        return "the address is malformed, or its host is unknown";
+        return "the address is malformed";
     case THRONG_ERR_SYSTEM:
         return "the system gave no socket or no random bytes";
     case THRONG_ERR_UNKNOWN_OBJECT:
