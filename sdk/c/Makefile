@@ -30,7 +30,7 @@ SHARED = -shared -Wl,-z,nodelete,-soname,$(@F)
 RELEASE := $(CFLAGS) $(if $(SANITIZE),$(SANITIZERS))
 CHECKED := $(OPTIMIZE) -g $(SANITIZERS)
 
-CELL := $(wildcard src/wire/*.c src/net/*.c src/cell/*.c)
+CELL := $(wildcard src/wire/*.c src/net/*.c src/timeline/*.c src/cell/*.c)
 WHOLE := $(filter-out src/cell/hmac.c,$(CELL)) $(wildcard src/client/*.c src/peer/*.c src/seal/*.c src/transport/*.c)
 DROPIN := $(wildcard src/dropin/*.c)
 HEADERS := $(wildcard include/throng/*.h src/*/*.h)
@@ -54,7 +54,7 @@ $(BIN)/libthrong.so: $(call objects,release,$(WHOLE))
 # in a program that loads libenet later, or privately.
 $(BIN)/libthrong-enet.so: $(call objects,release,$(CELL) $(DROPIN))
 	@mkdir -p $(@D)
-	$(CC) $(RELEASE) $(LDFLAGS) $(SHARED) -o $@ $^ -Wl,-Bsymbolic-functions,--no-as-needed $(ENET_LIBS) -ldl -pthread
+	$(CC) $(RELEASE) $(LDFLAGS) $(SHARED) -o $@ $^ -Wl,-Bsymbolic-functions,--no-as-needed $(ENET_LIBS) -ldl -lm -pthread
 
 $(BUILD)/release/%.o: src/%.c $(HEADERS)
 	@mkdir -p $(@D)

@@ -99,3 +99,38 @@ func TestCPlayerGetsThroughANarrowPath(t *testing.T) {
 	player.Say("input echo %s", large)
 	player.Expect("call Echo 0 " + large)
 }
+
+func TestCCellRewindsToWhatTheCPlayerDrew(t *testing.T) {
+	t.Parallel()
+	r := kit.NewRelay(t)
+	cell := kit.Serve(t, r, peers.C)
+	player := startCPlayer(t, r.Welcome(), "INTERPOLATE=1")
+	watchDrift(player)
+	cell.Expect("hit")
+	player.ExpectCount("call +throng.teleport*", 0)
+}
+
+func TestCCellSetsRangesAndPrivateRiders(t *testing.T) {
+	t.Parallel()
+	r := kit.NewRelay(t)
+	kit.Serve(t, r, peers.C)
+	owner, other := startCPlayer(t, r.Welcome()), startCPlayer(t, r.Welcome())
+	owner.ExpectWorld()
+	other.ExpectWorld()
+	owner.Say("input secret")
+	owner.Expect("enter 4 mine map")
+	other.Expect("enter 2 other tall")
+	other.ExpectCount("spawn 4 *", 0)
+}
+
+func TestCPlayerRedialsARestartedRelay(t *testing.T) {
+	t.Parallel()
+	r := kit.NewRelay(t)
+	kit.Serve(t, r, peers.C)
+	player := startCPlayer(t, r.Welcome(), "REDIAL=1")
+	player.ExpectWorld()
+	r.Kill()
+	r.Start(t)
+	player.ExpectInOrder("reset", "redial session_unknown", "joined ann")
+	player.ExpectWorld()
+}

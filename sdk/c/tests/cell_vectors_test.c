@@ -1,7 +1,8 @@
 /* Holds the cell library to the golden vectors, through its public functions. Usage: cell_vectors_test FILE */
 #include "cell_check.h"
+#include "shared_file.h"
 
-static char line[2048];
+static char line[LINE_SIZE];
 static uint8_t arena[8192]; /* the line's fields, decoded */
 static size_t arena_used;
 
@@ -84,6 +85,12 @@ static throng_result perform(throng_cell *c) {
     case OP_FORMAT: return throng_cell_format(c, (uint8_t)number("channel"), number("concatenate") == 1, SPAN("prefix"));
     case OP_TRANSFER: return throng_cell_transfer(c, player, text("destination"), SPAN("data"));
     case OP_ZONE_CALL: return throng_cell_call_zone(c, text("zone"), text("name"), SPAN("payload"));
+    case OP_SIZE: return throng_cell_set_size(c, object, real("value"));
+    case OP_RANGE: return throng_cell_set_range(c, object, real("value"));
+    case OP_ATTACH: return throng_cell_attach(c, object, number("parent"));
+    case OP_PRIVATE: return throng_cell_set_private(c, object, number("group"), on);
+    case OP_NTH_FOCUS:
+        return number("focus") == 2 ? throng_cell_set_focus_at(c, player, number("nth"), at) : throng_cell_set_focus(c, player, number("nth"), object);
     default: return THRONG_ERR_INVALID;
     }
 }
@@ -92,6 +99,11 @@ static void check_op(throng_cell *cell, int relay, throng_bytes wanted) {
     know_player(cell, 7, 0);
     know_player(cell, 8, 0);
     know_player(cell, 200, 0);
+    know_player(cell, 300, 0);
+    cell->capabilities = UINT32_MAX;
+    if (number("parent")) {
+        EXPECT_OK(throng_cell_spawn(cell, &(throng_object){.id = number("parent")}));
+    }
     if (number("kind") != OP_SPAWN) {
         EXPECT_OK(throng_cell_spawn(cell, &(throng_object){.id = number("object") ? number("object") : 1000}));
     }
@@ -208,16 +220,15 @@ static bool check_line(const char *family, const char *name, throng_bytes messag
 }
 
 int main(int argc, char **argv) {
-    FILE *file = argc == 2 ? fopen(argv[1], "r") : NULL;
-    EXPECT(file);
+    FILE *files[] = {open_shared(argc, argv, "vectors.txt"), open_shared(argc, argv, "interest.txt")};
     int checked = 0;
-    for (char family[32], name[64], hex[1024]; fgets(line, sizeof line, file); arena_used = 0) {
+    for (char family[32], name[64], hex[1024]; next_line(line, files, sizeof files / sizeof *files); arena_used = 0) {
         if (line[0] != '#' && sscanf(line, "%31s %63s %1023s", family, name, hex) == 3) {
             (void)fprintf(stderr, "%s %s\n", family, name);
             checked += check_line(family, name, unhex(hex));
         }
     }
-    EXPECT(fclose(file) == 0 && checked >= 70);
+    EXPECT(checked >= 90);
     printf("%d vectors\n", checked);
     return 0;
 }

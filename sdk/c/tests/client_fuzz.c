@@ -20,6 +20,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     (void)records_read_attached(data, size, &attached);
 
     throng_client *c = offline_client();
+    REQUIRE(throng_client_set_interpolate(c, 100) == THRONG_OK);
     for (wire_reader r = wire_reader_of(data, size); r.left > 0;) {
         size_t length = wire_read_u8(&r);
         throng_bytes packet = wire_read_fixed(&r, length < r.left ? length : r.left);
@@ -29,6 +30,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     for (throng_client_event event; throng_client_poll(c, &event);) {
         REQUIRE(!closed);
         check(&event);
+        throng_sample sample;
+        (void)throng_client_sample(c, event.index, &sample);
+        (void)throng_client_clock(c);
         closed = event.kind == THRONG_CLIENT_CLOSED;
     }
     throng_client_close(c);

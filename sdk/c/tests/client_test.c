@@ -157,8 +157,9 @@ static void inputs_are_bounded(void) {
 
 static void the_tick_runs_on_in_silence(void) {
     throng_client *c = playing();
-    c->stay.tick_us = 1000 * SECOND;
-    script_of(c)->now += 3500 * SECOND;
+    GIVE(c, PACKET_STREAM, 10, RECORD_SETTINGS, 0, 0, 0, 0, 0, 0, 0, 0, 100);
+    next(c, THRONG_CLIENT_SETTINGS);
+    script_of(c)->now += 350;
     REQUIRE(throng_client_tick(c) == 13);
 
     GIVE(c, PACKET_STREAM, 10, RECORD_RESET, 1, RESET_CELL_LOST);
@@ -167,7 +168,42 @@ static void the_tick_runs_on_in_silence(void) {
     next(c, THRONG_CLIENT_CELL_LOST);
     REQUIRE(throng_client_input(c, "jump", NULL, 0) == THRONG_ERR_NOT_CONNECTED);
     next(c, THRONG_CLIENT_JOINED);
-    REQUIRE(c->stay.tick == 2);
+    REQUIRE(throng_client_seen(c).tick == 2);
+    throng_client_close(c);
+}
+
+static float sampled(throng_client *c, uint64_t later) {
+    throng_sample sample;
+    script_of(c)->now += later;
+    expect_nothing(c);
+    REQUIRE(throng_client_sample(c, 5, &sample) && sample.state.size == 4);
+    REQUIRE(throng_time_sub(throng_client_seen(c), sample.at) == 0);
+    wire_reader r = wire_reader_of(sample.state.data, 4);
+    return wire_read_f32(&r);
+}
+
+/* A tick takes 2^14 microseconds. The object is at 0, 2 and 8 in ticks 10 to 12, and the last is a jump. */
+static void samples_blend_two_ticks_behind_but_not_into_a_teleport(void) {
+    const uint64_t tick = 1 << 14;
+    throng_client *c = offline_client();
+    throng_client_event event;
+    REQUIRE(throng_client_set_interpolate(c, 251) == THRONG_ERR_INVALID && throng_client_set_interpolate(c, 0) == THRONG_OK);
+    REQUIRE(throng_client_set_layout(c, 2, "x") == THRONG_ERR_INVALID && strstr(throng_client_layout_error(c), "field 1 (x)"));
+    GIVE(c, PACKET_STREAM, 10, RECORD_SETTINGS, 0, 0, 0, 0, 0, 0, 0, 0, 0x80, 0x80, 1, RECORD_WELCOME, 7, 0, 100, 0);
+    GIVE(c, PACKET_STREAM, 10, RECORD_LAYOUT, 1, 2, 5, 'x', ':', 'f', '3', '2', RECORD_SPAWN, 5, 9, 2, 1, 0, 0, RECORD_ENTER, 5, 0, 4, 0, 0, 0, 0);
+    for (uint8_t i = 0; i < 3; i++) {
+        while (throng_client_poll(c, &event)) {
+        }
+        if (i < 2) {
+            script_of(c)->now += tick;
+            GIVE(c, PACKET_STATES, 11 + i, 5, 4, 0, 0, 0, 0x40 + i);
+        }
+    }
+    GIVE(c, PACKET_STREAM, 12, RECORD_NAME, 0, 16, '+', 't', 'h', 'r', 'o', 'n', 'g', '.', 't', 'e', 'l', 'e', 'p', 'o', 'r', 't');
+    GIVE(c, PACKET_STREAM, 12, RECORD_CALL, 0, 9, 1, 12);
+    throng_client_aim(c, 5);
+    float halfway = sampled(c, tick / 2);
+    REQUIRE(halfway > 0.999F && halfway < 1.001F && sampled(c, tick) == 2 && sampled(c, tick) == 8);
     throng_client_close(c);
 }
 
@@ -220,6 +256,7 @@ int main(void) {
     baselines_are_bounded();
     inputs_are_bounded();
     the_tick_runs_on_in_silence();
+    samples_blend_two_ticks_behind_but_not_into_a_teleport();
     settings_are_told_when_they_change();
     sight_has_hysteresis_inside_the_radius();
     bad_arguments_are_refused();

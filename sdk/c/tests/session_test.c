@@ -165,7 +165,48 @@ static void leaving_tells_whether_all_arrived(void) {
     }
 }
 
+static void a_lost_session_is_redialled_with_a_fresh_token_for_a_while(void) {
+    throng_client *c = scripted_client(&(throng_client_options){.token = "old", .data = "d", .data_size = 1});
+    REQUIRE(throng_client_set_redial(c, 20000) == THRONG_OK && throng_client_connect(c, "relay.test:4001") == THRONG_OK);
+    REQUIRE(throng_client_redial(c, "early") == THRONG_ERR_INVALID);
+    scripted_connection *first = join(c);
+    refuse(first, THRONG_REASON_DRAINING);
+    REQUIRE(expect_events(c, BYTES(THRONG_CLIENT_RESET, THRONG_CLIENT_REDIAL)).reason == THRONG_REASON_DRAINING);
+    pass(c, SECOND);
+    expect_quiet(c);
+    REQUIRE(script_of(c)->latest == first && throng_client_redial(c, "new") == THRONG_OK);
+    expect_quiet(c);
+    REQUIRE(wire_equal(wire_bytes(c->session->token.data, c->session->token.size), wire_string("new")) && c->session->data.size == 1);
+    refuse(join(c), THRONG_REASON_NO_CELL);
+    expect_events(c, BYTES(THRONG_CLIENT_RESET, THRONG_CLIENT_REDIAL));
+
+    REQUIRE(throng_client_redial(c, "newer") == THRONG_OK);
+    pass(c, SECOND);
+    expect_quiet(c);
+    refuse(answer(c, PURPOSE_JOIN, here), THRONG_REASON_FULL);
+    expect_events(c, BYTES(THRONG_CLIENT_REDIAL));
+    pass(c, 19 * SECOND);
+    expect_closed(c, THRONG_REASON_FULL);
+}
+
+static void the_clock_pings_once_it_is_read(void) {
+    throng_client *c = dialled(NULL, false);
+    scripted_connection *first = join(c);
+    c->session->shared = PLAYER_TIME;
+    expect_quiet(c);
+    REQUIRE(!first->sent.first && throng_client_clock(c).now.tick == 10);
+    expect_quiet(c);
+    expect_sent(first, BYTES(PACKET_LOOSE, REQUEST_PING, 0x80, 0xad, 0xe2, 4)); /* at 10 s */
+    pass(c, 200);
+    give(first, BYTES(PACKET_PONG, 20, 0, 0x80, 0xad, 0xe2, 4, 80, 0, 100, 0));
+    expect_quiet(c);
+    REQUIRE(throng_client_clock(c).rtt_us == 120 && throng_client_clock(c).interval_us == 100);
+    throng_client_close(c);
+}
+
 int main(void) {
+    a_lost_session_is_redialled_with_a_fresh_token_for_a_while();
+    the_clock_pings_once_it_is_read();
     a_redirect_moves_to_the_address_in_use();
     a_resume_repeats_and_skips_by_the_counts();
     another_relay_of_the_name_does_not_end_the_session();

@@ -1,5 +1,6 @@
 /* The test cell in C. peers_test.go describes its game. It also answers the input drift, with an object that has a
- * layout and moves 1.25 a tick, up to 50.25 and then again. */
+ * layout and moves 1.25 a tick, up to 50.25 and then again; shoot, by rewinding that; and secret, with a private
+ * rider on the avatar. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,7 +9,7 @@
 
 #include "commands.h"
 
-enum { BARREL = 1, TOWER = 2, DRIFTER = 3, AVATARS = 100, DRIFTER_TYPE = 9 };
+enum { BARREL = 1, TOWER = 2, DRIFTER = 3, SECRET = 4, AVATARS = 100, DRIFTER_TYPE = 9 };
 
 static float drifter_x;
 
@@ -35,6 +36,20 @@ static void join(throng_cell *cell, const throng_cell_event *e) {
     must(throng_cell_set_owner_state(cell, avatar.id, "gold", 4));
 }
 
+/* The player saw states that were rounded to whole numbers. */
+static void shoot(throng_cell *cell, const throng_cell_event *e) {
+    struct {
+        throng_time seen;
+        float x;
+    } claim;
+    throng_past past;
+    float x;
+    memcpy(&claim, e->data.data, sizeof claim);
+    must(throng_cell_rewind(cell, e->player, claim.seen, DRIFTER, &past));
+    memcpy(&x, past.state.data, sizeof x);
+    printf("%s\n", x > claim.x - 0.51f && x < claim.x + 0.51f ? "hit" : "failed to hit");
+}
+
 static void take_input(throng_cell *cell, const throng_cell_event *e) {
     const throng_audience sender = {.kind = THRONG_TO_PLAYER, .player = e->player};
     throng_object_id avatar = AVATARS + e->player;
@@ -56,6 +71,14 @@ static void take_input(throng_cell *cell, const throng_cell_event *e) {
         drifter_x = 0.25f;
         must(throng_cell_set_layout(cell, DRIFTER_TYPE, "x:f32/1"));
         must(throng_cell_spawn(cell, &(throng_object){.id = DRIFTER, .type = DRIFTER_TYPE}));
+        must(throng_cell_set_history(cell, 256, 60000));
+    } else if (strcmp(e->name, "shoot") == 0) {
+        shoot(cell, e);
+    } else if (strcmp(e->name, "secret") == 0) {
+        must(throng_cell_spawn(cell, &(throng_object){.id = SECRET, .owner = e->player, .position = {9000, 0, 0}, .state = text("map")}));
+        must(throng_cell_set_private(cell, SECRET, 0, true));
+        must(throng_cell_attach(cell, SECRET, avatar));
+        must(throng_cell_set_range(cell, TOWER, 6000));
     } else if (strcmp(e->name, "quit") == 0) {
         must(throng_cell_call(cell, "Farewell", 0, &sender, 0, NULL, 0));
         must(throng_cell_kick(cell, e->player, 0, "bye"));
@@ -93,6 +116,7 @@ int main(int argc, char **argv) {
         }
         if (drifter_x > 0) {
             drifter_x = drifter_x < 50 ? drifter_x + 1.25f : 1.5f;
+            must(drifter_x == 1.5f ? throng_cell_teleport(cell, DRIFTER) : THRONG_OK);
             must(throng_cell_set_state(cell, DRIFTER, (throng_position){0, 0, 0}, &drifter_x, sizeof drifter_x));
         }
         must(throng_cell_end_tick(cell));

@@ -1,5 +1,6 @@
-/* The test player in C. peers_test.go describes its arguments, commands and lines. It also takes RELAY_KEY, MTU and
- * OWN_SOCKET from its environment, and prints the states of the C cell's drifter as numbers. */
+/* The test player in C. peers_test.go describes its arguments, commands and lines. It also takes RELAY_KEY, MTU,
+ * OWN_SOCKET, REDIAL and INTERPOLATE from its environment, and prints the states of the C cell's drifter as numbers.
+ * When it first draws the drifter between two states, it tells the cell what it sees. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,11 +14,32 @@
 
 enum { DRIFTER_TYPE = 9 };
 
+static uint32_t drifter = THRONG_NO_INDEX;
+
+static void shoot_drifter(throng_client *client) {
+    static bool shot;
+    throng_sample sample;
+    if (shot || !throng_client_sample(client, drifter, &sample) || sample.fraction == 0 || throng_client_clock(client).interval_us == 0) {
+        return;
+    }
+    throng_client_aim(client, drifter);
+    struct {
+        throng_time seen;
+        float x;
+    } claim = {throng_client_seen(client), 0};
+    memcpy(&claim.x, sample.state.data, sizeof claim.x);
+    float from, to; /* of ticks in a row: over a longer gap, the cell knows more than the player */
+    memcpy(&from, sample.from.data, sizeof from);
+    memcpy(&to, sample.to.data, sizeof to);
+    shot = from > 5 && to > from && to <= from + 2 && throng_client_input(client, "shoot", &claim, sizeof claim) == THRONG_OK;
+}
+
 static void print_event(throng_client *client, const throng_client_event *e) {
     int size = (int)e->size;
     const char *data = size > 0 ? (const char *)e->data : "";
     if (e->kind == THRONG_CLIENT_STATE && e->type == DRIFTER_TYPE) {
         float x;
+        drifter = e->index;
         memcpy(&x, data, sizeof x);
         printf("drifter %g\n", x);
         return;
@@ -38,6 +60,7 @@ static void print_event(throng_client *client, const throng_client_event *e) {
     case THRONG_CLIENT_CELL_LOST: printf("cell_lost\n"); break;
     case THRONG_CLIENT_TRANSFERRED: printf("transferred\n"); break;
     case THRONG_CLIENT_CLOSED: printf("closed %s %.*s\n", throng_reason_name((throng_reason)e->reason), size, data); break;
+    case THRONG_CLIENT_REDIAL: printf("redial %s\n", throng_reason_name((throng_reason)e->reason)); break;
     default: abort();
     }
 }
@@ -75,7 +98,9 @@ static bool configure(throng_client *client) {
         return false;
     }
 #endif
-    return (!key || throng_client_set_relay_key(client, key) == THRONG_OK) &&
+    return (!getenv("REDIAL") || throng_client_set_redial(client, 60000) == THRONG_OK) &&
+           (!getenv("INTERPOLATE") || throng_client_set_interpolate(client, 0) == THRONG_OK) &&
+           (!key || throng_client_set_relay_key(client, key) == THRONG_OK) &&
            (!mtu || throng_client_set_mtu(client, (uint32_t)atoi(mtu)) == THRONG_OK);
 }
 
@@ -97,6 +122,7 @@ int main(int argc, char **argv) {
             print_event(client, &event);
             closed = event.kind == THRONG_CLIENT_CLOSED;
         }
+        shoot_drifter(client);
         throng_client_get_stats(client, &stats);
         print_change("redirected", throng_client_on_own_port(client), &on_own_port);
         print_change("interrupted", stats.interrupted, &interrupted);

@@ -262,6 +262,50 @@ THRONG_API throng_result throng_cell_format(throng_cell *cell, uint8_t channel, 
 THRONG_API throng_result throng_cell_call_zone(throng_cell *cell, const char *zone, const char *name,
                                                const void *payload, size_t size);
 
+/* ---- Finer interest. On a relay that is too old, these fail with THRONG_ERR_UNSUPPORTED. ---- */
+
+/* Has distance measured to an edge this far from the object's position: from 0, as at first, to 1e6. */
+THRONG_API throng_result throng_cell_set_size(throng_cell *cell, throng_object_id object, float size);
+
+/* Has the object seen from this distance, of at most 1e6, in place of each player's radius. 0 ends that. */
+THRONG_API throng_result throng_cell_set_range(throng_cell *cell, throng_object_id object, float distance);
+
+/* Hides the object from all but its owner and one group, which may be 0. Call it in the tick of the spawn, before any
+ * call on the object, and the others never hear of it. A new link to a relay that is too old is not sent the object. */
+THRONG_API throng_result throng_cell_set_private(throng_cell *cell, throng_object_id object, throng_group_id group, bool on);
+
+/* Makes `child` a rider, which enters views, leaves them and is updated together with its parent. Parent 0 detaches it,
+ * as does the parent's end. Both must be in one room, and no object may ride on itself. Past 8 parents above a rider, or
+ * 1,024 riders on an object, it fails with THRONG_ERR_TOO_LARGE. */
+THRONG_API throng_result throng_cell_attach(throng_cell *cell, throng_object_id child, throng_object_id parent);
+
+/* Set the nth of a player's foci, from 0 to 7. The player sees what is near any of them. Focus 0 is throng_cell_focus's. */
+THRONG_API throng_result throng_cell_set_focus(throng_cell *cell, throng_player_id player, uint32_t nth, throng_object_id object);
+THRONG_API throng_result throng_cell_set_focus_at(throng_cell *cell, throng_player_id player, uint32_t nth, throng_position at);
+
+/* ---- Lag compensation ---- */
+
+/* An object as it was. Its bytes last until the cell's next call. */
+typedef struct throng_past {
+    throng_position position;
+    throng_bytes state;    /* blended by the type's layout, as the player's library does it; with no layout, `from` */
+    throng_bytes from, to; /* the states round `at` */
+    double fraction;       /* of the way from one to the other */
+    throng_time at;        /* the claim, unless that was clamped or the object is younger */
+} throng_past;
+
+/* Keeps each object's positions and states for so many ticks, at most 256. With 0, as at first, it keeps none. A player
+ * may claim to see the world as it was one round trip and max_delay_ms ago: 250 suits 30 states a second. */
+THRONG_API throng_result throng_cell_set_history(throng_cell *cell, uint32_t ticks, uint32_t max_delay_ms);
+
+/* Where an object was as a player saw it. `seen` is the player's claim, from throng_client_seen, and is clamped. It does
+ * not judge whether the object was in view. With no history it fails with THRONG_ERR_INVALID. */
+THRONG_API throng_result throng_cell_rewind(throng_cell *cell, throng_player_id player, throng_time seen, throng_object_id object,
+                                            throng_past *past);
+
+/* The state that the object has at the end of this tick is a jump, into which neither players nor a rewind blend. */
+THRONG_API throng_result throng_cell_teleport(throng_cell *cell, throng_object_id object);
+
 #ifdef __cplusplus
 }
 #endif

@@ -43,11 +43,12 @@ typedef enum throng_client_event_kind {
     THRONG_CLIENT_REMOVE = 8,       /* destroyed: it no longer exists here, in view or not */
     THRONG_CLIENT_OWNER = 9,        /* it has a new owner */
     THRONG_CLIENT_CALL = 10,        /* name, data, tick, and object, which may be 0 or unknown */
-    THRONG_CLIENT_RESET = 11,       /* forget every object: for a resync, or just before CELL_LOST or TRANSFERRED */
+    THRONG_CLIENT_RESET = 11,       /* forget every object: for a resync, or just before CELL_LOST, TRANSFERRED or REDIAL */
     THRONG_CLIENT_CELL_LOST = 12,   /* JOINED follows if the next cell accepts the player */
     THRONG_CLIENT_SETTINGS = 13,    /* radius, sendrate, tick_interval_us: what applies to the player now */
     THRONG_CLIENT_TRANSFERRED = 14, /* the player has gone through a portal, and JOINED follows */
-    THRONG_CLIENT_CLOSED = 15       /* reason, and data as text: the last event */
+    THRONG_CLIENT_CLOSED = 15,      /* reason, and data as text: the last event */
+    THRONG_CLIENT_REDIAL = 16       /* reason, and data as text: see throng_client_set_redial */
 } throng_client_event_kind;
 
 /* Two pointers and then 32-bit numbers only, so that any language can declare it.
@@ -83,7 +84,7 @@ typedef struct throng_client_stats {
 THRONG_API throng_result throng_client_dial(const char *address, const throng_client_options *options,
                                             throng_client **client);
 
-/* throng_client_dial in two steps, between which the throng_client_set_ functions may be called:
+/* throng_client_dial in two steps, between which the settings that follow may be made:
  *
  *     throng_client_new(&options, &client);
  *     throng_client_set_relay_key(client, key);
@@ -114,6 +115,18 @@ typedef struct throng_socket {
 
 /* Sends every datagram through a socket of the game's own, which must last until throng_client_close returns. */
 THRONG_API throng_result throng_client_set_socket(throng_client *client, const throng_socket *socket);
+
+/* Has the client try for so long to join again when its session is lost, as in a relay's restart. The game gets RESET,
+ * a REDIAL for the loss and for each attempt that fails, and then JOINED with a new id, or CLOSED. Inputs that were on
+ * their way may be lost. */
+THRONG_API throng_result throng_client_set_redial(throng_client *client, uint32_t window_ms);
+
+/* A game that dialled with a token must answer each REDIAL with a fresh one, which it may do in a later frame. */
+THRONG_API throng_result throng_client_redial(throng_client *client, const char *token);
+
+/* Keeps the latest 32 states of each object in view, for throng_client_sample. When they run out, an object moves on
+ * for extrapolate_ms, of at most 250, and comes back if no more arrive. */
+THRONG_API throng_result throng_client_set_interpolate(throng_client *client, uint32_t extrapolate_ms);
 
 /* Takes the next event. It returns false once all that had arrived when the round began is taken. */
 THRONG_API bool throng_client_poll(throng_client *client, throng_client_event *event);
@@ -166,6 +179,48 @@ THRONG_API void throng_client_close(throng_client *client);
  * as much as there is. */
 THRONG_API bool throng_client_in_sight(const throng_client *client, throng_position eye, throng_position object,
                                        float radius, bool was_in_sight);
+
+/* ---- Time ---- */
+
+/* The times run at most a tenth fast or slow to take in a correction. They jump for one of over 200 ms, and stand while
+ * the cell does. */
+typedef struct throng_clock {
+    throng_time now;      /* the cell's time at this moment */
+    throng_time render;   /* at which to draw objects that come at the player's full sendrate */
+    uint32_t arrival;     /* the throng_cell_tick that polls an input sent now, if that meets no jitter */
+    uint32_t rtt_us;      /* to the cell's own relay */
+    uint32_t jitter_us;   /* how far a tick's arrival is from the usual, on average */
+    uint32_t interval_us; /* between ticks; 0 until the relay has measured it, and the times are then the newest tick */
+} throng_clock;
+
+/* From the first call on, the client checks its clock against the relay four times a second. */
+THRONG_API throng_clock throng_client_clock(throng_client *client);
+
+/* An object as it should be drawn. Its bytes last until the next throng_client_sample or throng_client_poll. */
+typedef struct throng_sample {
+    throng_bytes state;    /* blended by the type's layout; other fields change when their state's time comes */
+    throng_bytes from, to; /* the states round `at`, for a game that blends by itself */
+    double fraction;       /* of the way from one to the other; above 1 when it is extrapolated */
+    throng_time at;        /* the clock's render time, or earlier for an object whose states come less often */
+    bool starved;          /* the states have run out, as they also do for a moment after an object stops */
+} throng_sample;
+
+/* Takes an event's index, and gives the object as of the latest round of polling, so that all in one frame agree. It
+ * returns false if the object is not in view, or without throng_client_set_interpolate. */
+THRONG_API bool throng_client_sample(throng_client *client, uint32_t index, throng_sample *sample);
+
+/* Says at any time how to blend a type's states, in place of the cell's layout: for a cell that sets none, or a relay
+ * too old to pass them on. The text and the error are as for throng_cell_set_layout. */
+THRONG_API throng_result throng_client_set_layout(throng_client *client, uint32_t type, const char *text);
+THRONG_API const char *throng_client_layout_error(const throng_client *client);
+
+#define THRONG_NO_INDEX 0xffffffffu
+
+/* Makes throng_client_seen the time of this object, until that is removed or another index, or THRONG_NO_INDEX, is given. */
+THRONG_API void throng_client_aim(throng_client *client, uint32_t index);
+
+/* The time that is on the player's screen, for throng_cell_rewind. Without interpolation it is the newest tick heard. */
+THRONG_API throng_time throng_client_seen(throng_client *client);
 
 #ifdef __cplusplus
 }

@@ -43,6 +43,16 @@ typedef struct throng_bytes {
     size_t size;
 } throng_bytes;
 
+/* A moment on the cell's clock: a fraction, from 0 to below 1, of the way from the end of a tick to the end of the next. */
+typedef struct throng_time {
+    uint32_t tick;
+    double fraction;
+} throng_time;
+
+/* Both count in ticks, and wrap as those do. */
+THRONG_API throng_time throng_time_add(throng_time time, double ticks);
+THRONG_API double throng_time_sub(throng_time time, throng_time other);
+
 typedef struct throng_address {
     uint8_t ip[16]; /* IPv4 is mapped: ::ffff:a.b.c.d */
     uint16_t port;
@@ -108,7 +118,8 @@ typedef enum throng_result {
     THRONG_ERR_NOT_CONNECTED = -9,  /* there is no session, or it is over */
     THRONG_ERR_BACKLOG = -10,       /* too much is waiting to be sent */
     THRONG_ERR_UNKNOWN_PLAYER = -11,
-    THRONG_ERR_KEY = -12            /* not a relay's public key */
+    THRONG_ERR_KEY = -12,           /* not a relay's public key */
+    THRONG_ERR_UNSUPPORTED = -13    /* the relay is too old for the call */
 } throng_result;
 
 /* Both return static text. A reason's name is the one in logs and metrics, such as "too_slow". */

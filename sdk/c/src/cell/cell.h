@@ -1,10 +1,11 @@
-/* The inside of a cell. link.c runs the link; objects.c, layouts.c, players.c and calls.c check the game's
+/* The inside of a cell. link.c runs the link; objects.c, players.c, calls.c and their like check the game's
  * calls, note them in the mirror, and write them to the open tick. */
 #ifndef THRONG_CELL_CELL_H
 #define THRONG_CELL_CELL_H
 
 #include "cell/decode.h"
 #include "cell/dialer.h"
+#include "cell/history.h"
 #include "cell/hmac.h"
 #include "cell/mirror.h"
 #include "cell/ticks.h"
@@ -21,12 +22,15 @@ typedef enum link_phase {
 struct throng_cell {
     tick_queue out;
     mirror world;
+    history history;
     uint32_t tick;
     char layout_error[LAYOUT_ERROR_SIZE + 32]; /* a parser's error, after the type */
 
     link_phase phase;
     socket_handle fd; /* from LINK_GREETING on */
     uint32_t capabilities; /* the relay's */
+    bool plain;
+    const char *warning; /* for the game, after ATTACHED */
     uint64_t deadline_us; /* of the next attempt, or of the handshake */
     uint32_t retry_ms;
     uint32_t attempts; /* since the cell was opened */
@@ -54,6 +58,12 @@ struct throng_cell {
 bool cell_wants_to_write(const throng_cell *cell);
 uint64_t cell_deadline(const throng_cell *cell);
 
+static inline void cell_remember(throng_cell *cell, const mirror_object *o) {
+    if (cell->history.ticks > 0) {
+        history_add(&cell->history, o, cell->tick);
+    }
+}
+
 /* ---- Checks of arguments ---- */
 
 #define CHECK(call) \
@@ -65,6 +75,11 @@ uint64_t cell_deadline(const throng_cell *cell);
     } while (0)
 
 static inline throng_result check_that(bool holds) { return holds ? THRONG_OK : THRONG_ERR_INVALID; }
+
+/* With no link, the next relay may serve it. */
+static inline throng_result check_served(const throng_cell *cell, uint32_t capability) {
+    return cell->phase != LINK_ATTACHED || (cell->capabilities & capability) ? THRONG_OK : THRONG_ERR_UNSUPPORTED;
+}
 
 static inline throng_result check_bytes(const void *data, size_t size, size_t most) {
     return size > most ? THRONG_ERR_TOO_LARGE : check_that(data || size == 0);

@@ -5,12 +5,18 @@
 
 typedef struct roster_entry {
     throng_player_id id;
+    uint32_t rtt_ms;
     list names; /* of char *, by id */
 } roster_entry;
 
 static roster_entry *find_player(const decoder *d, throng_player_id id) {
     uint32_t index = table_get(&d->player_index, id);
     return index == TABLE_NONE ? NULL : &LIST_ITEMS(roster_entry, d->players)[index];
+}
+
+uint32_t decode_rtt_ms(const decoder *d, throng_player_id player) {
+    const roster_entry *entry = find_player(d, player);
+    return entry ? entry->rtt_ms : 0;
 }
 
 static void remove_player(decoder *d, roster_entry *player) {
@@ -123,7 +129,7 @@ static decoded decode_join(decoder *d, wire_reader *r, throng_cell_event *e) {
         !table_set(&d->player_index, e->player, (uint32_t)LIST_COUNT(roster_entry, d->players))) {
         return DECODED_NO_MEMORY;
     }
-    LIST_PUSH(roster_entry, d->players, (roster_entry){.id = e->player});
+    LIST_PUSH(roster_entry, d->players, ((roster_entry){.id = e->player, .rtt_ms = e->rtt_ms}));
     return verdict(r, e, THRONG_CELL_JOIN);
 }
 
@@ -190,7 +196,7 @@ static decoded decode_about_player(decoder *d, uint8_t kind, wire_reader *r, thr
         return verdict(r, e, THRONG_CELL_READY);
     case RELAY_STATS:
         read_address(r, &e->address);
-        e->rtt_ms = wire_read_var(r);
+        e->rtt_ms = player->rtt_ms = wire_read_var(r);
         e->loss = read_finite(r);
         return verdict(r, e, THRONG_CELL_STATS);
     case RELAY_TRANSFER_FAILED:

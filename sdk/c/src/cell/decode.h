@@ -47,6 +47,8 @@ void decode_blank(throng_cell_event *event);
 /* Copies text of at most THRONG_MAX_TEXT bytes to d->text, and ends it with a NUL. */
 const char *decode_keep_text(decoder *d, throng_bytes text);
 
+uint32_t decode_rtt_ms(const decoder *d, throng_player_id player);
+
 /* Takes any player off the roster, and says whether there was one. */
 bool decode_drop_player(decoder *d, throng_player_id *player);
 void decode_free(decoder *d);

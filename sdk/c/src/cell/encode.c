@@ -105,10 +105,11 @@ void encode_send(wire_writer *w, uint8_t channel, const delivery *d) {
     finish_delivery(w, start, d);
 }
 
-void encode_focus(wire_writer *w, throng_player_id player, focus_kind kind, throng_object_id object,
+void encode_focus(wire_writer *w, throng_player_id player, uint32_t nth, focus_kind kind, throng_object_id object,
                   throng_position at) {
-    size_t start = begin(w, OP_FOCUS);
-    write_numbers(w, (uint32_t[]){player, kind, object}, 3);
+    size_t start = begin(w, nth == 0 ? OP_FOCUS : OP_NTH_FOCUS);
+    write_numbers(w, (uint32_t[]){player, nth}, nth == 0 ? 1 : 2);
+    write_numbers(w, (uint32_t[]){kind, object}, 2);
     write_position(w, at);
     finish_empty(w, start);
 }
@@ -120,10 +121,10 @@ void encode_tune(wire_writer *w, throng_player_id player, throng_setting setting
     finish_empty(w, start);
 }
 
-void encode_importance(wire_writer *w, throng_object_id object, float weight) {
-    size_t start = begin(w, OP_IMPORTANCE);
+void encode_object_value(wire_writer *w, op_kind kind, throng_object_id object, float value) {
+    size_t start = begin(w, kind);
     wire_write_var(w, object);
-    wire_write_f32(w, weight);
+    wire_write_f32(w, value);
     finish_empty(w, start);
 }
 

@@ -10,7 +10,7 @@
 #define LINK_NONCE 16
 #define LINK_MAX_MESSAGE (2 << 20)
 
-enum { LINK_LAYOUTS = 1 }; /* capability bits */
+enum { LINK_LAYOUTS = 1, LINK_INTEREST = 4, LINK_TIME = 32 }; /* capability bits */
 
 typedef enum op_kind {
     OP_HELLO = 1,
@@ -41,7 +41,12 @@ typedef enum op_kind {
     OP_FORMAT,
     OP_TRANSFER,
     OP_ZONE_CALL,
-    OP_LAYOUT
+    OP_LAYOUT,
+    OP_SIZE = 31,
+    OP_RANGE,
+    OP_ATTACH,
+    OP_PRIVATE,
+    OP_NTH_FOCUS
 } op_kind;
 
 typedef enum focus_kind { FOCUS_NONE, FOCUS_OBJECT, FOCUS_POINT } focus_kind;
@@ -66,9 +71,9 @@ void encode_proof(wire_writer *w, throng_bytes mac);
 void encode_spawn(wire_writer *w, const throng_object *object);
 void encode_call(wire_writer *w, uint32_t name, const delivery *d);
 void encode_send(wire_writer *w, uint8_t channel, const delivery *d);
-void encode_focus(wire_writer *w, throng_player_id player, focus_kind kind, throng_object_id object, throng_position at);
+void encode_focus(wire_writer *w, throng_player_id player, uint32_t nth, focus_kind kind, throng_object_id object, throng_position at);
 void encode_tune(wire_writer *w, throng_player_id player, throng_setting setting, float value);
-void encode_importance(wire_writer *w, throng_object_id object, float weight);
+void encode_object_value(wire_writer *w, op_kind kind, throng_object_id object, float value);
 void encode_format(wire_writer *w, uint8_t channel, bool concatenate, throng_bytes prefix);
 void encode_transfer(wire_writer *w, throng_player_id player, throng_bytes destination, throng_bytes data);
 void encode_zone_call(wire_writer *w, throng_bytes zone, throng_bytes name, throng_bytes payload);

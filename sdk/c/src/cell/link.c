@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "cell/cell.h"
+#include "cell/interest.h"
 #include "wire/system.h"
 
 #define HANDSHAKE_US 5000000
@@ -103,7 +104,7 @@ static step step_while_connecting(throng_cell *cell, throng_cell_event *event) {
     }
     cell->phase = LINK_GREETING;
     cell->deadline_us = now + HANDSHAKE_US;
-    encode_hello(&cell->out.sending, LINK_LAYOUTS, cell->nonces[1]);
+    encode_hello(&cell->out.sending, LINK_LAYOUTS | LINK_INTEREST | LINK_TIME, cell->nonces[1]);
     if (!cell->has_secret) {
         encode_proof(&cell->out.sending, wire_bytes(NULL, 0));
     }
@@ -169,6 +170,10 @@ static step on_attached(throng_cell *cell, wire_reader *r, throng_cell_event *ev
         return fail(cell, THRONG_REASON_TOO_LARGE, "the world does not fit in memory", event);
     }
     cell->phase = LINK_ATTACHED;
+    cell->plain = plain == 1;
+    if (!(cell->capabilities & LINK_INTEREST) && interest_is_used(&cell->world)) {
+        cell->warning = "the relay is too old for sizes, ranges and riders, and has not been sent the private objects";
+    }
     cell->failing = false;
     cell->retry_ms = FIRST_RETRY_MS;
     decode_blank(event);
@@ -228,6 +233,13 @@ static step receive(throng_cell *cell, throng_cell_event *event) {
 }
 
 static step step_while_up(throng_cell *cell, throng_cell_event *event) {
+    if (cell->warning) {
+        decode_blank(event);
+        event->kind = THRONG_CELL_WARNING;
+        event->text = cell->warning;
+        cell->warning = NULL;
+        return STEP_EVENT;
+    }
     size_t waiting = cell->in.size - cell->consumed;
     wire_reader r = wire_reader_of(cell->in.data + cell->consumed, waiting);
     uint32_t length = wire_read_var(&r);
@@ -271,6 +283,9 @@ throng_result throng_cell_end_tick(throng_cell *cell) {
         }
         ticks_end_tick(&cell->out, cell->tick);
         transmit(cell);
+    }
+    if (cell->history.ticks > 0) {
+        history_end_tick(&cell->history, system_now_us());
     }
     cell->tick++;
     return THRONG_OK;
@@ -348,5 +363,6 @@ void throng_cell_close(throng_cell *cell) {
     wire_writer_free(&cell->in);
     decode_free(&cell->events);
     mirror_free(&cell->world);
+    wire_writer_free(&cell->history.scratch);
     free(cell);
 }

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "cell/interest.h"
+
 #define MAX_OBJECTS 1048576
 #define MAX_BUFFERED_ON_OBJECT 256
 #define MAX_BUFFERED_ON_NONE 16384
@@ -14,6 +16,7 @@ static void free_buffered(list *calls) {
 }
 
 static void free_details(mirror_details *d) {
+    track_free(&d->past);
     wire_writer_free(&d->long_state);
     wire_writer_free(&d->owner_state);
     wire_writer_free(&d->shares);
@@ -31,6 +34,7 @@ void mirror_free(mirror *m) {
     table_free(&m->alive);
     for (size_t i = 0; i < LIST_COUNT(mirror_layout, m->layouts); i++) {
         wire_writer_free(&LIST_ITEMS(mirror_layout, m->layouts)[i].text);
+        free(LIST_ITEMS(mirror_layout, m->layouts)[i].parsed);
     }
     wire_writer_free(&m->layouts);
     wire_writer_free(&m->names);
@@ -70,6 +74,7 @@ throng_result mirror_add(mirror *m, const throng_object *object) {
     if (!o.details) {
         return THRONG_ERR_MEMORY;
     }
+    o.details->id = o.id;
     uint32_t alike = mirror_count_alive(m, object->type);
     if (!mirror_set_state(&o, object->position, object->state) || !LIST_RESERVE(mirror_object, m->objects) ||
         !table_set(&m->alive, object->type, alike) || !table_set(&m->object_index, o.id, (uint32_t)count)) {
@@ -97,14 +102,27 @@ void mirror_remove(mirror *m, mirror_object *o) {
     table_remove(&m->object_index, id);
 }
 
-throng_bytes mirror_find_layout(const mirror *m, uint32_t type) {
+static mirror_layout *layout_of(const mirror *m, uint32_t type) {
     for (size_t i = 0; i < LIST_COUNT(mirror_layout, m->layouts); i++) {
-        const mirror_layout *l = &LIST_ITEMS(mirror_layout, m->layouts)[i];
-        if (l->type == type) {
-            return wire_bytes(l->text.data, l->text.size);
+        if (LIST_ITEMS(mirror_layout, m->layouts)[i].type == type) {
+            return &LIST_ITEMS(mirror_layout, m->layouts)[i];
         }
     }
-    return wire_bytes(NULL, 0);
+    return NULL;
+}
+
+throng_bytes mirror_find_layout(const mirror *m, uint32_t type) {
+    const mirror_layout *l = layout_of(m, type);
+    return l ? wire_bytes(l->text.data, l->text.size) : wire_bytes(NULL, 0);
+}
+
+const layout *mirror_parsed_layout(mirror *m, uint32_t type) {
+    char unused[LAYOUT_ERROR_SIZE]; /* the text was checked when it was set */
+    mirror_layout *l = layout_of(m, type);
+    if (l && !l->parsed && (l->parsed = malloc(sizeof *l->parsed)) != NULL) {
+        (void)layout_parse(wire_bytes(l->text.data, l->text.size), l->parsed, unused);
+    }
+    return l ? l->parsed : NULL;
 }
 
 throng_result mirror_add_layout(mirror *m, uint32_t type, throng_bytes text) {
@@ -211,11 +229,13 @@ static void replay_buffered(const list *calls, tick_queue *out) {
     }
 }
 
-static void replay_object(const mirror_object *o, tick_queue *out) {
+static void replay_object(const mirror_object *o, uint32_t capabilities, tick_queue *out) {
+    if (interest_withholds(o->details, capabilities)) {
+        return;
+    }
     ticks_start_item(out);
     wire_writer *w = &out->open;
     const mirror_details *d = o->details;
-    const uint8_t *state = o->state_size <= MIRROR_INLINE_STATE ? o->state : d->long_state.data;
     encode_spawn(w, &(throng_object){.id = o->id,
                                      .type = d->type,
                                      .scope = d->scope,
@@ -223,7 +243,10 @@ static void replay_object(const mirror_object *o, tick_queue *out) {
                                      .position = o->at,
                                      .data = {d->bytes, d->data_size},
                                      .leave_data = {d->bytes + d->data_size, d->leave_size},
-                                     .state = {state, o->state_size}});
+                                     .state = mirror_state(o)});
+    if (capabilities & LINK_INTEREST) {
+        interest_replay_object(d, w);
+    }
     for (size_t i = 0; i < LIST_COUNT(throng_group_id, d->hides); i++) {
         ENCODE(w, OP_HIDE, o->id, true, LIST_ITEMS(throng_group_id, d->hides)[i], true);
     }
@@ -234,7 +257,7 @@ static void replay_object(const mirror_object *o, tick_queue *out) {
         ENCODE_REST(w, OP_OWNER_STATE, wire_bytes(d->owner_state.data, d->owner_state.size), o->id);
     }
     if (d->importance != 1) {
-        encode_importance(w, o->id, d->importance);
+        encode_object_value(w, OP_IMPORTANCE, o->id, d->importance);
     }
     replay_buffered(&d->buffered, out);
 }
@@ -261,7 +284,10 @@ void mirror_replay(const mirror *m, uint32_t capabilities, tick_queue *out) {
         ENCODE_REST(w, OP_LAYOUT, wire_bytes(l->text.data, l->text.size), l->type);
     }
     for (size_t i = 0; i < LIST_COUNT(mirror_object, m->objects); i++) {
-        replay_object(&LIST_ITEMS(mirror_object, m->objects)[i], out);
+        replay_object(&LIST_ITEMS(mirror_object, m->objects)[i], capabilities, out);
+    }
+    if (capabilities & LINK_INTEREST) {
+        interest_replay_riders(m, out);
     }
     replay_buffered(&m->buffered, out);
 }

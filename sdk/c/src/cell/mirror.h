@@ -4,6 +4,8 @@
 
 #include "cell/encode.h"
 #include "cell/ticks.h"
+#include "timeline/track.h"
+#include "wire/layout.h"
 
 #define MIRROR_INLINE_STATE 36 /* makes an entry one cache line */
 #define MIRROR_SETTINGS 4
@@ -17,6 +19,7 @@ typedef struct buffered_call {
 
 /* What a tick rarely touches. */
 typedef struct mirror_details {
+    throng_object_id id;
     uint32_t type;
     throng_scope scope;
     throng_room_id room;
@@ -24,6 +27,14 @@ typedef struct mirror_details {
     list long_state, owner_state;
     list shares, hides; /* of throng_group_id */
     list buffered;      /* of buffered_call, oldest first */
+    track past;         /* empty with no history */
+
+    float size, range;
+    bool is_private;
+    throng_group_id private_to;
+    struct mirror_details *parent, *first_rider, *next_rider;
+    uint32_t load; /* its riders, and theirs */
+
     size_t data_size, leave_size;
     uint8_t bytes[]; /* spawn data, then leave data */
 } mirror_details;
@@ -45,6 +56,7 @@ typedef struct mirror_name {
 typedef struct mirror_layout {
     uint32_t type;
     list text;
+    layout *parsed; /* once it is needed */
 } mirror_layout;
 
 typedef struct mirror {
@@ -85,6 +97,10 @@ static inline mirror_object *mirror_find(mirror *m, throng_object_id id) {
     return &LIST_ITEMS(mirror_object, m->objects)[index];
 }
 
+static inline throng_bytes mirror_state(const mirror_object *o) {
+    return wire_bytes(o->state_size <= MIRROR_INLINE_STATE ? o->state : o->details->long_state.data, o->state_size);
+}
+
 static inline bool mirror_set_state(mirror_object *o, throng_position at, throng_bytes state) {
     if (state.size <= MIRROR_INLINE_STATE) {
         copy_short(o->state, state);
@@ -101,6 +117,7 @@ void mirror_remove(mirror *m, mirror_object *o);
 
 uint32_t mirror_count_alive(const mirror *m, uint32_t type);
 throng_bytes mirror_find_layout(const mirror *m, uint32_t type); /* empty if the type has none */
+const layout *mirror_parsed_layout(mirror *m, uint32_t type);    /* NULL if it has none, or without memory */
 throng_result mirror_add_layout(mirror *m, uint32_t type, throng_bytes text);
 
 /* For an object's shares and hides. */

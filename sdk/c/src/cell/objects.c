@@ -1,4 +1,5 @@
 #include "cell/cell.h"
+#include "cell/interest.h"
 
 #define MAX_SHARES 64
 #define MAX_HIDES 65536
@@ -11,6 +12,7 @@ throng_result throng_cell_spawn(throng_cell *cell, const throng_object *object) 
     CHECK(check_bytes(object->state.data, object->state.size, THRONG_MAX_DATA));
     CHECK(check_optional_player(cell, object->owner));
     CHECK(mirror_add(&cell->world, object));
+    cell_remember(cell, mirror_find(&cell->world, object->id));
     encode_spawn(&cell->out.open, object);
     return THRONG_OK;
 }
@@ -18,6 +20,7 @@ throng_result throng_cell_spawn(throng_cell *cell, const throng_object *object) 
 throng_result throng_cell_destroy(throng_cell *cell, throng_object_id object) {
     mirror_object *o = NULL;
     CHECK(check_object(cell, object, &o));
+    interest_detach_all(o->details);
     mirror_remove(&cell->world, o);
     ENCODE(&cell->out.open, OP_DESTROY, object);
     return THRONG_OK;
@@ -32,6 +35,7 @@ throng_result throng_cell_set_state(throng_cell *cell, throng_object_id object, 
     if (!mirror_set_state(o, at, wire_bytes(state, size))) {
         return THRONG_ERR_MEMORY;
     }
+    cell_remember(cell, o);
     encode_state(&cell->out.open, object, at, wire_bytes(state, size));
     return THRONG_OK;
 }
@@ -58,8 +62,8 @@ throng_result throng_cell_set_owner_state(throng_cell *cell, throng_object_id ob
 throng_result throng_cell_set_object_room(throng_cell *cell, throng_object_id object, throng_room_id room) {
     mirror_object *o = NULL;
     CHECK(check_object(cell, object, &o));
-    o->details->room = room;
     ENCODE(&cell->out.open, OP_OBJECT_ROOM, object, room);
+    interest_move(o->details, room, cell->capabilities, &cell->out.open);
     return THRONG_OK;
 }
 
@@ -68,7 +72,7 @@ throng_result throng_cell_set_importance(throng_cell *cell, throng_object_id obj
     CHECK(check_that(is_within(weight, 100) && weight >= 0.01f));
     CHECK(check_object(cell, object, &o));
     o->details->importance = weight;
-    encode_importance(&cell->out.open, object, weight);
+    encode_object_value(&cell->out.open, OP_IMPORTANCE, object, weight);
     return THRONG_OK;
 }
 

@@ -28,18 +28,11 @@ throng_result throng_cell_kick(throng_cell *cell, throng_player_id player, uint3
 }
 
 throng_result throng_cell_focus(throng_cell *cell, throng_player_id player, throng_object_id object) {
-    mirror_object *o = NULL;
-    CHECK(check_player(cell, player));
-    CHECK(check_optional_object(cell, object, &o));
-    encode_focus(&cell->out.open, player, o ? FOCUS_OBJECT : FOCUS_NONE, object, (throng_position){0, 0, 0});
-    return THRONG_OK;
+    return throng_cell_set_focus(cell, player, 0, object);
 }
 
 throng_result throng_cell_focus_at(throng_cell *cell, throng_player_id player, throng_position at) {
-    CHECK(check_player(cell, player));
-    CHECK(check_that(is_position(at)));
-    encode_focus(&cell->out.open, player, FOCUS_POINT, 0, at);
-    return THRONG_OK;
+    return throng_cell_set_focus_at(cell, player, 0, at);
 }
 
 throng_result throng_cell_tune(throng_cell *cell, throng_player_id player, throng_setting setting, float value) {

@@ -18,7 +18,7 @@ static throng_result set_up(throng_client *c, const throng_client_options *o) {
     c->backlog = MAX_BACKLOG;
     c->hold_ready = o->hold_ready != 0;
     c->no_redirect = o->no_redirect != 0;
-    hello.capabilities = PLAYER_DELTAS | (c->no_redirect ? PLAYER_NO_REDIRECT : 0);
+    hello.capabilities = PLAYER_DELTAS | PLAYER_TIME | (c->no_redirect ? PLAYER_NO_REDIRECT : 0);
     return session_new(c->transport, &hello, c->timeout, &c->session);
 }
 
@@ -55,6 +55,7 @@ throng_result throng_client_connect(throng_client *c, const char *address) {
 
 void client_clear_stay(client_stay *stay) {
     view_clear(&stay->view);
+    playback_clear(&stay->playback);
     wire_writer_free(&stay->input_names);
     *stay = (client_stay){0};
 }
@@ -64,23 +65,18 @@ void throng_client_close(throng_client *c) {
         session_free(c->portal);
         session_free(c->session);
         client_clear_stay(&c->stay);
+        playback_options_free(&c->shown);
+        redial_free(&c->redial);
         c->transport->free(c->transport);
         free(c);
     }
 }
 
-static bool playing(const throng_client *c) { return c->stay.player != 0 && !c->session->ended && !c->session->leave_by; }
-
 static throng_result check_playing(const throng_client *c) {
     if (!c) {
         return THRONG_ERR_INVALID;
     }
-    return playing(c) ? THRONG_OK : THRONG_ERR_NOT_CONNECTED;
-}
-
-static uint32_t estimate_tick(const throng_client *c) {
-    const client_stay *stay = &c->stay;
-    return stay->tick + (stay->tick_us ? (uint32_t)((client_now(c) - stay->tick_heard_at) / stay->tick_us) : 0);
+    return client_playing(c) ? THRONG_OK : THRONG_ERR_NOT_CONNECTED;
 }
 
 /* A game has a few dozen names, so a scan is as quick as a table. */
@@ -130,7 +126,7 @@ static throng_result queue_input(throng_client *c, const char *name, const void 
     if (!w) {
         return THRONG_ERR_MEMORY;
     }
-    records_write_input(w, id, estimate_tick(c), wire_bytes(payload, size));
+    records_write_input(w, id, throng_client_tick(c), wire_bytes(payload, size));
     return THRONG_OK;
 }
 
@@ -209,10 +205,16 @@ void throng_client_flush(throng_client *c) {
 static uint64_t deadline(const throng_client *c) {
     const client_stay *stay = &c->stay;
     const client_session *portal = c->portal;
+    if (c->redial.waiting && !c->in_round) {
+        return redial_deadline(&c->redial);
+    }
     if (c->in_round || (c->session->ended && (!portal || portal->ended))) {
         return 0;
     }
     uint64_t at = time_min(session_deadline(c->session), receipts_deadline(&stay->view.receipts));
+    if (client_playing(c)) {
+        at = time_min(at, clock_next_ping(&stay->time.clock, c->shown.wants_pings));
+    }
     if (stay->owes_ready && stay->may_ready) {
         at = time_min(at, c->session->redirect.connection ? stay->welcomed_at + READY_PATIENCE : 0);
     }
@@ -229,9 +231,7 @@ void throng_client_wait(throng_client *c, uint32_t timeout_ms) {
     }
 }
 
-throng_player_id throng_client_id(const throng_client *c) { return c && playing(c) ? c->stay.player : 0; }
-
-uint32_t throng_client_tick(const throng_client *c) { return c ? estimate_tick(c) : 0; }
+throng_player_id throng_client_id(const throng_client *c) { return c && client_playing(c) ? c->stay.player : 0; }
 
 float throng_client_radius(const throng_client *c) { return c ? c->stay.radius : 0; }
 
@@ -257,5 +257,6 @@ void throng_client_leave(throng_client *c) {
     }
     session_free(c->portal);
     c->portal = NULL;
+    c->redial.waiting = false;
     session_leave(c->session, client_now(c));
 }

@@ -11,10 +11,14 @@ static void stop_reading(throng_client *c, throng_reason reason) {
     c->stay.reading = false;
 }
 
-static void hear_tick(throng_client *c, uint32_t tick) {
-    if (!c->stay.tick_heard_at || wire_tick_newer(tick, c->stay.tick)) {
-        c->stay.tick = tick;
-        c->stay.tick_heard_at = c->now;
+static void hear_tick(throng_client *c) {
+    timekeeper_hear(&c->stay.time, c->stay.cursor.kind == PACKET_STREAM, c->stay.cursor.tick, c->now);
+}
+
+static void take_pong(throng_client *c) {
+    pong p;
+    if (records_read_pong(&c->stay.cursor, &p) && p.epoch == c->stay.view.epoch) {
+        timekeeper_take_pong(&c->stay.time, &p, c->now);
     }
 }
 
@@ -30,7 +34,7 @@ static void decode_deltas(throng_client *c) {
         wire_fail(&cursor->reader);
         return;
     }
-    hear_tick(c, header.tick);
+    hear_tick(c);
     if (outcome == DELTAS_COMPLETE) {
         receipts_add(&view->receipts, header.sequence, header.tick, c->now);
     }
@@ -45,8 +49,10 @@ static void open_packet(throng_client *c, const packet *p) {
     stay->reading = true;
     if (stay->cursor.kind == PACKET_DELTAS) {
         decode_deltas(c);
+    } else if (stay->cursor.kind == PACKET_PONG) {
+        take_pong(c);
     } else if (stay->cursor.kind < PACKET_STATES || stay->cursor.kind - PACKET_STATES == stay->view.epoch) {
-        hear_tick(c, stay->cursor.tick);
+        hear_tick(c);
     }
 }
 
@@ -135,8 +141,9 @@ static void take_welcome(throng_client *c, const record *r) {
     stay->welcomed_at = c->now;
     stay->owes_ready = true;
     stay->may_ready = !c->hold_ready;
-    stay->tick_heard_at = 0; /* a new cell counts its own ticks */
-    hear_tick(c, r->tick);
+    client_start_clock(c, r->tick);
+    c->redial.had_joined = true;
+    c->redial.attempts = 0;
     if (r->timeout_ms > 0) {
         c->session->timeout = r->timeout_ms * MILLISECOND;
     }
@@ -149,6 +156,7 @@ static void take_reset(throng_client *c, const record *r) {
         c->after_reset = THRONG_CLIENT_CELL_LOST;
         c->stay.player = 0;
         c->stay.owes_ready = false;
+        c->stay.time.settled = false;
     }
 }
 
@@ -158,11 +166,13 @@ static void take_close(throng_client *c, const record *r) {
     stop_reading(c, (throng_reason)r->reason);
 }
 
-static bool take_settings(client_stay *stay, const record *r) {
+static bool take_settings(client_stay *stay, const record *r, uint64_t now) {
     bool changed = stay->radius != r->radius || stay->sendrate != r->sendrate || stay->tick_us != r->tick_us;
     stay->radius = r->radius;
     stay->sendrate = r->sendrate;
     stay->tick_us = r->tick_us;
+    clock_set_interval(&stay->time.clock, r->tick_us, now);
+    stay->time.clock.sendrate = r->sendrate;
     return changed;
 }
 
@@ -175,7 +185,10 @@ static uint32_t take_about_session(throng_client *c, const record *r) {
         take_welcome(c, r);
         return THRONG_CLIENT_JOINED;
     case RECORD_SETTINGS:
-        return take_settings(&c->stay, r) ? THRONG_CLIENT_SETTINGS : 0;
+        return take_settings(&c->stay, r, c->now) ? THRONG_CLIENT_SETTINGS : 0;
+    case RECORD_SPAWN:
+        c->stay.time.settled = true;
+        return 0;
     case RECORD_RESET:
         take_reset(c, r);
         return THRONG_CLIENT_RESET;
@@ -202,8 +215,8 @@ static uint32_t take_about_session(throng_client *c, const record *r) {
 
 static bool take_record(throng_client *c, const record *r, throng_client_event *event) {
     view_outcome outcome = view_apply(&c->stay.view, r, event);
-    if (outcome == VIEW_BROKEN || outcome == VIEW_NO_MEMORY) {
-        stop_reading(c, outcome == VIEW_BROKEN ? THRONG_REASON_PROTOCOL_ERROR : THRONG_REASON_INTERNAL_ERROR);
+    if (outcome == VIEW_BROKEN || outcome == VIEW_NO_MEMORY || !playback_take(c, r, event)) {
+        stop_reading(c, outcome == VIEW_NO_MEMORY ? THRONG_REASON_INTERNAL_ERROR : THRONG_REASON_PROTOCOL_ERROR);
         return false;
     }
     uint32_t kind = take_about_session(c, r);
@@ -215,7 +228,7 @@ static bool take_record(throng_client *c, const record *r, throng_client_event *
         event->sendrate = r->sendrate;
         event->tick_interval_us = r->tick_us;
     }
-    return kind != 0 || outcome == VIEW_EVENT;
+    return event->kind != 0;
 }
 
 /* A portal's session that failed takes over too, if the old one is transferred, to give its reason. */
@@ -238,9 +251,30 @@ static void enter_portal(throng_client *c) {
     c->portal = NULL;
 }
 
+static throng_client_event ending(const throng_client *c, throng_client_event_kind kind) {
+    const client_session *s = c->session;
+    throng_bytes text = s->reason == THRONG_REASON_UNREACHABLE && s->fault ? wire_string(s->fault) : wire_bytes(c->stay.close_text, c->stay.close_size);
+    return (throng_client_event){.kind = kind, .reason = s->reason, .data = text.data, .size = (uint32_t)text.size};
+}
+
+/* Follows the last packet of the last session with a redial, or else with CLOSED. */
+static throng_client_event finish(throng_client *c) {
+    drop_portal(c);
+    if (!redial_plan(c)) {
+        c->closed = true;
+        return ending(c, THRONG_CLIENT_CLOSED);
+    }
+    playback_clear(&c->stay.playback);
+    if (c->redial.attempts > 1) {
+        return ending(c, THRONG_CLIENT_REDIAL);
+    }
+    c->after_reset = THRONG_CLIENT_REDIAL;
+    return (throng_client_event){.kind = THRONG_CLIENT_RESET};
+}
+
 static bool next_event(throng_client *c, throng_client_event *event) {
     if (c->after_reset) {
-        *event = (throng_client_event){.kind = c->after_reset};
+        *event = c->after_reset == THRONG_CLIENT_REDIAL ? ending(c, THRONG_CLIENT_REDIAL) : (throng_client_event){.kind = c->after_reset};
         c->after_reset = 0;
         return true;
     }
@@ -261,16 +295,10 @@ static bool next_event(throng_client *c, throng_client_event *event) {
             return true;
         }
     }
-    if (!c->session->ended || (c->portal && !c->portal->ended)) {
+    if (!c->session->ended || c->redial.waiting || (c->portal && !c->portal->ended)) {
         return false;
     }
-    c->closed = true;
-    if (c->session->reason == THRONG_REASON_UNREACHABLE && c->session->fault) {
-        c->stay.close_size = (uint32_t)strlen(c->session->fault);
-        memcpy(c->stay.close_text, c->session->fault, c->stay.close_size);
-    }
-    *event = (throng_client_event){
-        .kind = THRONG_CLIENT_CLOSED, .reason = c->session->reason, .data = c->stay.close_text, .size = c->stay.close_size};
+    *event = finish(c);
     return true;
 }
 
@@ -281,6 +309,7 @@ bool throng_client_poll(throng_client *c, throng_client_event *event) {
     if (!c->in_round) {
         c->now = client_now(c);
         c->transport->receive(c->transport);
+        redial_if_due(c);
         client_confirm_deltas_if_due(c, c->now);
         session_service(c->session, c->now);
         if (c->portal) {
@@ -291,6 +320,7 @@ bool throng_client_poll(throng_client *c, throng_client_event *event) {
     c->in_round = next_event(c, event);
     if (!c->in_round) {
         client_ready_if_due(c, c->now);
+        client_keep_time(c);
         throng_client_flush(c);
     }
     return c->in_round;

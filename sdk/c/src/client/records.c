@@ -134,7 +134,7 @@ record_cursor records_open(const uint8_t *packet, size_t size) {
     record_cursor cursor = {.reader = wire_reader_of(packet, size)};
     cursor.kind = wire_read_u8(&cursor.reader);
     cursor.tick = wire_read_var(&cursor.reader);
-    if (cursor.kind < PACKET_STREAM || (cursor.kind > PACKET_DELTAS && cursor.kind < PACKET_STATES)) {
+    if (cursor.kind < PACKET_STREAM || (cursor.kind > PACKET_PONG && cursor.kind < PACKET_STATES)) {
         wire_fail(&cursor.reader);
     }
     return cursor;
@@ -165,11 +165,24 @@ bool records_read_deltas_header(record_cursor *cursor, deltas_header *out) {
     return !cursor->reader.failed;
 }
 
+bool records_read_pong(record_cursor *cursor, pong *out) {
+    wire_reader *r = &cursor->reader;
+    out->tick = cursor->tick;
+    out->epoch = read_u8_below(r, PACKET_STATES);
+    out->stamp = wire_read_var(r);
+    out->held_us = wire_read_var(r);
+    out->age_us = wire_read_var(r);
+    out->tick_us = wire_read_var(r);
+    out->upstream_us = wire_read_var(r);
+    (void)wire_read_rest(r, 0);
+    return !r->failed;
+}
+
 bool records_read_attached(const uint8_t *packet, size_t size, attached_packet *out) {
     wire_reader r = wire_reader_of(packet, size);
     uint8_t kind = wire_read_u8(&r);
     out->version = wire_read_var(&r);
-    (void)wire_read_var(&r); /* capabilities: Received only ever answers a relay's Deltas */
+    out->capabilities = wire_read_var(&r);
     out->from = wire_read_var(&r);
     out->received = wire_read_var(&r);
     return kind == PACKET_ATTACHED && !r.failed;
@@ -199,6 +212,11 @@ void records_write_input(wire_writer *w, uint32_t name, uint32_t tick, throng_by
     wire_write_var(w, name);
     wire_write_var(w, tick);
     wire_write_bytes(w, payload);
+}
+
+void records_write_ping(wire_writer *w, uint32_t stamp) {
+    wire_write_u8(w, REQUEST_PING);
+    wire_write_var(w, stamp);
 }
 
 void records_write_received(wire_writer *w, uint32_t sequence, uint32_t missing) {

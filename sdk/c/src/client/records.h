@@ -2,16 +2,16 @@
 #ifndef THRONG_CLIENT_RECORDS_H
 #define THRONG_CLIENT_RECORDS_H
 
-#include "wire/wire.h"
+#include "timeline/clock.h"
 
 #define SECRET_SIZE 16
 #define TICKET_SIZE 16
 #define RELAY_KEY_SIZE 32
 #define MAX_SLOTS 2097152
 
-enum { PACKET_HELLO = 1, PACKET_ATTACHED, PACKET_STREAM, PACKET_LOOSE, PACKET_DELTAS, PACKET_STATES = 128 };
-enum { REQUEST_READY = 1, REQUEST_NAME, REQUEST_INPUT, REQUEST_EPOCH, REQUEST_RESYNC, REQUEST_RECEIVED };
-enum { PLAYER_DELTAS = 1, PLAYER_NO_REDIRECT = 2 }; /* capability bits */
+enum { PACKET_HELLO = 1, PACKET_ATTACHED, PACKET_STREAM, PACKET_LOOSE, PACKET_DELTAS, PACKET_PONG, PACKET_STATES = 128 };
+enum { REQUEST_READY = 1, REQUEST_NAME, REQUEST_INPUT, REQUEST_EPOCH, REQUEST_RESYNC, REQUEST_RECEIVED, REQUEST_PING };
+enum { PLAYER_DELTAS = 1, PLAYER_NO_REDIRECT = 2, PLAYER_TIME = 4 }; /* capability bits */
 
 enum { RESET_RESYNC, RESET_CELL_LOST };
 
@@ -26,7 +26,7 @@ typedef struct hello_packet {
 } hello_packet;
 
 typedef struct attached_packet {
-    uint32_t version, from, received;
+    uint32_t version, capabilities, from, received;
 } attached_packet;
 
 typedef struct deltas_header {
@@ -70,7 +70,7 @@ typedef struct record {
 } record;
 
 /* Walks a Stream, Loose or States packet. The entries of the last come out as State records.
- * Of a Deltas packet it reads only the kind and the tick. */
+ * Of a Deltas packet or a Pong it reads only the kind and the tick. */
 typedef struct record_cursor {
     wire_reader reader;
     uint8_t kind;
@@ -85,10 +85,14 @@ bool records_next(record_cursor *cursor, record *out);
 /* Leaves the cursor of a Deltas packet at its entries. */
 bool records_read_deltas_header(record_cursor *cursor, deltas_header *out);
 
+/* Reads the rest of a Pong. */
+bool records_read_pong(record_cursor *cursor, pong *out);
+
 bool records_read_attached(const uint8_t *packet, size_t size, attached_packet *out);
 void records_write_hello(wire_writer *w, const hello_packet *hello);
 void records_write_name(wire_writer *w, uint32_t id, throng_bytes name);
 void records_write_input(wire_writer *w, uint32_t name, uint32_t tick, throng_bytes payload);
+void records_write_ping(wire_writer *w, uint32_t stamp);
 void records_write_received(wire_writer *w, uint32_t sequence, uint32_t missing);
 
 #endif

@@ -145,6 +145,7 @@ static void move_to(client_session *s, client_path *path, const attached_packet 
         endpoint_note_working(&s->welcome.at, &s->in_use);
     }
     s->attached = true;
+    s->shared = s->capabilities & attached->capabilities;
     s->interrupted = false;
     s->heard_at = now;
     outbox_confirm(s, attached->received);
@@ -153,7 +154,7 @@ static void move_to(client_session *s, client_path *path, const attached_packet 
 
 static void take_on_attempt(client_session *s, client_path *path, packet *p, uint64_t now) {
     attached_packet attached;
-    bool overtook = p->size > 0 && (p->data[0] == PACKET_DELTAS || p->data[0] >= PACKET_STATES);
+    bool overtook = p->size > 0 && p->data[0] >= PACKET_DELTAS;
     bool valid = records_read_attached(p->data, p->size, &attached);
     free(p);
     if (valid && attached.version == WIRE_VERSION) {
@@ -224,7 +225,10 @@ static void service_current(client_session *s, uint64_t now) {
 /* When the session wants a new connection. */
 static uint64_t resume_at(const client_session *s) { return s->current.connection ? s->heard_at + SILENCE + s->current.connection->rtt : 0; }
 
-static uint64_t dial_ends_at(const client_session *s) { return s->dial.opened_at + (s->dial.connection ? DIAL_PATIENCE : DIAL_PAUSE); }
+static uint64_t dial_ends_at(const client_session *s) {
+    const connection *c = s->dial.connection;
+    return c ? time_max(s->dial.opened_at, c->tried_at) + DIAL_PATIENCE : s->dial.opened_at + DIAL_PAUSE;
+}
 
 /* A tunnel's refusal could be forged, so it counts only when the attempt has run out. */
 static throng_reason refusal(const client_session *s) { return !s->attached && s->dial.connection ? s->dial.connection->refusal : 0; }

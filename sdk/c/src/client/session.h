@@ -27,6 +27,7 @@ typedef struct client_session {
     client_path redirect; /* an attempt at the player's own port */
     uint8_t redirect_ticket[TICKET_SIZE];
     ip_address in_use;
+    uint32_t shared; /* the capabilities that the relay has too */
     uint32_t attempts, resumes;
     uint64_t heard_at, timeout;
     uint64_t leave_by;      /* 0 unless it is leaving */

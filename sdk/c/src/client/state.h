@@ -3,6 +3,8 @@
 #ifndef THRONG_CLIENT_STATE_H
 #define THRONG_CLIENT_STATE_H
 
+#include "client/playback.h"
+#include "client/redial.h"
 #include "client/session.h"
 #include "client/view.h"
 
@@ -20,8 +22,10 @@ typedef struct client_stay {
     bool owes_ready, may_ready;
     float radius, sendrate;
 
-    uint32_t tick, tick_us;
-    uint64_t tick_heard_at; /* 0 until one is */
+    uint32_t tick_us;
+    timekeeper time;
+    throng_time render; /* as of the latest round */
+    playback playback;
 
     /* Each input name, as a byte of length and then its text, in the order of their ids. */
     wire_writer input_names;
@@ -38,6 +42,9 @@ struct throng_client {
     bool hold_ready, no_redirect;
     bool lacks_key; /* the game gave a bad one */
 
+    playback_options shown;
+    redial redial;
+
     client_session *session;
     client_session *portal; /* the one being tried, or NULL */
     client_stay stay;
@@ -51,6 +58,8 @@ struct throng_client {
 throng_result client_new(transport *t, const throng_client_options *options, throng_client **out);
 
 static inline uint64_t client_now(const throng_client *c) { return c->transport->now(c->transport); }
+
+static inline bool client_playing(const throng_client *c) { return c->stay.player != 0 && !c->session->ended && !c->session->leave_by; }
 
 void client_clear_stay(client_stay *stay);
 

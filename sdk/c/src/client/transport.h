@@ -31,6 +31,7 @@ typedef struct connection {
     bool heard;           /* for the session to clear */
     uint64_t rtt;
 
+    uint64_t tried_at; /* when it last started on one of its host's addresses */
     ip_address remote; /* once open */
     bool has_siblings; /* the name still has its known address, and this is another */
 

@@ -18,7 +18,8 @@ static bool is_ruled_out(const race *r, const ip_address *ip) {
     return false;
 }
 
-static bool known_is_next(const race *r) { return r->count == 0 && r->hints && ip_is_set(&r->hints->known); }
+static bool has_known(const race *r) { return r->hints && ip_is_set(&r->hints->known); }
+static bool known_is_next(const race *r) { return r->count == 0 && has_known(r); }
 
 static const ip_address *first_untried(const race *r, const host_family *f) {
     for (size_t i = 0; i < f->answer.count; i++) {
@@ -30,7 +31,7 @@ static const ip_address *first_untried(const race *r, const host_family *f) {
 }
 
 static const ip_address *first_usable(const race *r, const host_family *f, uint64_t now) {
-    return !r->hints && f->pending && now < f->asked_at + STALE_AFTER ? NULL : first_untried(r, f);
+    return !has_known(r) && f->pending && now < f->asked_at + STALE_AFTER ? NULL : first_untried(r, f);
 }
 
 static const ip_address *choose(race *r, const host *h, uint64_t now) {

@@ -13,8 +13,8 @@
 
 /* Zeroed, or with only `hints` set, it is ready. */
 typedef struct race {
-    /* A player's known and avoided addresses. A cell has none, and waits a while for the name's newest ones, so that
-     * it follows a relay that has moved. */
+    /* A player's known and avoided addresses, or NULL. With no known one, the race waits a while for the name's
+     * newest addresses, so that it follows a relay that has moved. */
     const endpoint *hints;
     ip_address tried[RACE_MAX_ATTEMPTS];
     size_t count;

@@ -87,6 +87,7 @@ static void start_attempt(udp *u, udp_connection *c, const ip_address *ip, uint6
         race_failed(&c->race);
         return;
     }
+    c->shown.tried_at = now;
     a->remote = *ip;
     a->next = c->attempts;
     c->attempts = a;

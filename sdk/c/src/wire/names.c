@@ -27,6 +27,8 @@ const char *throng_result_text(throng_result result) {
         return "too many objects, names, layouts, groups or buffered calls";
     case THRONG_ERR_MEMORY:
         return "out of memory";
+    case THRONG_ERR_UNSUPPORTED:
+        return "the relay is too old for this";
     case THRONG_ERR_KEY:
         return "the relay's key is not the 64 hexadecimal digits that `throng keygen` printed";
     case THRONG_ERR_ADDRESS:
