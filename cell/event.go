@@ -41,6 +41,10 @@ const (
 	EventTransferFailed
 	// EventZoneCall is an RPC from another zone's cell: Zone, Name, Payload.
 	EventZoneCall
+	// EventAway says that Player has gone away, and keeps its seat. See AllowAway.
+	EventAway
+	// EventBack says that Player is back, and is being sent the world again.
+	EventBack
 )
 
 // Event is something that Poll tells. Its byte slices are valid until the next Poll.

@@ -34,6 +34,8 @@ type Link struct {
 	lost    []PlayerID // of the last connection, still owed an EventLeave
 	event   wire.Event
 
+	commands []*commandStream // in the order of Control
+
 	world   world
 	history history
 	tick    Tick      // the one being built

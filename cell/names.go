@@ -49,6 +49,7 @@ const (
 	ReasonReplaced           = wire.ReasonReplaced
 	ReasonEncryptionRequired = wire.ReasonEncryptionRequired
 	ReasonWrongKey           = wire.ReasonWrongKey
+	ReasonAway               = wire.ReasonAway
 )
 
 // String returns the kind's name, such as "attached".
@@ -84,6 +85,10 @@ func (k EventKind) String() string {
 		return "transfer_failed"
 	case EventZoneCall:
 		return "zone_call"
+	case EventAway:
+		return "away"
+	case EventBack:
+		return "back"
 	}
 	return "event_" + strconv.Itoa(int(k))
 }

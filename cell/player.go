@@ -8,9 +8,10 @@ import (
 )
 
 type player struct {
-	names  []string // of its inputs
-	groups []GroupID
-	rtt    time.Duration
+	names    []string // of its inputs
+	groups   []GroupID
+	commands *commandStream // nil before Control
+	rtt      time.Duration
 }
 
 // Accept answers EventJoin, within 30 s. The player gets data, of at most 16 KiB.

@@ -34,7 +34,7 @@ func (l *Link) next(event *Event, taken *bool) bool {
 		case len(l.lost) > 0:
 			*event = Event{Kind: EventLeave, Player: l.lost[0], Reason: ReasonRelayLost}
 			l.lost = l.lost[1:]
-			delete(l.players, event.Player)
+			l.forgetPlayer(event.Player)
 			return true
 		case l.conn == nil:
 			return l.adopt(event)
@@ -83,7 +83,7 @@ func (l *Link) decodeNext(event *Event) bool {
 	if err == nil {
 		err = l.track(&l.event)
 	}
-	if err == nil && l.event.Kind != wire.EventName {
+	if err == nil && l.event.Kind != wire.EventName && l.event.Kind != wire.EventCommand {
 		l.translate(&l.event, event)
 		return true
 	}
@@ -105,7 +105,9 @@ func (l *Link) track(e *wire.Event) error {
 			p.rtt = time.Duration(e.RTTMS) * time.Millisecond
 		}
 	case wire.EventLeave:
-		delete(l.players, e.Player)
+		l.forgetPlayer(e.Player)
+	case wire.EventCommand:
+		return p.addCommand(e)
 	case wire.EventName:
 		if p == nil || int(e.Name) > len(p.names) {
 			return fmt.Errorf("name %d of player %d came out of turn", e.Name, e.Player)
@@ -128,6 +130,7 @@ var eventKinds = [...]EventKind{
 	wire.EventEnter: EventEnter, wire.EventExit: EventExit, wire.EventDensity: EventDensity,
 	wire.EventGovernor: EventGovernor, wire.EventWarning: EventWarning,
 	wire.EventTransferFailed: EventTransferFailed, wire.EventZoneCall: EventZoneCall,
+	wire.EventAway: EventAway, wire.EventBack: EventBack,
 }
 
 func (l *Link) translate(e *wire.Event, event *Event) {

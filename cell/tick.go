@@ -52,6 +52,7 @@ func (l *Link) flush() {
 	l.sendParts()
 	l.dirty = l.dirty[:0]
 	l.held = 0
+	l.writeApplied()
 	l.write(&wire.Op{Kind: wire.OpEndTick, Tick: l.tick - 1})
 	if l.sending {
 		l.out = l.conn.send(l.out)

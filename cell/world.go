@@ -20,6 +20,8 @@ type world struct {
 	layouts  map[uint32]string      // by type
 	alive    map[uint32]int         // objects, by type
 	serial   uint64                 // orders spawns and buffered calls
+
+	allowAway *wire.Op // the latest for all
 }
 
 type object struct {
@@ -98,6 +100,7 @@ func (l *Link) replay() {
 		l.write(&wire.Op{Kind: wire.OpName, Name: uint32(id), Text: []byte(name)})
 	}
 	l.replayLayouts()
+	l.replayAway()
 	calls := w.buffered.survivors(nil)
 	objects := slices.SortedFunc(maps.Values(w.objects), func(a, b *object) int { return cmp.Compare(a.serial, b.serial) })
 	for _, o := range objects {

@@ -200,6 +200,7 @@ func (c *Client) Stats() Stats {
 // Leave starts to end the session without blocking. Poll delivers the inputs that are queued,
 // and then yields EventClosed. Close must still be called.
 func (c *Client) Leave() {
+	c.Back()
 	c.dropPortal()
 	c.session.leaving, c.redial.waiting = true, false
 	c.session.disconnectIfLeaving()

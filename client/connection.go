@@ -15,6 +15,8 @@ const (
 	maxInbox      = 64 << 20
 )
 
+const capabilities = wire.PlayerDeltas | wire.PlayerTime | wire.PlayerInputs | wire.PlayerAway
+
 // connection is one connection of a session: the live one, or an attempt to become it.
 type connection struct {
 	session *session
@@ -46,7 +48,7 @@ func (c *connection) advance(now time.Time) {
 	}
 	s.attempts++
 	c.attempt = s.attempts
-	hello := wire.Hello{Capabilities: wire.PlayerDeltas | wire.PlayerTime, Purpose: c.purpose, Attempt: c.attempt, Secret: s.hello.Secret, Ticket: c.ticket}
+	hello := wire.Hello{Capabilities: capabilities, Purpose: c.purpose, Attempt: c.attempt, Secret: s.hello.Secret, Ticket: c.ticket}
 	if c.purpose == wire.PurposeJoin {
 		hello.Token, hello.Data = s.hello.Token, s.hello.Data
 	}

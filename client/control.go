@@ -38,6 +38,10 @@ func (c *Client) applyToSession(r *wire.Record, now time.Time) error {
 		c.world.names[r.Name] = string(r.Text)
 	case wire.RecordLayout:
 		return c.defineLayout(r)
+	case wire.RecordControl:
+		c.control(r)
+	case wire.RecordAway:
+		s.awayAllowed = time.Duration(r.AwayMS) * time.Millisecond
 	case wire.RecordReset:
 		c.reset(r)
 	case wire.RecordPortal, wire.RecordSealedPortal:
@@ -73,7 +77,7 @@ func (c *Client) reset(r *wire.Record) {
 	c.session.request(wire.PacketStream, &wire.Request{Kind: wire.RequestEpoch, Epoch: r.Epoch})
 	c.event = Event{Kind: EventReset}
 	if r.Cause == wire.ResetCellLost {
-		c.joined, c.owesReady, w.clock.settled = false, false, false
+		c.joined, c.owesReady, w.clock.settled, w.commands = false, false, false, nil
 		c.notices = append(c.notices, Event{Kind: EventCellLost})
 	}
 }

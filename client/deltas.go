@@ -66,10 +66,10 @@ func (c *Client) yieldDeltas(yield func(*Event) bool) bool {
 	return true
 }
 
-// confirmIfDue comes just before a flush.
-func (c *Client) confirmIfDue(now time.Time) {
+// confirmIfDue comes just before a flush, which may carry commands.
+func (c *Client) confirmIfDue(now time.Time, withCommands bool) {
 	r := &c.world.deltas.receipts
-	if r.Waiting() && (len(c.session.outbox.open) > 0 || r.Overdue(now)) {
+	if r.Waiting() && (withCommands || len(c.session.outbox.open) > 0 || r.Overdue(now)) {
 		c.confirmDeltas()
 	}
 }

@@ -29,8 +29,8 @@ const (
 	EventOwner
 	// EventCall is an RPC: Name, Payload, Tick, and an Object that may be 0 or not spawned.
 	EventCall
-	// EventReset says that every object is gone, with no EventRemove. It comes for a resync, and
-	// just before each EventCellLost and EventTransferred.
+	// EventReset says that every object is gone, with no EventRemove. It comes for a resync, after
+	// time away, and just before each EventCellLost and EventTransferred.
 	EventReset
 	// EventCellLost says that the cell is gone. EventJoined follows if the next one accepts the player.
 	EventCellLost
@@ -44,6 +44,11 @@ const (
 	// with Options.Redial, and the first follows an EventReset. A game that dialled with a token must answer each with
 	// Redial. EventJoined follows, with a new id, or in the end EventClosed. Inputs that were on their way may be lost.
 	EventRedial
+	// EventControl says that the cell takes commands, and which Object they move, or 0. See Command.
+	EventControl
+	// EventApplied gives, in each tick, the exact State of that object, and the number of the last Command that it includes:
+	// Object, Index, Tick, State, Command. See Predict.
+	EventApplied
 )
 
 // Event is something that Poll tells. It and its byte slices are lent until the next event or
@@ -64,6 +69,7 @@ type Event struct {
 	Data          []byte
 	Name          string
 	Payload       []byte
+	Command       uint32 // counts from 1 with each cell
 
 	Place            int
 	Radius, Sendrate float32       // a Radius of 0 is no limit

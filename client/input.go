@@ -14,7 +14,7 @@ func (c *Client) Input(name string, payload []byte) error {
 }
 
 // InputUnreliable is Input for what the next one replaces, such as a stick's position. It may be
-// lost, but never arrives out of order.
+// lost, and never arrives after a later input. It does not wait for an earlier Input whose datagram was lost.
 func (c *Client) InputUnreliable(name string, payload []byte) error {
 	return c.input(wire.PacketLoose, name, payload)
 }

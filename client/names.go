@@ -49,6 +49,7 @@ const (
 	ReasonReplaced           = wire.ReasonReplaced
 	ReasonEncryptionRequired = wire.ReasonEncryptionRequired
 	ReasonWrongKey           = wire.ReasonWrongKey
+	ReasonAway               = wire.ReasonAway
 )
 
 // String returns the kind's name, such as "queued".
@@ -86,6 +87,10 @@ func (k EventKind) String() string {
 		return "closed"
 	case EventRedial:
 		return "redial"
+	case EventControl:
+		return "control"
+	case EventApplied:
+		return "applied"
 	}
 	return "event_" + strconv.Itoa(int(k))
 }

@@ -114,7 +114,9 @@ func (c *Client) drain(now time.Time, yield func(*Event) bool) bool {
 				return false
 			}
 		case !in.empty():
-			c.openPacket(in, now)
+			if c.openPacket(in, now) && !yield(&c.event) {
+				return false
+			}
 		case c.isFinishing():
 			c.finishSession(now)
 		default:
@@ -125,29 +127,26 @@ func (c *Client) drain(now time.Time, yield func(*Event) bool) bool {
 	return false
 }
 
-func (c *Client) openPacket(in *inbox, now time.Time) {
-	packet := in.pop()
-	if packet[0] == wire.PacketDeltas {
-		if err := c.openDeltas(packet, now); err != nil {
-			c.violate(err)
-		}
-		return
-	}
-	if packet[0] == wire.PacketPong {
-		if err := c.takePong(packet, now); err != nil {
-			c.violate(err)
-		}
-		return
-	}
+// openPacket says whether the packet has put an event in c.event.
+func (c *Client) openPacket(in *inbox, now time.Time) (hasEvent bool) {
 	var err error
-	in.kind, in.tick, in.unread, err = wire.ParseHeader(packet)
+	switch packet := in.pop(); packet[0] {
+	case wire.PacketDeltas:
+		err = c.openDeltas(packet, now)
+	case wire.PacketPong:
+		err = c.takePong(packet, now)
+	case wire.PacketApplied:
+		hasEvent, err = c.openApplied(packet, now)
+	default:
+		in.kind, in.tick, in.unread, err = wire.ParseHeader(packet)
+		if err == nil && (in.kind < wire.PacketStates || in.kind-wire.PacketStates == c.world.epoch) {
+			c.world.clock.hear(in.kind, in.tick, now)
+		}
+	}
 	if err != nil {
 		c.violate(err)
-		return
 	}
-	if in.kind < wire.PacketStates || in.kind-wire.PacketStates == c.world.epoch {
-		c.world.clock.hear(in.kind, in.tick, now)
-	}
+	return hasEvent
 }
 
 // violate ends the session for a fault of the relay's, and drops what followed it.
@@ -199,7 +198,7 @@ func (c *Client) flush(now time.Time) {
 		c.owesReady, c.gameReady = false, false
 		s.request(wire.PacketStream, &wire.Request{Kind: wire.RequestReady})
 	}
-	c.confirmIfDue(now)
+	c.confirmIfDue(now, c.sendCommands(now))
 	s.flush(now)
 	if c.portal != nil {
 		c.portal.flush(now)

@@ -68,6 +68,9 @@ type outbox struct {
 	unconfirmed     queue
 	confirmed, sent uint32
 	open            []byte
+
+	sequence uint32 // of the last Inputs packet
+	inputs   []byte
 }
 
 func (o *outbox) size() int { return o.unconfirmed.size() + len(o.open) }

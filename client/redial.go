@@ -41,7 +41,7 @@ func (c *Client) Redial(token string) error {
 // isLoss says whether a session ended for a cause that passes. A relay that has just started may also be full.
 func isLoss(reason Reason, redialling bool) bool {
 	switch reason {
-	case ReasonSessionUnknown, ReasonDraining, ReasonTimeout, ReasonUnreachable, ReasonNoCell, ReasonStreamGap, ReasonRelayLost, ReasonInternalError:
+	case ReasonSessionUnknown, ReasonDraining, ReasonTimeout, ReasonUnreachable, ReasonNoCell, ReasonStreamGap, ReasonRelayLost, ReasonInternalError, ReasonAway:
 		return true
 	case ReasonFull, ReasonJoinTimeout, ReasonTokenExpired:
 		return redialling

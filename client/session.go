@@ -40,6 +40,9 @@ type session struct {
 	heardAt  time.Time
 	timeout  time.Duration
 
+	awayAllowed time.Duration
+	awayAt      time.Time // zero unless the game has called Away
+
 	capabilities uint32 // the relay's
 
 	receivingAt time.Time
@@ -193,7 +196,7 @@ func (s *session) seal() {
 			s.live.peer.Send(transport.Reliable, out.open)
 		}
 	case s.live != nil && s.live.hasRoom():
-		s.live.peer.Send(transport.Unreliable, out.open)
+		s.sendLoose(out.open)
 	}
 	if out.open = out.open[:0]; cap(out.open) > keptMemory {
 		out.open = nil

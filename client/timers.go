@@ -21,6 +21,10 @@ func (s *session) step(now time.Time) {
 		s.receiveDialed(now)
 	}
 	s.checkLive(now)
+	if !s.awayAt.IsZero() {
+		s.stepAway(now)
+		return
+	}
 	s.checkRejoin(now)
 	if r := s.redirect; r != nil && (r.closed() || !now.Before(r.giveUpAt) || r.to.host.Err() != nil) {
 		r.flush(now)
@@ -91,7 +95,11 @@ func (s *session) checkSilence(now time.Time) {
 	if s.leaving && s.attached && !s.undelivered() && now.Sub(s.heardAt) >= min(attemptTimeout, s.timeout) {
 		s.end(ending{reason: ReasonLeft})
 	}
-	if s.ended || now.Sub(s.heardAt) < s.timeout {
+	if s.ended || now.Before(s.giveUpAt()) {
+		return
+	}
+	if s.awayAllowed > 0 && !s.leaving {
+		s.end(ending{ReasonAway, fmt.Sprintf("nothing from the relay for longer than the %v that a player may be away", s.awayAllowed)})
 		return
 	}
 	why := ending{ReasonUnreachable, fmt.Sprintf("no answer from the relay for %v", s.timeout)}
@@ -142,7 +150,10 @@ func (s *session) deadline(latest, now time.Time) time.Time {
 	if s.ended {
 		return latest
 	}
-	at := earlier(latest, s.heardAt.Add(s.timeout))
+	if !s.awayAt.IsZero() {
+		return s.deadlineAway(latest)
+	}
+	at := earlier(latest, s.giveUpAt())
 	if s.live != nil && s.live.closed() || s.live == nil && s.rejoin == nil {
 		return now
 	}

@@ -16,6 +16,7 @@ type world struct {
 	clock    clock
 	playback playback
 	deltas   deltas
+	commands *commands // nil before EventControl
 }
 
 // yieldStates goes through a States packet. It is the hot path.

@@ -32,6 +32,9 @@ func showStatus(out textTable, s admin.Status) {
 	out.row("uptime", time.Duration(s.UptimeSeconds)*time.Second)
 	out.row("zone", fmt.Sprintf("%s (%s)", s.Zone, s.Role))
 	out.row("players", fmt.Sprintf("%d (%s; %d on their own port, %d queued)", s.Players, s.Protocol, s.PlayersOnOwnPort, s.PlayersQueued))
+	if s.PlayersAway > 0 {
+		out.row("away", s.PlayersAway)
+	}
 	out.row("objects", s.Objects)
 	out.row("tick", fmt.Sprintf("%d at %.1f Hz", s.Tick, s.TickHz))
 	if s.CellAttached {

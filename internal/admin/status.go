@@ -22,6 +22,7 @@ type Status struct {
 	Players          int     `json:"players"`
 	PlayersOnOwnPort int     `json:"players_on_own_port"`
 	PlayersQueued    int     `json:"players_queued"`
+	PlayersAway      int     `json:"players_away"`
 	Objects          int     `json:"objects"`
 	Tick             uint32  `json:"tick"`
 	TickHz           float64 `json:"tick_hz"`
@@ -69,6 +70,7 @@ func (s *Server) status(*http.Request) (any, error) {
 		Players:          now.Players,
 		PlayersOnOwnPort: now.OnOwnPort,
 		PlayersQueued:    now.Queued,
+		PlayersAway:      now.Away,
 		Objects:          now.Objects,
 		Tick:             now.Tick,
 		TickHz:           now.TickHz,

@@ -60,6 +60,7 @@ type Players struct {
 	Max           int           `range:"1..1000000" live:"true" doc:"Most players on this relay."`
 	MTU           int           `range:"576..4096" doc:"Largest UDP payload sent to a player, in bytes."`
 	Timeout       time.Duration `range:"100ms..1h" doc:"Silence after which a player is dropped."`
+	Away          time.Duration `range:"0s..24h" live:"true" doc:"Time for which a player that has gone silent, or to the background, keeps its session. The cell may set another."`
 	Queue         int           `range:"0..1000000" live:"true" doc:"Places in the queue past players.max. 0 refuses at once."`
 	JoinRate      int           `range:"1..1000000" live:"true" doc:"Most joins a second."`
 	MaxPerAddress int           `range:"0..1000000" live:"true" doc:"Most connections from one IP address. 0 is no limit."`

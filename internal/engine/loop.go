@@ -208,7 +208,7 @@ func (l *loop) status() inspect.Status {
 	limits := w.Limits()
 	status := inspect.Status{
 		Players: desk.Count(admission.Seated), PlayersMax: l.config.Players.Max, OnOwnPort: l.roster.OnOwnPort(), Queued: desk.Unseated(),
-		Objects: w.Objects(), CellAttached: l.cell.Link != nil, Draining: l.draining, Tick: uint32(w.Tick()),
+		Away: l.roster.Away(), Objects: w.Objects(), CellAttached: l.cell.Link != nil, Draining: l.draining, Tick: uint32(w.Tick()),
 		Radius: float64(cmp.Or(limits.Radius, w.Settings().Radius)), Sendrate: float64(limits.Sendrate),
 		MaxVisible: limits.MaxVisible, Budget: limits.Budget, GovernorLevel: l.governor.Level(),
 	}

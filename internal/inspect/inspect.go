@@ -14,12 +14,12 @@ import (
 
 // Status sums up a relay. The settings are those in force, which the cell or the governor may have changed.
 type Status struct {
-	Players, PlayersMax, OnOwnPort, Queued, Objects int
-	CellAttached, Draining                          bool
-	CellSilence                                     time.Duration // since its last tick, or since it attached
-	Tick                                            uint32
-	TickHz, Radius, Sendrate                        float64
-	MaxVisible, Budget, GovernorLevel               int
+	Players, PlayersMax, OnOwnPort, Queued, Away, Objects int
+	CellAttached, Draining                                bool
+	CellSilence                                           time.Duration // since its last tick, or since it attached
+	Tick                                                  uint32
+	TickHz, Radius, Sendrate                              float64
+	MaxVisible, Budget, GovernorLevel                     int
 }
 
 // Publish sets the gauges.
@@ -27,6 +27,7 @@ func (s *Status) Publish(m *telemetry.Monitor) {
 	m.Players.Set(float64(s.Players))
 	m.PlayersOnOwnPort.Set(float64(s.OnOwnPort))
 	m.Queued.Set(float64(s.Queued))
+	m.Away.Set(float64(s.Away))
 	m.Objects.Set(float64(s.Objects))
 	m.Radius.Set(s.Radius)
 	m.Sendrate.Set(s.Sendrate)
@@ -66,6 +67,9 @@ func Player(p *roster.Player) PlayerInfo {
 	info := PlayerInfo{
 		ID: uint32(p.ID()), Name: strings.ToValidUTF8(string(data[:min(len(data), nameLength)]), "\uFFFD"),
 		Address: peer.Remote, Port: peer.Local.Port(), Phase: p.Phase().String(), RTT: path.RTT, Loss: float64(path.Loss), Backlog: backlog,
+	}
+	if p.Session.Away() {
+		info.Phase = "away"
 	}
 	if v := p.Session.Viewer(); v != nil {
 		focus, hasFocus := v.Focus()
@@ -110,6 +114,9 @@ func Why(w *world.World, p *roster.Player, object uint32) (why Explanation, err 
 	v := p.Session.Viewer()
 	if v == nil {
 		return Explanation{Rule: "not_ready", Text: "the player is waiting for a cell"}, nil
+	}
+	if p.Session.Away() {
+		return Explanation{Rule: "not_ready", Text: "the player is away"}, nil
 	}
 	why.Visible, why.Rule, why.Text, err = w.Why(v, wire.ObjectID(object))
 	return why, err

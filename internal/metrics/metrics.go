@@ -20,6 +20,9 @@ type Set struct {
 	SentBytes, SentDatagrams, ReceivedBytes, ReceivedDatagrams, CellReceivedBytes prometheus.Counter
 	Joins, Redirects, RedirectFallbacks, Resumes, Resends, NarrowPaths, Panics    prometheus.Counter
 
+	Away     prometheus.Gauge
+	Absences prometheus.Counter
+
 	TickInterval, FanOut, RoundTrip prometheus.Histogram // in seconds
 
 	Types Types
@@ -46,6 +49,7 @@ func (s *Set) addGauges(factory promauto.Factory) {
 	s.Players = gauge("players", "Players on this relay.")
 	s.PlayersOnOwnPort = gauge("players_on_own_port", "Players that have a UDP port of their own.")
 	s.Queued = gauge("players_queued", "Players that wait for a place.")
+	s.Away = gauge("players_away", "Players that are away, and keep their seats.")
 	s.Objects = gauge("objects", "Objects in the world.")
 	s.Visible = gauge("visible_objects", "Sum of the sizes of all views.")
 	s.CellAttached = gauge("cell_attached", "1 while a cell is attached, else 0.")
@@ -71,6 +75,7 @@ func (s *Set) addCounters(factory promauto.Factory) {
 	s.Calls = counter("calls", "Calls sent to players.")
 	s.Enters = counter("enters", "Objects that entered a view.")
 	s.Inputs = counter("inputs", "Inputs from players.")
+	s.Absences = counter("absences", "Times that a player went away.")
 	s.SentBytes = counter("sent_bytes", "UDP payload sent to players.")
 	s.SentDatagrams = counter("sent_datagrams", "Datagrams sent to players.")
 	s.ReceivedBytes = counter("received_bytes", "UDP payload received from players.")

@@ -55,6 +55,7 @@ func (s *Snapshot) Ops(stop <-chan struct{}) ([]byte, error) {
 func (r *Replica) appendCellState(ops []byte) []byte {
 	ops = wire.AppendOp(ops, &wire.Op{Kind: wire.OpSubscribe, Views: r.Views, DensityMS: uint32(r.density.Milliseconds())})
 	ops = wire.AppendOp(ops, &wire.Op{Kind: wire.OpFormat, Channel: r.Format.Channel, Concatenate: r.Format.Concatenate, Data: r.Format.Prefix})
+	ops = r.appendAway(ops)
 	for setting, value := range r.tuned {
 		ops = wire.AppendOp(ops, &wire.Op{Kind: wire.OpTune, Setting: wire.Setting(setting), Value: value})
 	}

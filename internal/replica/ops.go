@@ -78,6 +78,10 @@ func (r *Replica) applyOp(op *wire.Op, players Players) error {
 	case op.Kind == wire.OpEndTick:
 	case op.Kind == wire.OpAccept, op.Kind == wire.OpRefuse, op.Kind == wire.OpKick, op.Kind == wire.OpResync, op.Kind == wire.OpTransfer:
 		players.Apply(op)
+	case op.Kind == wire.OpAllowAway && op.Player == 0:
+		r.allowAway = *op
+	case op.Kind == wire.OpControl, op.Kind == wire.OpApplied, op.Kind == wire.OpAllowAway:
+		players.Apply(op)
 	case op.Kind == wire.OpTune && op.Player == 0:
 		r.tuned[world.Setting(op.Setting)] = op.Value // for edges that come later
 		r.tune(world.Setting(op.Setting), op.Value)

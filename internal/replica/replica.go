@@ -58,6 +58,7 @@ type cellState struct {
 	published []byte
 	detached  chan struct{} // closed when the cell is lost
 	slots     slotClock
+	allowAway wire.Op // the latest for all
 	op        wire.Op // being applied
 }
 

@@ -2,6 +2,7 @@ package roster
 
 import (
 	"slices"
+	"time"
 
 	"github.com/throng-relay/throng/internal/session"
 	"github.com/throng-relay/throng/internal/wire"
@@ -29,6 +30,16 @@ func (r *Roster) Apply(op *wire.Op) {
 		if p.Session.Viewer().Ready() {
 			r.startWorld(p)
 		}
+	case wire.OpControl:
+		r.cell.Warn(p.Session.Control(op.Object))
+		r.requestFlush(p)
+	case wire.OpApplied:
+		if p.Session.Applied(op.Number, op.Depth) {
+			r.requestFlush(p)
+		}
+	case wire.OpAllowAway:
+		p.awayAllowed, p.hasAwayAllowed = time.Duration(op.AwayMS)*time.Millisecond, op.On
+		r.allowAway(p)
 	case wire.OpTransfer:
 		r.Portals.transferForCell(p, string(op.Text), op.Data)
 	}
@@ -46,6 +57,7 @@ func (r *Roster) accept(p *Player, data []byte) {
 		p.Session.StartWorld()
 		return
 	}
+	r.allowAway(p)
 	r.requestFlush(p)
 	r.offerPort(p)
 }
@@ -65,7 +77,8 @@ func (r *Roster) WantsRound() bool { return len(r.starting) > 0 }
 func (r *Roster) StartWorlds() {
 	for _, p := range r.starting {
 		p.starting = false
-		if p.phase == playing {
+		p.worldOwed = p.phase == playing && p.Session.Away()
+		if p.phase == playing && !p.worldOwed {
 			p.Session.StartWorld()
 		}
 	}
@@ -81,7 +94,7 @@ func (r *Roster) LoseCell() {
 			continue
 		}
 		played := p.phase == playing
-		p.phase = waiting
+		p.phase, p.worldOwed, p.hasAwayAllowed = waiting, false, false
 		r.Portals.abandon(p)
 		p.Session.LoseCell(played)
 		if r.plain {

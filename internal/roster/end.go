@@ -14,14 +14,17 @@ func (r *Roster) scheduleClose(p *Player, why session.Ending) {
 	}
 }
 
-// NoteClosing takes the players whose turns have found that they must end.
+// NoteClosing takes the players whose turns have found that they must end, or have gone away.
 func (r *Roster) NoteClosing(players []*Player) { r.closing = append(r.closing, players...) }
 
-// EndClosing ends those that are scheduled to, between rounds.
+// EndClosing ends those that are scheduled to, and lets go of those that have gone away, between rounds.
 func (r *Roster) EndClosing() {
 	for _, p := range r.closing {
-		why, _ := p.Session.Closing()
-		r.End(p, why)
+		if why, closing := p.Session.Closing(); closing {
+			r.End(p, why)
+		} else if p.Session.Going() {
+			r.goAway(p)
+		}
 	}
 	r.closing = emptied(r.closing)
 }
@@ -41,6 +44,9 @@ func (r *Roster) End(p *Player, why session.Ending) {
 	r.account(p, why)
 	if p.port != nil {
 		r.onOwnPort--
+	}
+	if p.Session.Away() {
+		r.away--
 	}
 	r.Desk.Remove(p.member, why.Reason, now)
 
@@ -82,7 +88,7 @@ func (r *Roster) EndKnown(reason wire.Reason) {
 func (r *Roster) Dismiss() {
 	for _, p := range slices.Clone(r.players) {
 		end := func(wire.Reason) { r.End(p, session.Ending{Reason: wire.ReasonDraining}) }
-		if !r.Portals.evacuate(p, end) {
+		if p.Session.Away() || !r.Portals.evacuate(p, end) {
 			end(wire.ReasonDraining)
 		}
 	}

@@ -31,6 +31,9 @@ func (r *Roster) Admit() {
 		p.phase, p.askedAt = joining, now
 		r.accounts.replaceOnEdge(m.Account())
 		p.Session.Introduce(r.cell.Link.Uplink, r.cell.World.Add(m.ID), wire.Event{Player: m.ID, Kept: kept, Data: m.Data, Claims: m.Claims, Handover: m.Handover})
+		if p.Session.Away() {
+			r.reportAway(p, wire.EventAway)
+		}
 	}
 }
 
@@ -112,17 +115,17 @@ func (r *Roster) sendPlace(p *Player) {
 
 // move puts a session on a guest's connection, which is on the given port, or with nil on the welcome port.
 func (r *Roster) move(p *Player, g *guest, port *admission.Port[*Player]) {
-	from := p.Session.Conn()
+	from, wasAway := p.Session.Conn(), p.Session.Away()
 	r.Lobby.remove(g)
 	p.Session.Attach(g.conn)
 	r.requestFlush(p)
 	if from != nil {
 		from.Release()
 	}
-	if p.port != nil {
-		r.Desk.Ports.Release(p.port)
-		r.onOwnPort--
+	if wasAway {
+		r.comeBack(p)
 	}
+	r.releasePort(p)
 	p.port = port
 	if port != nil {
 		port.Dedicate(g.conn)
@@ -130,11 +133,19 @@ func (r *Roster) move(p *Player, g *guest, port *admission.Port[*Player]) {
 	}
 }
 
+func (r *Roster) releasePort(p *Player) {
+	if p.port != nil {
+		r.Desk.Ports.Release(p.port)
+		p.port = nil
+		r.onOwnPort--
+	}
+}
+
 // offerPort invites a native player on the welcome port to one of its own. If anything fails, it stays.
 func (r *Roster) offerPort(p *Player) {
 	ports, cfg := r.Desk.Ports, r.config.Redirect
 	ports.Withdraw(p.member)
-	if !cfg.Enabled || !p.wasAccepted || p.port != nil {
+	if !cfg.Enabled || !p.wasAccepted || p.port != nil || p.Session.Away() {
 		return
 	}
 	port, err := ports.Offer(p.member, p.Session.Conn().Peer().Local.Addr(), r.network.OpenPort, r.clock.Now())

@@ -27,6 +27,10 @@ type Player struct {
 	transfer    *transfer
 	index       int    // in the roster
 	place       uint64 // orders the roster
+
+	awayAllowed    time.Duration // by the cell, for this player
+	hasAwayAllowed bool
+	worldOwed      bool // its world starts when it is back
 }
 
 // A Lane is the right to run.

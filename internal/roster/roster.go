@@ -59,6 +59,7 @@ type Roster struct {
 	config     config.Config
 	players    []*Player
 	onOwnPort  int
+	away       int
 	accounts   *accounts
 	cellLostAt time.Time
 
@@ -165,6 +166,7 @@ func (r *Roster) Tend(now time.Time) (visible int, confirmed uint64) {
 		if v := p.Session.Viewer(); v != nil && v.Ready() {
 			confirmed, visible = min(confirmed, p.Session.ConfirmedRound()), visible+v.Visible()
 		}
+		r.tendAway(p, now)
 		p.locate(width)
 	}
 	// Neighbours who are served one after the other find their objects in the processor's cache.

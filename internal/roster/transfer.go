@@ -20,6 +20,10 @@ type transfer struct {
 // transferForCell carries out the cell's Transfer.
 func (ps *Portals) transferForCell(p *Player, destination string, handover []byte) {
 	failed := func(reason wire.Reason) { p.Session.Notify(wire.Event{Kind: wire.EventTransferFailed, Reason: reason}) }
+	if p.Session.Away() {
+		failed(wire.ReasonAway)
+		return
+	}
 	destinations, err := ps.destinations(destination)
 	switch {
 	case ps.roster.plain:

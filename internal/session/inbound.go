@@ -1,6 +1,7 @@
 package session
 
 import (
+	"math"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -43,6 +44,17 @@ func (in *inbound) init(shared *Shared) {
 	in.shared = shared
 	in.messages = *rate.NewLimiter(rate.Limit(players.InputRate), burst)
 	in.volume = *rate.NewLimiter(rate.Limit(players.InputBytes), byteBurst*max(players.InputBytes, players.MaxMessage))
+}
+
+// allowOutage makes room for the inputs of an absence, which arrive at once when it ends.
+func (in *inbound) allowOutage(away time.Duration, now time.Time) {
+	players := &in.shared.Players
+	seconds := (players.Timeout + away).Seconds()
+	grow := func(l *rate.Limiter, perSecond int) {
+		l.SetBurstAt(now, max(l.Burst(), int(min(float64(perSecond)*seconds, math.MaxInt32))))
+	}
+	grow(&in.messages, players.InputRate)
+	grow(&in.volume, players.InputBytes)
 }
 
 func (in *inbound) attach(conn transport.Conn) {

@@ -44,6 +44,8 @@ func (l *resumeLog) trim() {
 	}
 }
 
+func (l *resumeLog) size() int { return len(l.data) - l.head }
+
 // first returns the number of the oldest packet held, or of the next to come.
 func (l *resumeLog) first() uint32 { return l.sent - l.count }
 

@@ -18,6 +18,9 @@ type native struct {
 	log     resumeLog
 	clock   timekeeper
 
+	commands      *commands // nil before the cell's Control
+	commandStream uint8     // counts the cells that have taken commands
+
 	requests   requests
 	toldCount  uint32 // Stream packets from the player that it has been told we have
 	wantsWorld func(*celllink.Uplink)
@@ -46,7 +49,7 @@ func (n *native) attach() {
 	}
 }
 
-func (n *native) introduce() {}
+func (n *native) introduce() { n.commands = nil }
 
 func (n *native) accept(data []byte) (ready bool) {
 	s := n.session
@@ -86,6 +89,9 @@ func (n *native) write(t *Turn, update *world.Update, review bool) {
 		w.NativeItems(&n.told, s.viewer, nil, false)
 	}
 	w.EndPacket()
+	if n.commands != nil && n.commands.due {
+		n.writeApplied(t)
+	}
 	s.conn.Flush(&t.scratch, t.Now)
 	if update != nil {
 		w.NativeStates(&n.told, s.viewer, update.States, s.conn, &t.scratch)

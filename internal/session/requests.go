@@ -14,6 +14,7 @@ const resyncEvery = time.Second
 // requests is what a native player has sent.
 type requests struct {
 	received  uint32 // Stream packets
+	sequence  uint32 // of the newest Inputs packet
 	names     []inputName
 	namesTold int // to this cell
 	stale     bool
@@ -28,17 +29,27 @@ type inputName struct {
 }
 
 func (n *native) receive(_ uint8, _ transport.Mode, packet []byte, now time.Time) {
-	in := &n.session.in
-	if len(packet) == 0 || packet[0] != wire.PacketStream && packet[0] != wire.PacketLoose {
-		in.fail(wire.ReasonProtocolError)
-		return
-	}
-	reliable := packet[0] == wire.PacketStream
-	if reliable {
+	switch takesInputs := n.shares&wire.PlayerInputs != 0; {
+	case len(packet) == 0:
+		n.session.in.fail(wire.ReasonProtocolError)
+	case packet[0] == wire.PacketStream:
 		n.requests.received++
+		n.receiveRecords(packet[1:], true, now)
+	case packet[0] == wire.PacketLoose:
+		n.receiveRecords(packet[1:], false, now)
+	case packet[0] == wire.PacketInputs && takesInputs:
+		n.receiveRecords(n.openInputs(packet), false, now)
+	case packet[0] == wire.PacketCommands && takesInputs:
+		n.receiveCommands(packet, now)
+	default:
+		n.session.in.fail(wire.ReasonProtocolError)
 	}
+}
+
+func (n *native) receiveRecords(rest []byte, reliable bool, now time.Time) {
+	in := &n.session.in
 	var request wire.Request
-	for rest := packet[1:]; len(rest) > 0 && !in.failed; {
+	for len(rest) > 0 && !in.failed {
 		var err error
 		rest, err = wire.ParseRequest(rest, &request)
 		switch {
@@ -69,13 +80,18 @@ func (n *native) request(r *wire.Request, reliable bool, now time.Time) {
 	case wire.RequestEpoch:
 		had.stale = had.stale && r.Epoch != had.epoch
 	case wire.RequestInput:
-		if int(r.Name) >= len(had.names) {
+		switch named := int(r.Name) < len(had.names); {
+		case !named && !reliable && had.sequence != 0: // it has overtaken its name
+			in.drop(telemetry.DropInputOrder)
+		case !named:
 			in.fail(wire.ReasonProtocolError)
-		} else if open {
+		case open:
 			n.input(r, reliable)
-		} else {
+		default:
 			in.drop(telemetry.DropInputNoCell)
 		}
+	case wire.RequestAway:
+		n.session.absence.asked = r.On
 	case wire.RequestReady:
 		if open && !had.ready {
 			had.ready = true

@@ -90,9 +90,10 @@ type Session struct {
 	confirmed uint64        // it has all that the rounds before this one told it
 	closing   bool
 
-	in     inbound
-	health health
-	ending Ending
+	in      inbound
+	health  health
+	ending  Ending
+	absence absence
 }
 
 // Init readies a session, which may take a plain player's packets even before Attach. It calls wantsWorld, on any
@@ -123,8 +124,12 @@ func (s *Session) Attach(conn transport.Conn) {
 	if s.conn != nil {
 		s.locked(func() { s.conn.SetHandler(ignore{}) })
 	}
+	if s.Away() {
+		s.health.progressAt = 0 // its stream was not stuck
+	}
 	s.conn, s.link.Pace, s.health.resent, s.excused = conn, 1, 0, s.shared.Clock.Lost()
 	s.locked(func() {
+		s.absence = absence{allowed: s.absence.allowed}
 		conn.SetHandler(s)
 		conn.Trust()
 		s.in.attach(conn)
@@ -173,16 +178,21 @@ func (s *Session) Accept(data []byte) (ready bool) {
 // StartWorld has the current round begin to send the player the whole world, for the first time or again.
 func (s *Session) StartWorld() {
 	w := s.shared.Source.World
-	if s.viewer.Ready() {
+	if s.viewer.Ready() || s.viewer.Suspended() {
 		s.locked(func() { s.dialect.reset(wire.ResetResync) })
-		if s.shared.ReportViews { // keeps the cell's Enter and Exit events in pairs
-			for _, id := range w.View(s.viewer) {
-				s.Notify(wire.Event{Kind: wire.EventExit, Object: id})
-			}
-		}
+		s.reportExits()
 	}
 	w.Admit(s.viewer)
 	s.confirmed, s.health.markRound = w.Round(), 0
+}
+
+// reportExits keeps the cell's Enter and Exit events in pairs when a view is dropped.
+func (s *Session) reportExits() {
+	if s.shared.ReportViews {
+		for _, id := range s.shared.Source.World.View(s.viewer) {
+			s.Notify(wire.Event{Kind: wire.EventExit, Object: id})
+		}
+	}
 }
 
 // ConfirmedRound returns the first round of which the player may lack something.
@@ -190,6 +200,9 @@ func (s *Session) ConfirmedRound() uint64 { return s.confirmed }
 
 // LoseCell readies the session for the next cell. Played says that the lost one had accepted the player.
 func (s *Session) LoseCell(played bool) {
+	if s.viewer != nil && s.viewer.Suspended() {
+		s.logHeldCalls()
+	}
 	s.viewer = nil
 	s.locked(func() {
 		s.in.close()

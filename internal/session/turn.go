@@ -52,7 +52,7 @@ func (t *Turn) Publish(m *telemetry.Monitor) {
 }
 
 // Serve works out what the player must be told, and writes it with one system call. With inRound that includes its
-// share of the world's round. It says whether it has found that the session must end.
+// share of the world's round. It says whether it has found that the session must end, or go away.
 func (s *Session) Serve(t *Turn, inRound bool) (closes bool) {
 	wasClosing := s.closing
 	defer func() {
@@ -61,7 +61,7 @@ func (s *Session) Serve(t *Turn, inRound bool) (closes bool) {
 			*t = Turn{Now: t.Now, Pending: t.Pending}
 			s.closing, s.ending = true, Ending{Reason: wire.ReasonInternalError, Abrupt: true}
 		}
-		closes = s.closing && !wasClosing
+		closes = s.closing && !wasClosing || s.absence.going
 	}()
 	var update *world.Update
 	if inRound {
@@ -94,6 +94,11 @@ func (s *Session) updateView(t *Turn) *world.Update {
 func (s *Session) sendRemainingCalls() {
 	t := &Turn{Now: s.shared.Clock.Now()}
 	t.update.RemainingCalls(s.viewer)
+	s.sendUpdate(t)
+}
+
+// sendUpdate is a turn on the loop.
+func (s *Session) sendUpdate(t *Turn) {
 	s.compose(t, &t.update)
 	s.conn.Write(&t.scratch)
 	t.Publish(s.shared.Monitor)
@@ -121,7 +126,16 @@ func (s *Session) compose(t *Turn, update *world.Update) {
 	status := c.Status()
 	s.maxPacket, s.link.Congested = status.MaxPacket, status.Unsent > congestion
 	s.dialect.settle(status)
+	if s.Away() { // Overstayed is its judge
+		return
+	}
 	s.allowFor(t.writer.WorldBytes, status.Backlog)
+	if s.absence.allowed > 0 {
+		s.absence.going = s.hasGone(&status, t.Now)
+	}
+	if s.absence.going {
+		return
+	}
 	if why, over := s.verdict(&status); over && (!s.closing || why.Abrupt) {
 		s.closing, s.ending = true, why
 	}

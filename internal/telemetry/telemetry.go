@@ -49,6 +49,7 @@ const (
 	DropReplayed                     // a sealed datagram that has come before
 	DropWrongKey                     // a handshake for a key that the relay does not have
 	DropHandshakeBacklog             // a handshake that found no room in the queue, or waited too long there
+	DropInputOrder                   // unreliable inputs that came after later ones, or before their name
 	dropCount
 )
 
@@ -56,7 +57,7 @@ func (d Drop) String() string {
 	return [dropCount]string{
 		"garbage", "unknown_peer", "malformed", "lobby_full", "input_rate", "input_backlog",
 		"input_no_cell", "call_congested", "send_failed", "report_backlog", "cell_message", "stale_hello",
-		"bad_seal", "replayed", "wrong_key", "handshake_backlog",
+		"bad_seal", "replayed", "wrong_key", "handshake_backlog", "input_order",
 	}[d]
 }
 

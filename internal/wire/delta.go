@@ -6,7 +6,7 @@ const (
 	PlayerDeltas = 1 << 0
 
 	// PlayerCapabilities are all that this release knows.
-	PlayerCapabilities = PlayerDeltas | PlayerTime
+	PlayerCapabilities = PlayerDeltas | PlayerTime | PlayerInputs | PlayerAway
 )
 
 // The capability bits of the cell's Hello and of Challenge.
@@ -15,7 +15,7 @@ const (
 	CellLayouts = 1 << 0
 
 	// CellCapabilities are all that this release knows.
-	CellCapabilities = CellLayouts | CellTime | CellInterest
+	CellCapabilities = CellLayouts | CellTime | CellInterest | CellInputs | CellAway
 )
 
 const (

@@ -33,10 +33,10 @@ type Spot struct {
 
 // Event is a message to the cell. Its Kind says which fields count.
 type Event struct {
-	Kind           EventKind
-	Kept, Reliable bool
-	Channel        uint8
-	Flags          Flags
+	Kind              EventKind
+	Kept, Reliable    bool
+	Channel, Fraction uint8
+	Flags             Flags
 
 	Player                PlayerID
 	Object                ObjectID
@@ -45,6 +45,7 @@ type Event struct {
 	Name                  uint32 // an id; EventName has its text in Text
 	Code, Channels, RTTMS uint32
 	Level, MaxVisible     uint32
+	Number                uint32
 	Loss, FarRate, Radius float32
 	From                  netip.AddrPort
 	Spots                 []Spot // the next parse reuses its memory
@@ -84,9 +85,11 @@ func (e *Event) code(c *codec) {
 	u8(c, &e.Kind)
 	switch e.Kind {
 	case EventJoin, EventReady, EventLeave, EventName, EventInput, EventPacket, EventStats,
-		EventEnter, EventExit, EventTransferFailed:
+		EventEnter, EventExit, EventTransferFailed, EventAway, EventBack:
 		number(c, &e.Player)
 		e.codeForPlayer(c)
+	case EventCommand:
+		e.codeCommand(c)
 	case EventClose:
 		number(c, &e.Reason)
 		c.text(&e.Text, counted, "text")

@@ -81,6 +81,8 @@ type Op struct {
 	Name          uint32 // an id; OpName has its text in Text
 	Type, Code    uint32
 	DensityMS     uint32
+	Number, Depth uint32
+	AwayMS        uint32
 	Value         float32
 	At            Position
 	To            Audience
@@ -124,6 +126,12 @@ func (op *Op) code(c *codec) {
 		op.codeForName(c)
 	case OpSize, OpRange, OpAttach, OpPrivate, OpNthFocus:
 		op.codeInterest(c)
+	case OpControl, OpApplied:
+		op.codeCommands(c)
+	case OpAllowAway:
+		number(c, &op.Player)
+		c.boolean(&op.On)
+		c.awayMS(&op.AwayMS)
 	case OpEndTick:
 		number(c, &op.Tick)
 	case OpSubscribe:

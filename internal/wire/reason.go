@@ -45,6 +45,7 @@ const (
 	ReasonReplaced
 	ReasonEncryptionRequired
 	ReasonWrongKey
+	ReasonAway
 
 	// Reasons is how many there are. A later release may send higher ones.
 	Reasons = iota
@@ -89,6 +90,7 @@ var reasonNames = [Reasons]string{
 
 	ReasonEncryptionRequired: "encryption_required",
 	ReasonWrongKey:           "wrong_key",
+	ReasonAway:               "away",
 }
 
 // String returns the reason's name, such as "too_slow".

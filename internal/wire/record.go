@@ -42,12 +42,12 @@ const (
 
 // Record is a message to a player. Its Kind says which fields count.
 type Record struct {
-	Kind      RecordKind
-	Scope     Scope
-	Destroyed bool
-	Epoch     uint8
-	Cause     ResetCause
-	Port      uint16
+	Kind          RecordKind
+	Scope         Scope
+	Destroyed     bool
+	Epoch, Stream uint8
+	Cause         ResetCause
+	Port          uint16
 
 	Slot                        Slot
 	Object                      ObjectID
@@ -57,6 +57,7 @@ type Record struct {
 	Layout                      uint32 // an id
 	Type, Age, Place, Received  uint32
 	TimeoutMS, MaxInput, TickUS uint32
+	AwayMS                      uint32
 	Radius, Sendrate            float32
 	Ticket                      Ticket
 
@@ -151,6 +152,11 @@ func (r *Record) codeForSession(c *codec) {
 	case RecordReset:
 		enum(c, &r.Epoch, Epochs-1, "epoch")
 		enum(c, &r.Cause, ResetCellLost, "cause")
+	case RecordControl:
+		u8(c, &r.Stream)
+		number(c, &r.Object)
+	case RecordAway:
+		c.awayMS(&r.AwayMS)
 	case RecordPortalCancel:
 	default:
 		c.unknown(uint8(r.Kind))

@@ -17,6 +17,7 @@ const (
 type Request struct {
 	Kind  RequestKind
 	Epoch uint8
+	On    bool
 	Name  uint32 // an id; RequestName has its text in Text
 	Tick  Tick
 	Stamp uint32
@@ -61,6 +62,8 @@ func (r *Request) code(c *codec) {
 		below(c, &r.Name, MaxInputNames, "a name's id")
 		number(c, &r.Tick)
 		c.bytes(&r.Payload, MaxPayload, "payload")
+	case RequestAway:
+		c.boolean(&r.On)
 	case RequestEpoch:
 		enum(c, &r.Epoch, Epochs-1, "epoch")
 	case RequestReceived:

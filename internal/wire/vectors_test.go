@@ -28,7 +28,7 @@ func must[T any](v T, err error) T {
 }
 
 func readVectors() (vectors []vector) {
-	files := slices.Concat(must(os.ReadFile("../../testdata/vectors.txt")), must(os.ReadFile("../../testdata/deltas.txt")),
+	files := slices.Concat(must(os.ReadFile("../../testdata/vectors.txt")), must(os.ReadFile("../../testdata/deltas.txt")), must(os.ReadFile("../../testdata/inputs.txt")),
 		must(os.ReadFile("../../testdata/interest.txt")), must(os.ReadFile("../../testdata/sealed-portal.txt")),
 		must(os.ReadFile("../../testdata/time.txt")))
 	for line := range strings.Lines(string(files)) {
@@ -118,6 +118,8 @@ func recodePacket(name string, b []byte) (message any, again []byte, err error) 
 	case name == "pong":
 		p, err := ParsePong(b)
 		return &p, AppendPong(nil, p), err
+	case slices.Contains(inputsPackets, name):
+		return recodeInputsPacket(name, b)
 	case name == "attached":
 		a, err := ParseAttached(b)
 		return &a, AppendAttached(nil, a), err

@@ -74,10 +74,10 @@ func (w *World) hold(v *Viewer, c *Call, o *Object) {
 }
 
 // takeHeld returns the calls that will be posted at seq, and keeps the buffered ones among them from being replayed too.
-// One for all was held only for its place, so it goes only if a replay would have brought it.
+// Unless the viewer was suspended, one for all was held only for its place, so it goes only if a replay would have brought it.
 func (w *World) takeHeld(v *Viewer, seq uint64) []heldCall {
 	held := slices.DeleteFunc(v.held, func(h heldCall) bool {
-		return !h.isDirect() && (h.object.deadSeq != 0 || h.object.rule(v).bars() || !slices.Contains(h.object.buffered, h.Call))
+		return !h.isDirect() && !v.suspended && (h.object.deadSeq != 0 || h.object.rule(v).bars() || !slices.Contains(h.object.buffered, h.Call))
 	})
 	for _, h := range held {
 		if h.Buffered {

@@ -134,8 +134,11 @@ func (w *World) address(c *Call, o *Object) {
 	case w.rooms[c.to.Room] != nil:
 		w.broadcast(w.rooms[c.to.Room], e)
 	}
-	if c.Buffered && o != nil && !c.isDirect() { // its replay with the Spawn would overtake the calls that are held
-		for _, v := range w.holding.members {
+	if c.isDirect() || c.Unreliable {
+		return
+	}
+	for _, v := range w.holding.members {
+		if v.suspended || c.Buffered && o != nil { // its replay with the Spawn would overtake the calls that are held
 			w.hold(v, c, o)
 		}
 	}

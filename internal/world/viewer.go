@@ -43,6 +43,7 @@ type Viewer struct {
 	watcher     aoi.Watcher
 
 	accepted     bool
+	suspended    bool
 	dismissedSeq uint64 // 0 if it has not been dismissed
 	regroupedSeq uint64 // when its groups last changed
 	resumeBirth  uint64
@@ -144,6 +145,7 @@ func (w *World) Admit(v *Viewer) {
 	}
 	w.next()
 	held := w.takeHeld(v, w.seq+1)
+	v.suspended = false
 	w.enterRoom(v)
 	w.next()
 	w.postHeld(v, held)

@@ -2,7 +2,8 @@
 
 /**
  * @typedef {{version: string, uptime_s: number, zone: string, role: string, protocol: string, ready: boolean,
- *   draining: boolean, players: number, players_queued: number, objects: number, tick_hz: number, radius: number,
+ *   draining: boolean, players: number, players_queued: number, players_away: number,
+ *   objects: number, tick_hz: number, radius: number,
  *   sendrate: number, max_visible: number, budget: number, governor_level: number}} Status
  * @typedef {{time: number, visible: number, states: number, sent_bytes: number, received_bytes: number, drops: number,
  *   fanouts: number, fanout_seconds: number}} Totals

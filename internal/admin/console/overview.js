@@ -45,6 +45,7 @@ function showHeader({ status, totals }) {
     identity: [`zone ${status.zone}`, status.role, status.protocol].join(" · "),
     "players-count": format.count(status.players),
     queued: format.count(status.players_queued),
+    away: format.count(status.players_away),
     objects: format.count(status.objects),
     "mean-view": format.count(totals.visible / (status.players || 1)),
     "tick-rate": `${status.tick_hz.toFixed(1)} Hz`,
