@@ -92,6 +92,20 @@ func TestReleasedPlayersPlayOnAPathThatDropsLargeDatagrams(t *testing.T) {
 	})
 }
 
+// Any number would do for the other games, whose relays never keep a player waiting.
+func TestPlayersLearnTheOtherRelaysTimeout(t *testing.T) {
+	bothWays(t, "relay", func(t *testing.T, relay, game *peers.Kit) {
+		peers.InEach(t, peers.All(), func(t *testing.T, in peers.Language) {
+			r := relay.NewRelay(t).Set("players.timeout=5s")
+			game.Serve(t, r, peers.Go)
+			player := game.StartPlayer(t, in, r.Welcome(), peers.Joining{})
+			player.ExpectWorld()
+			r.Kill()
+			player.Expect("closed timeout*")
+		})
+	})
+}
+
 func TestPlayersOutliveTheirCell(t *testing.T) {
 	bothWays(t, "relay", func(t *testing.T, relay, game *peers.Kit) {
 		peers.InEach(t, peers.All(), func(t *testing.T, in peers.Language) {
