@@ -31,7 +31,7 @@ func TestAnOperatorFindsAndKicksAPlayerWhoseNameIsMarkup(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { r.Close() })
-	play(t, r.Addrs())
+	play(t, r.Addrs(), welcome)
 
 	p := open(t, r.Addrs().Admin)
 	p.MustElement("#token").MustWaitVisible().MustInput("wrong").MustType(input.Enter)
@@ -70,7 +70,7 @@ func TestAnOperatorFindsAndKicksAPlayerWhoseNameIsMarkup(t *testing.T) {
 }
 
 // play runs a cell and one player until the test ends.
-func play(t *testing.T, addrs relay.Addrs) {
+func play(t *testing.T, addrs relay.Addrs, welcome func(*cell.Link, cell.PlayerID) error) {
 	link, err := cell.Dial(addrs.Cell[0], cell.Options{})
 	if err != nil {
 		t.Fatal(err)
