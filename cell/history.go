@@ -85,6 +85,7 @@ func (h *history) add(o *object, tick Tick) {
 	}
 	h.scratch = append(h.scratch, o.state...)
 	o.past.Add(tick, h.scratch, h.pace, h.ticks+1) // and the tick being built
+	o.past.Rest(tick)                              // here, no state is ever missing
 }
 
 func (h *history) endTick() {
@@ -116,9 +117,6 @@ func (l *Link) Rewind(player PlayerID, seen Time, id ObjectID) (Past, error) {
 	}
 	at := h.clamp(seen, l.tick-1, l.players[player].rtt)
 	s := o.past.Sample(at, 0)
-	if s.Starved { // here, no newer state means that it has not changed
-		s.At = at
-	}
 	coordinate := func(offset int) float32 {
 		from := float64(math.Float32frombits(binary.LittleEndian.Uint32(s.From[offset:])))
 		to := float64(math.Float32frombits(binary.LittleEndian.Uint32(s.To[offset:])))

@@ -98,12 +98,13 @@ func (t *Track) Add(tick wire.Tick, state []byte, pace Pace, limit int) {
 	t.resting = t.count == 1
 }
 
-// measure takes the gap before a state, and returns its span. After a rest, that is only the usual gap.
+// measure takes the gap before a state, and returns its span. After a rest, that is only the usual gap. A short
+// gap with no news of a rest is taken for loss, or for a wait under the budget.
 func (t *Track) measure(gap int32, pace Pace) (span int32) {
 	if gap <= pace.Most {
 		t.gaps = [3]int32{gap, t.gaps[0], t.gaps[1]}
 	}
-	if usual := t.gap(pace); gap > 3*usual+1 {
+	if usual := t.gap(pace); gap > 3*usual+1 && (t.resting || gap > pace.Most) {
 		return usual
 	}
 	return gap

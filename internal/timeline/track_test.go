@@ -30,6 +30,9 @@ func TestSample(t *testing.T) {
 	early.Add(6, []byte{6}, pace(), 8)
 	late.Teleport(3)
 	rested.Rest(3)
+	paused := trackOf(1, 2, 3)
+	paused.Rest(3)
+	paused.Add(13, []byte{13}, pace(), 8)
 	for _, c := range []struct {
 		name            string
 		track           *Track
@@ -42,6 +45,8 @@ func TestSample(t *testing.T) {
 		{"before the oldest that is kept", trackOf(1, 2, 3, 4, 5, 6, 7, 8, 9, 10), 1, 0, 3, false},
 		{"during a rest", trackOf(1, 2, 3, 200, 201), 198.5, 0, 3, false},
 		{"leaving a rest", trackOf(1, 2, 3, 200, 201), 199.5, 0, 101.5, false},
+		{"during a short rest", paused, 11, 0, 3, false},
+		{"over many losses", trackOf(1, 2, 3, 13), 11, 0, 11, false},
 		{"rests in a row", trackOf(1, 60, 120, 180, 240), 230, 0, 180, false},
 		{"a slow object", trackOf(8, 16, 24, 32), 27, 0, 27, false},
 		{"before a teleport that was told first", early, 2.5, 0, 2.5, false},

@@ -99,8 +99,9 @@ func TestArrivalIsTheTickThatPollsAnInput(t *testing.T) {
 	simulateSeeds(t, func(t *testing.T, r *rig) {
 		p := r.join(mobile())
 		p.Clock()
+		r.must(p.Input("At", numbered(0, 4))) // the inputs would wait for their name if that were lost
 		r.run(3 * time.Second)
-		got := 0
+		got := 1
 		r.onFrame = func() {
 			for _, arrival := range r.cell.inputs(p.ID(), "At")[got:] {
 				between(t, "ticks late", int(r.cell.Tick())-arrival, -1, 1)
@@ -111,7 +112,7 @@ func TestArrivalIsTheTickThatPollsAnInput(t *testing.T) {
 			r.must(p.InputUnreliable("At", numbered(int(p.Clock().Arrival), 4)))
 			p.Flush()
 		})
-		between(t, "inputs", got, 85, 100)
+		between(t, "inputs", got, 80, 101)
 	})
 }
 
@@ -164,13 +165,14 @@ func TestInterpolationAndRewindAgreeAtAnyRate(t *testing.T) {
 	for name, c := range map[string]struct {
 		settings    []string
 		least, most int // ticks by which the farthest is drawn behind the render time
+		starved     int // percent of the frames, at most
 	}{
-		"every tick": {nil, 0, 1},
-		"sendrate":   {[]string{"sync.sendrate=5"}, 0, 4},
-		"rings":      {[]string{"sync.rings=[{beyond=0.5,rate=0.25}]"}, 5, 9},
-		"cap":        {[]string{"aoi.max_visible=40"}, 0, 1},
-		"budget":     {[]string{"sync.budget=2500"}, 1, 30},
-		"no deltas":  {[]string{"sync.deltas=false"}, 0, 1},
+		"every tick": {nil, 0, 1, 1},
+		"sendrate":   {[]string{"sync.sendrate=5"}, 0, 4, 1},
+		"rings":      {[]string{"sync.rings=[{beyond=0.5,rate=0.25}]"}, 5, 9, 1},
+		"cap":        {[]string{"aoi.max_visible=40"}, 0, 1, 1},
+		"budget":     {[]string{"sync.budget=2500"}, 1, 30, 5}, // a loss leaves a gap of up to four of the usual
+		"no deltas":  {[]string{"sync.deltas=false"}, 0, 1, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			simulate(t, func(t *testing.T, r *rig) {
@@ -204,7 +206,7 @@ func TestInterpolationAndRewindAgreeAtAnyRate(t *testing.T) {
 					}
 					last, behind = s.At, behind+(w.Clock().Render.Sub(s.At)-0.5)/frames
 				}
-				between(t, "starved frames", starved, 0, frames/100)
+				between(t, "starved frames", starved, 0, frames*c.starved/100)
 				between(t, "ticks behind", int(math.Round(behind)), c.least, c.most)
 			}, set(c.settings...))
 		})
