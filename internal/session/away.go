@@ -70,6 +70,7 @@ func (s *Session) GoAway(now time.Time) {
 	})
 	s.conn = &noConn{peer: s.conn.Peer(), maxPacket: s.maxPacket, until: until}
 	s.in.conn, s.absence.going, s.absence.until, s.health.stuck = s.conn, false, until, false
+	s.health.resent = 0 // as its new path has
 	s.Reschedule(until)
 }
 
