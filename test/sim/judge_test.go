@@ -141,5 +141,6 @@ func (j *judge) due(c modelCall) (must, may bool) {
 		return seen > 0, seen > 0
 	}
 	_, survives := h[r.last+1].objects[c.serial]
-	return seen == existed && (survives || !r.reset), seen > 0
+	end := h.endOf(r)
+	return seen == existed && (survives || !r.reset), seen > 0 || end.sees(j.index, end.objects[c.serial])
 }

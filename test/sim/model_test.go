@@ -108,3 +108,13 @@ func (h history) object(serial int, tick cell.Tick) (o modelObject, ok bool) {
 	}
 	return o, ok
 }
+
+// endOf returns a round's last moment, with each object that died in the round as it then was. Such a one is judged by
+// where the player's foci, or its own parent, are at the end.
+func (h history) endOf(r *round) moment {
+	end := moment{objects: map[int]modelObject{}, players: h[r.last].players}
+	for tick := r.before + 1; tick <= r.last; tick++ {
+		maps.Copy(end.objects, h[tick].objects)
+	}
+	return end
+}
