@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"math"
 	"os"
 
 	"github.com/rs/zerolog"
@@ -10,6 +11,7 @@ import (
 	"github.com/throng-relay/throng/bench/internal/scenario"
 	"github.com/throng-relay/throng/bench/samplecell"
 	"github.com/throng-relay/throng/cell"
+	"github.com/throng-relay/throng/examples/arena/server"
 	"github.com/throng-relay/throng/internal/command"
 	"github.com/throng-relay/throng/internal/config"
 	"github.com/throng-relay/throng/internal/logging"
@@ -47,7 +49,12 @@ again if that restarts. Give it the same scenario and --set as the bench --targe
 			defer stop()
 			log := logging.New(cmd.ErrOrStderr(), "auto", "info")
 			defer log.Flush()
-			return errors.Join(samplecell.Run(ctx, link, sampleWorld(s, log.Logger)), link.Close())
+			world := sampleWorld(s, log.Logger)
+			if s.World.Brawl { // its map is round, and of the same area
+				radius := min(max(world.Size/math.SqrtPi, server.MinRadius), server.MaxRadius)
+				return errors.Join(server.Run(ctx, link, server.Config{Radius: radius, Seed: world.Seed, Notify: world.Notify}), link.Close())
+			}
+			return errors.Join(samplecell.Run(ctx, link, world), link.Close())
 		},
 	}
 	takeScenario(cmd, &set)

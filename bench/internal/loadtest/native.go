@@ -40,6 +40,8 @@ func dialNative(b *bot) (session, error) {
 	}
 	if s.Native != nil {
 		n.game, options = s.Native(b.index, Meter{b.w})
+	} else if s.Scenario.World.Brawl {
+		n.game, options = brawler(b)
 	}
 	if options.RelayKey == "" {
 		options.RelayKey = s.Scenario.RelayKey

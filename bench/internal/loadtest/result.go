@@ -61,6 +61,7 @@ func (r *run) measure(window span) {
 	out.StateAgeMsP50, out.StateAgeMsP99, out.StateAgeMsMax = r.window.ages.spread(r.skew.estimate())
 	out.RoundTripMsP50, out.RoundTripMsP99, out.RoundTripMsMax = r.window.roundTrips.spread(0)
 
+	window.measureBrawl(out)
 	out.PlayerNsPerUpdate, _, _ = r.window.decodings.spread(0)
 
 	out.BytesPerUpdate = whole.BytesPerS / whole.UpdatesPerS
@@ -104,7 +105,7 @@ func (r *run) addWarnings(window span) {
 	if skew := r.skew.estimate(); skew != 0 {
 		r.warn("the cell's clock is %s ahead of this one; state age is corrected for that, to within %s", skew, (r.skew.most-r.skew.least).Abs()/2)
 	}
-	if r.swarm.welcome.Load() == nil && out.Joins > 0 && r.Native == nil && r.Plain == nil {
+	if r.swarm.welcome.Load() == nil && out.Joins > 0 && r.Native == nil && r.Plain == nil && !r.Scenario.World.Brawl {
 		r.warn("the cell is not the sample cell, so guarantees, delivery, state age and round trip were not measured")
 	}
 	if out.DeliveredRatio < 1 && (len(relay.Sync.Rings) > 0 || relay.Sync.Budget > 0 || relay.Governor.Enabled) {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/throng-relay/throng/bench/internal/loadtest/report"
+	arenabot "github.com/throng-relay/throng/examples/arena/bot"
 )
 
 // durations are weighted measurements.
@@ -55,6 +56,7 @@ type totals struct {
 	updates, calls, bytes, datagrams int64
 	turns, lateTurns                 int64
 	joins, cellChanges               int64
+	brawl                            arenabot.Stats
 }
 
 func (t *totals) add(more totals) {
@@ -66,6 +68,7 @@ func (t *totals) add(more totals) {
 	t.lateTurns += more.lateTurns
 	t.joins += more.joins
 	t.cellChanges += more.cellChanges
+	t.brawl.Add(more.brawl)
 }
 
 // A skew bounds how far the cell's clock is ahead of the bots'.

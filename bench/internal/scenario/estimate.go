@@ -133,6 +133,9 @@ func (s Scenario) meanRingRate() float64 {
 
 func (s Scenario) estimateWarnings(fanouts float64) []string {
 	var warnings []string
+	if s.World.Brawl {
+		warnings = append(warnings, "a brawl's drones, ship and commands are left out, so it costs more than this")
+	}
 	if s.World.Movement == "travel" {
 		warnings = append(warnings, "travelling players bunch up on the roads, so they see more than this even spread gives")
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/throng-relay/throng/bench/internal/samplewire"
+	"github.com/throng-relay/throng/examples/arena/rules"
 	"github.com/throng-relay/throng/internal/config"
 	"github.com/throng-relay/throng/internal/seal"
 	"github.com/throng-relay/throng/internal/settings"
@@ -54,6 +55,7 @@ type World struct {
 	MaxStateSize int     `unit:"bytes" range:"0,20..16KiB" doc:"If set, sizes vary from world.state_size up to this."`
 	Town         bool    `doc:"Add idling, teleports, pets, combat, doors and RPCs of every kind."`
 	Arena        bool    `doc:"States are a shooter's, of 36 bytes, and objects dodge, jump and aim."`
+	Brawl        bool    `doc:"The cell and the bots play the sample game of examples/arena."`
 	Layouts      bool    `doc:"The sample cell tells the relay what its states hold."`
 
 	Teleport       bool `doc:"NPCs jump to anywhere on the map in every tick."`
@@ -105,6 +107,9 @@ type Thresholds struct {
 	MaxRoundTrip      time.Duration `range:"0s..1h" doc:"Highest p99 of the RPC round trip. 0 is no limit."`
 	MaxJoinTime       time.Duration `range:"0s..1h" doc:"Highest p99 of the time to join. 0 is no limit."`
 	MaxGap            time.Duration `range:"0s..1h" doc:"Longest time for which a probe gets no update. 0 is no limit."`
+	MinHitShare       float64       `range:"0..1" doc:"Lowest share of a brawl's shots that hit."`
+	MaxMissedShare    float64       `range:"0..1" doc:"Highest share of a brawl's commands that are missed. 0 is no limit."`
+	MaxStarvedShare   float64       `range:"0..1" doc:"Highest share of a brawl's frames that run out of states. 0 is no limit."`
 	MaxBandwidth      int           `unit:"bytes" range:"0..1GiB" doc:"Most bytes a second to the mean player. 0 is no limit."`
 	MaxRelayCores     float64       `range:"0..4096" doc:"Most CPU that the relay uses, in cores. 0 is no limit."`
 }
@@ -146,6 +151,9 @@ func (s *Scenario) Tidy() error {
 	if w := s.World; w.Arena && (w.Town || w.Teleport || w.Movement != "roam" || w.StateSize != samplewire.PoseSize || w.MaxStateSize > w.StateSize) {
 		faults = append(faults, settings.Errorf("world.arena",
 			"an arena needs world.state_size = %d, and does not go with town, teleport, movement or max_state_size", samplewire.PoseSize))
+	}
+	if w := s.World; w.Brawl && (w.Town || w.Arena || s.NPCs+s.IdleNPCs > 0 || s.TickRate != rules.TickRate || s.Relay.Players.Protocol == config.ProtocolPlain) {
+		faults = append(faults, settings.Errorf("world.brawl", "a brawl needs tick_rate = %d and native players, and does not go with town, arena or NPCs", rules.TickRate))
 	}
 	if s.IdleNPCs > 0 && !s.Relay.AOI.Enabled {
 		faults = append(faults, settings.Errorf("idle_npcs", "nothing is out of view with aoi.enabled = false"))

@@ -21,7 +21,7 @@ func load(t *testing.T, name string, set ...string) Scenario {
 }
 
 func TestBuiltInScenariosReadBackAsWritten(t *testing.T) {
-	if want := []string{"arena", "broadcast", "crowd", "siege", "town", "zone"}; !slices.Equal(Names(), want) {
+	if want := []string{"arena", "brawl", "broadcast", "crowd", "siege", "town", "zone"}; !slices.Equal(Names(), want) {
 		t.Fatalf("names are %v", Names())
 	}
 	for _, name := range Names() {
@@ -29,7 +29,7 @@ func TestBuiltInScenariosReadBackAsWritten(t *testing.T) {
 		if err := os.WriteFile(file, []byte(s.TOML()), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if again := load(t, file); again.TOML() != s.TOML() || s.Relay.AOI.Radius != 50 || s.TickRate != 20 {
+		if again := load(t, file); again.TOML() != s.TOML() || s.Relay.AOI.Radius != 50 || s.TickRate != 20 && !s.World.Brawl {
 			t.Errorf("%s:\n%s", name, again.TOML())
 		}
 	}

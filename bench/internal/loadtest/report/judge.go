@@ -32,6 +32,9 @@ func (r *Result) Judge(t scenario.Thresholds) {
 		{"round_trip_ms_p99", "max_round_trip", r.RoundTripMsP99, ms(t.MaxRoundTrip), t.MaxRoundTrip > 0, false},
 		{"join_ms_p99", "max_join_time", r.JoinMsP99, ms(t.MaxJoinTime), t.MaxJoinTime > 0, false},
 		{"probe_gap_ms", "max_gap", r.ProbeGapMs, ms(t.MaxGap), t.MaxGap > 0, false},
+		{"hit_share", "min_hit_share", r.HitShare, t.MinHitShare, t.MinHitShare > 0, true},
+		{"missed_share", "max_missed_share", r.MissedShare, t.MaxMissedShare, t.MaxMissedShare > 0, false},
+		{"starved_share", "max_starved_share", r.StarvedShare, t.MaxStarvedShare, t.MaxStarvedShare > 0, false},
 		{"bytes_per_player_per_s", "max_bandwidth", r.BytesPerPlayerPerS, float64(t.MaxBandwidth), t.MaxBandwidth > 0, false},
 		{"relay_cpu_cores", "max_relay_cores", r.RelayCPUCores, t.MaxRelayCores, t.MaxRelayCores > 0, false},
 	} {

@@ -80,6 +80,12 @@ type Result struct {
 	LongestGapMs   Figure `json:"longest_gap_ms"`
 	ProbeGapMs     Figure `json:"probe_gap_ms"`
 
+	Shots                 int64  `json:"shots"`
+	HitShare              Figure `json:"hit_share"`
+	HitShareWithoutRewind Figure `json:"hit_share_without_rewind"`
+	MissedShare           Figure `json:"missed_share"`
+	StarvedShare          Figure `json:"starved_share"`
+
 	BytesPerUpdate     Figure `json:"bytes_per_update"`
 	BytesPerPlayerPerS Figure `json:"bytes_per_player_per_s"`
 	DatagramsPerTick   Figure `json:"datagrams_per_tick"`

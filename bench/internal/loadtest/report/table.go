@@ -17,7 +17,7 @@ func (r Result) rows() []row {
 	spread := func(p50, p99, most Figure) string {
 		return fmt.Sprintf("p50 %s, p99 %s, max %s", millis(p50), millis(p99), millis(most))
 	}
-	return []row{
+	rows := []row{
 		{"Players", fmt.Sprintf("%d of %d connected, %d on their own port; %d got in", r.PlayersConnected, r.Players, r.PlayersOnOwnPort, r.PlayersJoined)},
 		{"Disconnects", fmt.Sprint(r.Disconnects) + breakdown(r.DisconnectReasons)},
 		{"Violations", fmt.Sprintf("%d%s, with %d views compared with the truth", r.Violations, breakdown(r.ViolationsByKind), r.ViewsCompared)},
@@ -35,6 +35,12 @@ func (r Result) rows() []row {
 		{"Decoding", fmt.Sprintf("%s an update at a player; %s of states went whole", in("ns")(r.PlayerNsPerUpdate), percent(r.WholeShare))},
 		{"Bots", fmt.Sprintf("%s, %s of turns late", cores(r.BotCPUCores), percent(r.BotLateShare))},
 	}
+	if r.Shots > 0 {
+		rows = append(rows,
+			row{"Shots", fmt.Sprintf("%s of %d hit, and %s would without rewind", percent(r.HitShare), r.Shots, percent(r.HitShareWithoutRewind))},
+			row{"Smoothness", fmt.Sprintf("%s of commands missed, %s of frames out of states", percent(r.MissedShare), percent(r.StarvedShare))})
+	}
+	return rows
 }
 
 func breakdown(counts map[string]int) string {
