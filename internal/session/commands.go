@@ -97,7 +97,7 @@ func (in *inbound) offerCommand(number uint32, c *wire.Command, now time.Time) b
 	return true
 }
 
-// openInputs returns the records of an Inputs packet, or none if a later packet has come.
+// openInputs returns the records of an Inputs packet, or none if a later input has come.
 func (n *native) openInputs(packet []byte) []byte {
 	in, had := &n.session.in, &n.requests
 	header, records, err := wire.ParseInputsHeader(packet)
@@ -107,7 +107,7 @@ func (n *native) openInputs(packet []byte) []byte {
 	case header.Overtaken(had.sequence, had.received):
 		in.drop(telemetry.DropInputOrder)
 	default:
-		had.sequence = header.Sequence
+		had.reading = header.Sequence
 		return records
 	}
 	return nil

@@ -14,7 +14,8 @@ const resyncEvery = time.Second
 // requests is what a native player has sent.
 type requests struct {
 	received  uint32 // Stream packets
-	sequence  uint32 // of the newest Inputs packet
+	sequence  uint32 // of the newest Inputs packet that had an input
+	reading   uint32 // the sequence of the latest
 	names     []inputName
 	namesTold int // to this cell
 	stale     bool
@@ -80,6 +81,9 @@ func (n *native) request(r *wire.Request, reliable bool, now time.Time) {
 	case wire.RequestEpoch:
 		had.stale = had.stale && r.Epoch != had.epoch
 	case wire.RequestInput:
+		if !reliable {
+			had.sequence = had.reading // so a packet of only pings or confirmations costs no input
+		}
 		switch named := int(r.Name) < len(had.names); {
 		case !named && !reliable && had.sequence != 0: // it has overtaken its name
 			in.drop(telemetry.DropInputOrder)

@@ -287,3 +287,38 @@ func TestCommandsGoOnAfterAnAbsence(t *testing.T) {
 		between(t, "commands not yet applied", p.made-p.applied, 0, 10)
 	}, set("players.away=1m"))
 }
+
+func TestFrozenPlayerGoesAwayBeforeItsBacklogEndsIt(t *testing.T) {
+	simulate(t, func(_ *testing.T, r *rig) {
+		r.cell.spawnMany(1)
+		p := r.join(clean())
+		r.awaitOwnPort(p)
+		r.run(time.Second)
+		p.frozen = true
+		r.ticks(300, func(i int) { // 20 KB a second, which only those who see the object get
+			r.must(r.cell.Call("+Noise", 1, make([]byte, 1000)))
+			r.must(r.cell.Call("Count", 0, numbered(i, 8)))
+		})
+		p.frozen = false
+		r.checkReturn(p, 300)
+	}, set("players.away=1m", "players.backlog=128KiB"))
+}
+
+func TestPlayerThatGoesAwayWhileCatchingUpLosesNoCall(t *testing.T) {
+	simulate(t, func(_ *testing.T, r *rig) {
+		r.cell.spawnMany(1)
+		p := r.join(clean())
+		calls := r.chatter(p)
+		r.run(time.Second)
+		for i := range 20000 {
+			r.cell.spawn(cell.ObjectID(i+2), cell.Known, 0)
+		}
+		r.run(2 * tick)
+		r.must(p.Away())
+		r.awaitAway(p, time.Second)
+		between(r.t, "objects that it had", len(p.objects), 1, 15000)
+		r.run(5 * time.Second)
+		p.Back()
+		r.checkReturn(p, *calls)
+	}, set("players.away=1m"))
+}

@@ -294,3 +294,24 @@ func TestRelayHoldsCommandsToTheirWindow(t *testing.T) {
 		p.awaitCode(wire.ReasonProtocolError.Code())
 	})
 }
+
+func TestInputIsNotLostToAPacketThatHasNone(t *testing.T) {
+	simulate(t, func(t *testing.T, r *rig) {
+		p := r.greet(welcome(), wire.Hello{Capabilities: wire.PlayerInputs | wire.PlayerTime, Attempt: 1, Secret: secret(1)})
+		id := p.awaitRecord(wire.RecordWelcome).Player
+		send := func(sequence, after uint32, request wire.Request) {
+			p.send(wire.AppendRequest(wire.AppendInputsHeader(nil, wire.InputsHeader{Sequence: sequence, After: after}), &request))
+		}
+		move := func(n int) wire.Request { return wire.Request{Kind: wire.RequestInput, Payload: numbered(n, 4)} }
+		send(1, 1, move(9)) // before its name
+		p.send(wire.AppendRequest([]byte{wire.PacketStream}, &wire.Request{Kind: wire.RequestName, Text: []byte("Move")}))
+		send(2, 0, move(9)) // after a later Stream packet
+		send(5, 1, wire.Request{Kind: wire.RequestPing})
+		send(4, 1, move(0))
+		send(3, 1, move(9)) // after a later input
+		send(6, 2, move(1))
+		r.run(time.Second)
+		counting(t, "moves", r.cell.inputs(id, "Move"), 2)
+		equal(t, "drops", r.drops("input_order"), 3)
+	})
+}
