@@ -13,7 +13,7 @@ if(CMAKE_PROJECT_NAME STREQUAL PROJECT_NAME AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo)
 endif()
 
-file(GLOB cell_sources CONFIGURE_DEPENDS src/wire/*.c src/net/*.c src/timeline/*.c src/cell/*.c)
+file(GLOB cell_sources CONFIGURE_DEPENDS src/wire/*.c src/net/*.c src/timeline/*.c src/commands/*.c src/cell/*.c)
 file(GLOB client_sources CONFIGURE_DEPENDS src/client/*.c src/peer/*.c src/seal/*.c src/transport/*.c)
 file(GLOB dropin_sources CONFIGURE_DEPENDS src/dropin/*.c)
 

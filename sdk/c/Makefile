@@ -30,7 +30,7 @@ SHARED = -shared -Wl,-z,nodelete,-soname,$(@F)
 RELEASE := $(CFLAGS) $(if $(SANITIZE),$(SANITIZERS))
 CHECKED := $(OPTIMIZE) -g $(SANITIZERS)
 
-CELL := $(wildcard src/wire/*.c src/net/*.c src/timeline/*.c src/cell/*.c)
+CELL := $(wildcard src/wire/*.c src/net/*.c src/timeline/*.c src/commands/*.c src/cell/*.c)
 WHOLE := $(filter-out src/cell/hmac.c,$(CELL)) $(wildcard src/client/*.c src/peer/*.c src/seal/*.c src/transport/*.c)
 DROPIN := $(wildcard src/dropin/*.c)
 HEADERS := $(wildcard include/throng/*.h src/*/*.h)

@@ -16,7 +16,7 @@ import (
 )
 
 // The tests of sdk/c/tests that hold arithmetic and cryptography to the shared vectors.
-var vectorTests = []string{"delta_vectors_test", "layout_vectors_test", "seal_vectors_test", "timeline_vectors_test"}
+var vectorTests = []string{"command_vectors_test", "delta_vectors_test", "layout_vectors_test", "seal_vectors_test", "timeline_vectors_test"}
 
 // A port is the C library, built for another system, and the way to run its programs here.
 type port struct {

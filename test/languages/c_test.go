@@ -134,3 +134,21 @@ func TestCPlayerRedialsARestartedRelay(t *testing.T) {
 	player.ExpectInOrder("reset", "redial session_unknown", "joined ann")
 	player.ExpectWorld()
 }
+
+func TestCPlayerPredictsExactlyUnderLossAndComesBackFromAway(t *testing.T) {
+	t.Parallel()
+	r := kit.NewRelay(t)
+	cell := kit.Serve(t, r, peers.C)
+	n := peers.StartNAT(t, r, false)
+	n.Lose(0.1)
+	player := startCPlayer(t, n.Welcome)
+	player.ExpectWorld()
+	player.Say("input control")
+	player.ExpectInOrder("control", "applied 30")
+	player.Say("away")
+	cell.Expect("away")
+	player.Say("back")
+	cell.Expect("back")
+	player.ExpectInOrder("reset", "enter * mine _", "applied 30")
+	cell.ExpectCount("leave *", 0)
+}

@@ -85,6 +85,9 @@ static throng_result perform(throng_cell *c) {
     case OP_FORMAT: return throng_cell_format(c, (uint8_t)number("channel"), number("concatenate") == 1, SPAN("prefix"));
     case OP_TRANSFER: return throng_cell_transfer(c, player, text("destination"), SPAN("data"));
     case OP_ZONE_CALL: return throng_cell_call_zone(c, text("zone"), text("name"), SPAN("payload"));
+    case OP_CONTROL: return throng_cell_control(c, player, object);
+    case OP_APPLIED: ENCODE(&c->out.open, OP_APPLIED, player, number("number"), number("depth")); return THRONG_OK;
+    case OP_ALLOW_AWAY: return throng_cell_allow_away(c, player, on ? (int32_t)number("away_ms") : -1);
     case OP_SIZE: return throng_cell_set_size(c, object, real("value"));
     case OP_RANGE: return throng_cell_set_range(c, object, real("value"));
     case OP_ATTACH: return throng_cell_attach(c, object, number("parent"));
@@ -134,11 +137,27 @@ static void check_fields(const throng_cell_event *e) {
     }
 }
 
+static void check_command(throng_cell *cell, int relay, throng_bytes message) {
+    throng_cell_event e;
+    throng_command c;
+    cell->capabilities = LINK_INPUTS;
+    EXPECT_OK(throng_cell_control(cell, number("player"), 0));
+    command_buffer *buffer = &decode_find_player(&cell->events, number("player"))->commands->buffer;
+    buffer->received = buffer->taken = number("number") - 1;
+    tell(relay, message);
+    EXPECT(!poll_cell(cell, &e) && throng_cell_commands(cell, &c) && c.number == number("number"));
+    EXPECT(c.seen.tick == number("tick") && c.seen.fraction * 256 == number("fraction") && wire_equal(c.payload, bytes("payload")));
+}
+
 static void check_event(throng_cell *cell, int relay, throng_bytes message) {
     uint32_t kind = number("kind");
     throng_cell_event e;
     if (kind != RELAY_JOIN && find("player")) {
         know_player(cell, number("player"), kind == RELAY_NAME ? 0 : WIRE_MAX_INPUT_NAMES);
+    }
+    if (kind == RELAY_COMMAND) {
+        check_command(cell, relay, message);
+        return;
     }
     for (size_t i = 0; i < message.size; i++) { /* a byte at a time, as a stream may come */
         EXPECT(!poll_cell(cell, &e));
@@ -149,8 +168,8 @@ static void check_event(throng_cell *cell, int relay, throng_bytes message) {
         EXPECT(poll_cell(cell, &e) && strcmp(e.name, text("name")) == 0);
         return;
     }
-    /* Events are in the order of their messages, less Name. */
-    EXPECT(poll_cell(cell, &e) && e.kind == kind - (kind < RELAY_NAME ? 1 : 2));
+    /* Events are in the order of their messages, less Name, Command and one that is not used. */
+    EXPECT(poll_cell(cell, &e) && e.kind == kind - (kind < RELAY_NAME ? 1 : kind < RELAY_COMMAND ? 2 : 4));
     check_fields(&e);
 }
 
@@ -220,7 +239,8 @@ static bool check_line(const char *family, const char *name, throng_bytes messag
 }
 
 int main(int argc, char **argv) {
-    FILE *files[] = {open_shared(argc, argv, "vectors.txt"), open_shared(argc, argv, "interest.txt")};
+    FILE *files[] = {open_shared(argc, argv, "vectors.txt"), open_shared(argc, argv, "interest.txt"),
+                     open_shared(argc, argv, "inputs.txt")};
     int checked = 0;
     for (char family[32], name[64], hex[1024]; next_line(line, files, sizeof files / sizeof *files); arena_used = 0) {
         if (line[0] != '#' && sscanf(line, "%31s %63s %1023s", family, name, hex) == 3) {

@@ -5,7 +5,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void check(const throng_client_event *event) {
     volatile uint8_t touched = 0;
-    REQUIRE(event->kind >= THRONG_CLIENT_QUEUED && event->kind <= THRONG_CLIENT_CLOSED);
+    REQUIRE(event->kind >= THRONG_CLIENT_QUEUED && event->kind <= THRONG_CLIENT_APPLIED);
     REQUIRE(event->scope <= THRONG_SCOPE_GLOBAL);
     REQUIRE((event->kind == THRONG_CLIENT_CALL) == (event->name != NULL));
     REQUIRE(!event->name || strlen(event->name) <= THRONG_MAX_NAME);

@@ -53,9 +53,9 @@ static inline connection *script_open(transport *t, const destination *to) {
     return &c->shown;
 }
 
-static inline void script_send(transport *t, connection *c, throng_bytes bytes, bool reliable) {
+static inline void script_send(transport *t, connection *c, throng_bytes bytes, send_mode mode) {
     (void)t;
-    REQUIRE(c->state == CONNECTION_OPEN && reliable == (bytes.data[0] != PACKET_LOOSE));
+    REQUIRE(c->state == CONNECTION_OPEN && (mode == SEND_RELIABLE) == (bytes.data[0] < PACKET_LOOSE));
     REQUIRE(packets_push_copy(&((scripted_connection *)c)->sent, bytes));
 }
 

@@ -38,7 +38,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         if (choice == UINT8_MAX) {
             peer_leave(&p);
         } else if (choice & 1) {
-            peer_send(&p, wire_bytes(payload, choice & 2 ? sizeof payload : 1), (choice & 4) != 0);
+            peer_send(&p, wire_bytes(payload, choice & 2 ? sizeof payload : 1), (send_mode)(choice % 3));
         }
         drain(&p, now);
         packets_clear(&arrived);

@@ -139,7 +139,7 @@ static void echoes_survive_a_bad_network(uint64_t seed, uint32_t loss, uint32_t 
     advance_while(&r, PEER_CONNECTING);
     for (uint32_t number = 0; t.count[RELIABLE] < PACKETS; number++) {
         for (uint8_t mode = RELIABLE; number < PACKETS && mode <= UNSEQUENCED; mode++) {
-            peer_send(&r.client, make(mode, number, true), mode == RELIABLE);
+            peer_send(&r.client, make(mode, number, true), (send_mode)(mode - RELIABLE));
         }
         for (int i = 0; i < 20; i++) {
             advance(&r);
@@ -165,7 +165,7 @@ static void sequence_numbers_wrap(void) {
         advance_while(&r, PEER_CONNECTING);
         for (uint32_t number = 0; t.next[mode] < 70000; advance(&r)) {
             for (int i = 0; i < 50 && number < 70000; i++) {
-                peer_send(&r.client, make(mode, number++, false), mode == RELIABLE);
+                peer_send(&r.client, make(mode, number++, false), (send_mode)(mode - RELIABLE));
             }
             check_arrivals(&r, &t, false);
         }
@@ -183,11 +183,26 @@ static void a_narrow_path_is_found_at_the_start_and_later(void) {
             advance(&r);
         }
         r.widest = 1100;
-        peer_send(&r.client, make(RELIABLE, 10, true), true);
+        peer_send(&r.client, make(RELIABLE, 10, true), SEND_RELIABLE);
         advance_while(&r, PEER_CONNECTED);
         REQUIRE(r.client.state == PEER_TOO_WIDE && r.client.probe.passed == 1000);
         stop(&r);
     }
+}
+
+static void unsequenced_packets_pass_a_full_window(void) {
+    rig r = {.seed = 4};
+    uint8_t bytes[PEER_MAX_MTU];
+    start(&r, PEER_MIN_MTU);
+    advance_while(&r, PEER_CONNECTING);
+    while (r.client.out.waiting.bytes < 2 * PEER_WINDOW) {
+        peer_send(&r.client, make(RELIABLE, 10, true), SEND_RELIABLE);
+    }
+    peer_send(&r.client, make(UNSEQUENCED, 0, false), SEND_UNSEQUENCED);
+    while (peer_next_datagram(&r.client, now(&r), bytes) > 0) {
+    }
+    REQUIRE(r.client.out.unsequenced == 0 && r.client.out.waiting.bytes > PEER_WINDOW / 2);
+    stop(&r);
 }
 
 static void either_end_may_disconnect(void) {
@@ -218,6 +233,7 @@ int main(void) {
     }
     sequence_numbers_wrap();
     a_narrow_path_is_found_at_the_start_and_later();
+    unsequenced_packets_pass_a_full_window();
     either_end_may_disconnect();
     return 0;
 }

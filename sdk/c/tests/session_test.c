@@ -204,7 +204,64 @@ static void the_clock_pings_once_it_is_read(void) {
     throng_client_close(c);
 }
 
+static void add_command(void *context, uint8_t *state, size_t size, throng_bytes command) {
+    REQUIRE(!context && size == 1);
+    state[0] += command.data[0];
+}
+
+static void commands_repeat_until_received_and_replay_until_applied(void) {
+    throng_client *c = dialled(NULL, false);
+    scripted_connection *first = join(c);
+    throng_bytes state;
+    REQUIRE(throng_client_command(c, "\1", 1) == THRONG_ERR_UNSUPPORTED);
+    c->session->shared = PLAYER_INPUTS;
+    REQUIRE(throng_client_command(c, "\1", 1) == THRONG_ERR_NOT_CONNECTED);
+    give(first, BYTES(PACKET_STREAM, 10, RECORD_SPAWN, 5, 9, 2, 1, 7, 0, RECORD_ENTER, 5, 7, 1, 0, RECORD_CONTROL, 1, 9));
+    REQUIRE(expect_events(c, BYTES(THRONG_CLIENT_SPAWN, THRONG_CLIENT_ENTER, THRONG_CLIENT_CONTROL)).object == 9);
+    REQUIRE(throng_client_command(c, "\1", 1) == THRONG_OK && throng_client_command(c, "\2", 1) == THRONG_OK);
+    REQUIRE(throng_client_input_unreliable(c, "a", NULL, 0) == THRONG_OK);
+    throng_client_flush(c);
+    expect_sent(first, BYTES(PACKET_STREAM, REQUEST_NAME, 0, 1, 'a'));
+    expect_sent(first, BYTES(COMMANDS_PACKET_KIND, 1, 1, 10, 0, 1, 1, 10, 0, 1, 2));
+    expect_sent(first, BYTES(PACKET_INPUTS, 1, 2, REQUEST_INPUT, 0, 10, 0));
+
+    give(first, BYTES(PACKET_APPLIED, 12, 1, 1, 1, 0, 9, 5, 40));
+    give(first, BYTES(PACKET_APPLIED, 11, 1, 0, 0, 0, 9, 5, 0)); /* overtaken */
+    REQUIRE(expect_events(c, BYTES(THRONG_CLIENT_APPLIED)).index == 5 && throng_client_applied(c) == 1);
+    REQUIRE(throng_client_predict(c, add_command, NULL, &state) && state.data[0] == 42);
+    pass(c, MILLISECOND);
+    expect_quiet(c);
+    expect_sent(first, BYTES(COMMANDS_PACKET_KIND, 1, 2, 10, 0, 1, 2));
+    give(first, BYTES(PACKET_APPLIED, 13, 1, 3, 3, 0, 9, 5, 40)); /* of one that was never made */
+    expect_closed(c, THRONG_REASON_PROTOCOL_ERROR);
+}
+
+static void an_absence_is_silent_and_has_a_limit(void) {
+    throng_client *c = dialled(NULL, false);
+    scripted_connection *first = join(c);
+    c->session->shared = PLAYER_AWAY;
+    REQUIRE(throng_client_away(c) == THRONG_ERR_INVALID);
+    give(first, BYTES(PACKET_STREAM, 10, RECORD_AWAY, 0xe0, 0xd4, 3));
+    expect_quiet(c);
+    REQUIRE(throng_client_away_allowed(c) == 60000 && throng_client_away(c) == THRONG_OK);
+    expect_sent(first, BYTES(PACKET_STREAM, REQUEST_AWAY, 1));
+    pass(c, 69 * SECOND);
+    expect_quiet(c);
+    REQUIRE(first->closed && !first->hung_up && script_of(c)->latest == first);
+
+    throng_client_back(c);
+    expect_quiet(c);
+    scripted_connection *second = answer(c, PURPOSE_RESUME, here);
+    give(second, BYTES(PACKET_ATTACHED, 1, PLAYER_AWAY, 2, 2));
+    expect_quiet(c);
+    expect_sent(second, BYTES(PACKET_STREAM, REQUEST_AWAY, 0));
+    pass(c, 70 * SECOND);
+    expect_closed(c, THRONG_REASON_AWAY);
+}
+
 int main(void) {
+    commands_repeat_until_received_and_replay_until_applied();
+    an_absence_is_silent_and_has_a_limit();
     a_lost_session_is_redialled_with_a_fresh_token_for_a_while();
     the_clock_pings_once_it_is_read();
     a_redirect_moves_to_the_address_in_use();

@@ -1,6 +1,6 @@
 /* The test cell in C. peers_test.go describes its game. It also answers the input drift, with an object that has a
  * layout and moves 1.25 a tick, up to 50.25 and then again; shoot, by rewinding that; and secret, with a private
- * rider on the avatar. */
+ * rider on the avatar; and control, by taking commands that add to the avatar's state, and allowing time away. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +12,7 @@
 enum { BARREL = 1, TOWER = 2, DRIFTER = 3, SECRET = 4, AVATARS = 100, DRIFTER_TYPE = 9 };
 
 static float drifter_x;
+static uint8_t steered = 'A';
 
 static void must(throng_result result) {
     if (result != THRONG_OK) {
@@ -72,6 +73,10 @@ static void take_input(throng_cell *cell, const throng_cell_event *e) {
         must(throng_cell_set_layout(cell, DRIFTER_TYPE, "x:f32/1"));
         must(throng_cell_spawn(cell, &(throng_object){.id = DRIFTER, .type = DRIFTER_TYPE}));
         must(throng_cell_set_history(cell, 256, 60000));
+    } else if (strcmp(e->name, "control") == 0) {
+        must(throng_cell_set_state(cell, avatar, (throng_position){0, 0, 0}, &steered, 1));
+        must(throng_cell_allow_away(cell, e->player, 60000));
+        must(throng_cell_control(cell, e->player, avatar));
     } else if (strcmp(e->name, "shoot") == 0) {
         shoot(cell, e);
     } else if (strcmp(e->name, "secret") == 0) {
@@ -91,6 +96,8 @@ static void handle(throng_cell *cell, const throng_cell_event *e) {
     case THRONG_CELL_DETACHED: printf("detached %s\n", throng_reason_name(e->reason)); break;
     case THRONG_CELL_WARNING: printf("failed %s\n", e->text); break;
     case THRONG_CELL_READY: printf("ready\n"); break;
+    case THRONG_CELL_AWAY: printf("away\n"); break;
+    case THRONG_CELL_BACK: printf("back\n"); break;
     case THRONG_CELL_JOIN: join(cell, e); break;
     case THRONG_CELL_INPUT: take_input(cell, e); break;
     case THRONG_CELL_LEAVE:
@@ -113,6 +120,10 @@ int main(int argc, char **argv) {
     while (next_command(20) == INPUT_NONE) {
         for (throng_cell_event event; throng_cell_poll(cell, &event);) {
             handle(cell, &event);
+        }
+        for (throng_command command; throng_cell_commands(cell, &command);) {
+            steered += command.missing ? 0 : command.payload.data[0];
+            must(throng_cell_set_state(cell, command.object, (throng_position){0, 0, 0}, &steered, 1));
         }
         if (drifter_x > 0) {
             drifter_x = drifter_x < 50 ? drifter_x + 1.25f : 1.5f;

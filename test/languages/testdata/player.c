@@ -1,6 +1,7 @@
 /* The test player in C. peers_test.go describes its arguments, commands and lines. It also takes RELAY_KEY, MTU,
  * OWN_SOCKET, REDIAL and INTERPOLATE from its environment, and prints the states of the C cell's drifter as numbers.
- * When it first draws the drifter between two states, it tells the cell what it sees. */
+ * When it first draws the drifter between two states, it tells the cell what it sees. Under control, it makes 30
+ * commands that each add 1 to its avatar, and fails if a prediction is wrong. It also obeys "away" and "back". */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,6 +35,22 @@ static void shoot_drifter(throng_client *client) {
     shot = from > 5 && to > from && to <= from + 2 && throng_client_input(client, "shoot", &claim, sizeof claim) == THRONG_OK;
 }
 
+static void add(void *context, uint8_t *state, size_t size, throng_bytes command) {
+    (void)context;
+    state[size - 1] += command.data[0];
+}
+
+static void steer(throng_client *client) {
+    static uint8_t made;
+    throng_bytes state;
+    for (uint32_t due = throng_client_commands_due(client); due > 0 && made < 30; due--) {
+        made += throng_client_command(client, "\1", 1) == THRONG_OK;
+    }
+    if (throng_client_predict(client, add, NULL, &state) && state.data[0] != 'A' + made) {
+        printf("failed to predict\n");
+    }
+}
+
 static void print_event(throng_client *client, const throng_client_event *e) {
     int size = (int)e->size;
     const char *data = size > 0 ? (const char *)e->data : "";
@@ -61,6 +78,8 @@ static void print_event(throng_client *client, const throng_client_event *e) {
     case THRONG_CLIENT_TRANSFERRED: printf("transferred\n"); break;
     case THRONG_CLIENT_CLOSED: printf("closed %s %.*s\n", throng_reason_name((throng_reason)e->reason), size, data); break;
     case THRONG_CLIENT_REDIAL: printf("redial %s\n", throng_reason_name((throng_reason)e->reason)); break;
+    case THRONG_CLIENT_CONTROL: printf("control\n"); break;
+    case THRONG_CLIENT_APPLIED: printf("applied %u\n", throng_client_applied(client)); break;
     default: abort();
     }
 }
@@ -79,6 +98,10 @@ static void obey(throng_client *client, char *line) {
         result = throng_client_ready(client);
     } else if (strcmp(command, "resync") == 0) {
         result = throng_client_resync(client);
+    } else if (strcmp(command, "away") == 0) {
+        result = throng_client_away(client);
+    } else if (strcmp(command, "back") == 0) {
+        throng_client_back(client);
     } else if (strcmp(command, "leave") == 0) {
         throng_client_leave(client);
     } else if (strcmp(command, "loose") == 0) {
@@ -123,6 +146,7 @@ int main(int argc, char **argv) {
             closed = event.kind == THRONG_CLIENT_CLOSED;
         }
         shoot_drifter(client);
+        steer(client);
         throng_client_get_stats(client, &stats);
         print_change("redirected", throng_client_on_own_port(client), &on_own_port);
         print_change("interrupted", stats.interrupted, &interrupted);

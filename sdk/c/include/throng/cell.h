@@ -66,7 +66,9 @@ typedef enum throng_cell_event_kind {
     THRONG_CELL_GOVERNOR,        /* governor */
     THRONG_CELL_WARNING,         /* text: the relay ignored something, and says why */
     THRONG_CELL_TRANSFER_FAILED, /* player, reason: the player stays */
-    THRONG_CELL_ZONE_CALL        /* zone, name, data */
+    THRONG_CELL_ZONE_CALL,       /* zone, name, data */
+    THRONG_CELL_AWAY,            /* player: it keeps its seat; see throng_cell_allow_away */
+    THRONG_CELL_BACK             /* player: it is being sent the world again */
 } throng_cell_event_kind;
 
 /* Flags of calls, packets and inputs. With none, delivery is reliable. */
@@ -282,6 +284,30 @@ THRONG_API throng_result throng_cell_attach(throng_cell *cell, throng_object_id 
 /* Set the nth of a player's foci, from 0 to 7. The player sees what is near any of them. Focus 0 is throng_cell_focus's. */
 THRONG_API throng_result throng_cell_set_focus(throng_cell *cell, throng_player_id player, uint32_t nth, throng_object_id object);
 THRONG_API throng_result throng_cell_set_focus_at(throng_cell *cell, throng_player_id player, uint32_t nth, throng_position at);
+
+/* ---- Commands and time away. On a relay that is too old, these fail with THRONG_ERR_UNSUPPORTED. ---- */
+
+/* What a player does in one tick. */
+typedef struct throng_command {
+    throng_player_id player;
+    throng_object_id object; /* as given to throng_cell_control */
+    uint32_t number;         /* from 1; if it is missing, that of the one awaited */
+    bool missing;            /* it is late and comes in a later tick, so leave the object as it is */
+    throng_bytes payload;    /* lasts until the next throng_cell_poll */
+    throng_time seen;        /* the time on the player's screen, as the player claims */
+} throng_command;
+
+/* Starts a player's command stream, and names the object that the commands move, or 0. The player then gets that
+ * object's exact state in every tick, with the last command that it includes, while it owns it and shares its room. */
+THRONG_API throng_result throng_cell_control(throng_cell *cell, throng_player_id player, throng_object_id object);
+
+/* Gets the next command of this tick. Call it until it returns false, after polling, and set the states that they lead
+ * to before the tick ends. A player that has begun to send has one, or two while it makes up for ticks that had none. */
+THRONG_API bool throng_cell_commands(throng_cell *cell, throng_command *command);
+
+/* Lets a player be away for up to a day at a time, as when its phone sleeps. It keeps its seat, and its reliable calls
+ * are held. Player 0 is all that have no time of their own. A negative time restores the default. */
+THRONG_API throng_result throng_cell_allow_away(throng_cell *cell, throng_player_id player, int32_t away_ms);
 
 /* ---- Lag compensation ---- */
 

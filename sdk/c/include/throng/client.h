@@ -48,7 +48,9 @@ typedef enum throng_client_event_kind {
     THRONG_CLIENT_SETTINGS = 13,    /* radius, sendrate, tick_interval_us: what applies to the player now */
     THRONG_CLIENT_TRANSFERRED = 14, /* the player has gone through a portal, and JOINED follows */
     THRONG_CLIENT_CLOSED = 15,      /* reason, and data as text: the last event */
-    THRONG_CLIENT_REDIAL = 16       /* reason, and data as text: see throng_client_set_redial */
+    THRONG_CLIENT_REDIAL = 16,      /* reason, and data as text: see throng_client_set_redial */
+    THRONG_CLIENT_CONTROL = 17,     /* object alone, which may be 0: the cell takes commands, which move that */
+    THRONG_CLIENT_APPLIED = 18      /* data, tick: that object's exact state, with the commands up to throng_client_applied */
 } throng_client_event_kind;
 
 /* Two pointers and then 32-bit numbers only, so that any language can declare it.
@@ -179,6 +181,42 @@ THRONG_API void throng_client_close(throng_client *client);
  * as much as there is. */
 THRONG_API bool throng_client_in_sight(const throng_client *client, throng_position eye, throng_position object,
                                        float radius, bool was_in_sight);
+
+/* ---- Commands ---- */
+
+/* How many commands the game should make now. Call it once a frame. That comes to one for each of the cell's ticks, just
+ * early enough for the path's jitter. It is 0 before CONTROL, and while the cell is 64 commands behind. */
+THRONG_API uint32_t throng_client_commands_due(throng_client *client);
+
+/* Queues what the player does in one tick. The cell gets each command once and in order, with the time that the player
+ * saw. It fails with THRONG_ERR_NOT_CONNECTED before CONTROL, and THRONG_ERR_BACKLOG while the cell is 64 behind. */
+THRONG_API throng_result throng_client_command(throng_client *client, const void *payload, size_t size);
+
+/* The number of the last command that the cell has applied. They count from 1 with each cell. */
+THRONG_API uint32_t throng_client_applied(const throng_client *client);
+
+/* Lends the nth command after that one, from 0, or returns false. */
+THRONG_API bool throng_client_unapplied(const throng_client *client, uint32_t nth, throng_bytes *command);
+
+/* The game's movement rule, which changes the state in place. */
+typedef void (*throng_move)(void *context, uint8_t *state, size_t size, throng_bytes command);
+
+/* Gives the player's own object as it will be once the cell has applied every command, by moving a copy of the latest
+ * APPLIED's state. That lasts until the next prediction or poll. It returns false if there is no such object. */
+THRONG_API bool throng_client_predict(throng_client *client, throng_move move, void *context, throng_bytes *state);
+
+/* ---- Time away ---- */
+
+/* For how many milliseconds the player may be away and keep its session, or 0. */
+THRONG_API uint32_t throng_client_away_allowed(const throng_client *client);
+
+/* Tells the relay at once that the game is going to the background, after which it need not poll. It fails with
+ * THRONG_ERR_INVALID if no time away is allowed. A game that is frozen without a warning is away too, and comes back by polling. */
+THRONG_API throng_result throng_client_away(throng_client *client);
+
+/* Polling then brings what was on its way, RESET, the world as it is now and the reliable calls made meanwhile. Or, past
+ * the time allowed, CLOSED with THRONG_REASON_AWAY. */
+THRONG_API void throng_client_back(throng_client *client);
 
 /* ---- Time ---- */
 

@@ -30,6 +30,7 @@ typedef uint32_t throng_group_id;
 #define THRONG_MAX_DATA 16384      /* of a state, and of spawn, leave, join, welcome and hand-over data */
 #define THRONG_MAX_TOKEN 4096
 #define THRONG_MAX_NAME 128
+#define THRONG_MAX_COMMAND 128
 #define THRONG_MAX_TEXT 1024 /* of a reason's text, a host, a destination or a zone */
 
 /* A point on the ground plane, and a height above it. Each is finite and within +-1e7. */
@@ -101,6 +102,7 @@ typedef enum throng_reason {
     THRONG_REASON_REPLACED = 32,
     THRONG_REASON_ENCRYPTION_REQUIRED = 33,
     THRONG_REASON_WRONG_KEY = 34,
+    THRONG_REASON_AWAY = 35,
     THRONG_REASON_LIMIT_ = 0x7fffffff /* not a reason: makes room for later ones in C++ */
 } throng_reason;
 

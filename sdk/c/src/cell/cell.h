@@ -58,6 +58,9 @@ struct throng_cell {
 bool cell_wants_to_write(const throng_cell *cell);
 uint64_t cell_deadline(const throng_cell *cell);
 
+/* Notes, for the end of the tick, how far each player's commands have been applied. */
+void cell_note_applied(throng_cell *cell);
+
 static inline void cell_remember(throng_cell *cell, const mirror_object *o) {
     if (cell->history.ticks > 0) {
         history_add(&cell->history, o, cell->tick);

@@ -3,20 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-typedef struct roster_entry {
-    throng_player_id id;
-    uint32_t rtt_ms;
-    list names; /* of char *, by id */
-} roster_entry;
-
-static roster_entry *find_player(const decoder *d, throng_player_id id) {
+roster_entry *decode_find_player(const decoder *d, throng_player_id id) {
     uint32_t index = table_get(&d->player_index, id);
     return index == TABLE_NONE ? NULL : &LIST_ITEMS(roster_entry, d->players)[index];
-}
-
-uint32_t decode_rtt_ms(const decoder *d, throng_player_id player) {
-    const roster_entry *entry = find_player(d, player);
-    return entry ? entry->rtt_ms : 0;
 }
 
 static void remove_player(decoder *d, roster_entry *player) {
@@ -26,6 +15,9 @@ static void remove_player(decoder *d, roster_entry *player) {
         free(LIST_ITEMS(char *, player->names)[i]);
     }
     wire_writer_free(&player->names);
+    d->streams -= player->commands != NULL;
+    d->next_stream = 0;
+    free(player->commands);
     d->players.size -= sizeof *player;
     *player = players[LIST_COUNT(roster_entry, d->players)];
     table_set(&d->player_index, player->id, (uint32_t)(player - players));
@@ -122,7 +114,7 @@ static decoded decode_join(decoder *d, wire_reader *r, throng_cell_event *e) {
     e->data = wire_read_bytes(r, THRONG_MAX_DATA);
     e->claims = wire_read_bytes(r, THRONG_MAX_TOKEN);
     e->handover = wire_read_bytes(r, THRONG_MAX_DATA);
-    if (!is_whole(r) || e->player == 0 || find_player(d, e->player)) {
+    if (!is_whole(r) || e->player == 0 || decode_find_player(d, e->player)) {
         return DECODED_MALFORMED;
     }
     if (!LIST_RESERVE(roster_entry, d->players) ||
@@ -159,6 +151,14 @@ static decoded decode_input(const roster_entry *player, wire_reader *r, throng_c
     return verdict(r, e, THRONG_CELL_INPUT);
 }
 
+static decoded decode_command(roster_entry *player, wire_reader *r) {
+    uint32_t number = wire_read_var(r), tick = wire_read_var(r);
+    uint8_t fraction = wire_read_u8(r);
+    throng_bytes payload = wire_read_rest(r, THRONG_MAX_COMMAND);
+    bool in_turn = !r->failed && player->commands && buffer_add(&player->commands->buffer, number, tick, fraction, payload);
+    return in_turn ? DECODED_NOTHING : DECODED_MALFORMED;
+}
+
 static decoded decode_packet(wire_reader *r, throng_cell_event *e) {
     e->channel = wire_read_u8(r);
     e->flags = wire_read_u8(r);
@@ -179,13 +179,18 @@ static decoded decode_leave(decoder *d, roster_entry *player, wire_reader *r, th
 /* The game hears of a player only between its JOIN and its LEAVE. */
 static decoded decode_about_player(decoder *d, uint8_t kind, wire_reader *r, throng_cell_event *e) {
     e->player = wire_read_var(r);
-    roster_entry *player = find_player(d, e->player);
+    roster_entry *player = decode_find_player(d, e->player);
     if (!player) {
         return r->failed ? DECODED_MALFORMED : DECODED_NOTHING;
     }
     switch (kind) {
     case RELAY_INPUT:
         return decode_input(player, r, e);
+    case RELAY_COMMAND:
+        return decode_command(player, r);
+    case RELAY_AWAY:
+    case RELAY_BACK:
+        return verdict(r, e, kind == RELAY_AWAY ? THRONG_CELL_AWAY : THRONG_CELL_BACK);
     case RELAY_PACKET:
         return decode_packet(r, e);
     case RELAY_NAME:
@@ -242,7 +247,8 @@ decoded decode_event(decoder *d, throng_bytes message, throng_cell_event *event)
     wire_reader r = wire_reader_of(message.data, message.size);
     uint8_t kind = wire_read_u8(&r);
     decode_blank(event);
-    if ((kind >= RELAY_READY && kind <= RELAY_EXIT) || kind == RELAY_TRANSFER_FAILED) {
+    if ((kind >= RELAY_READY && kind <= RELAY_EXIT) || kind == RELAY_TRANSFER_FAILED || kind == RELAY_COMMAND || kind == RELAY_AWAY ||
+        kind == RELAY_BACK) {
         return decode_about_player(d, kind, &r, event);
     }
     switch (kind) {

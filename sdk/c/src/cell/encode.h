@@ -10,7 +10,7 @@
 #define LINK_NONCE 16
 #define LINK_MAX_MESSAGE (2 << 20)
 
-enum { LINK_LAYOUTS = 1, LINK_INTEREST = 4, LINK_TIME = 32 }; /* capability bits */
+enum { LINK_LAYOUTS = 1, LINK_INTEREST = 4, LINK_INPUTS = 8, LINK_AWAY = 16, LINK_TIME = 32 }; /* capability bits */
 
 typedef enum op_kind {
     OP_HELLO = 1,
@@ -46,7 +46,10 @@ typedef enum op_kind {
     OP_RANGE,
     OP_ATTACH,
     OP_PRIVATE,
-    OP_NTH_FOCUS
+    OP_NTH_FOCUS,
+    OP_CONTROL = 37,
+    OP_APPLIED,
+    OP_ALLOW_AWAY = 41
 } op_kind;
 
 typedef enum focus_kind { FOCUS_NONE, FOCUS_OBJECT, FOCUS_POINT } focus_kind;

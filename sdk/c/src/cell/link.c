@@ -104,7 +104,7 @@ static step step_while_connecting(throng_cell *cell, throng_cell_event *event) {
     }
     cell->phase = LINK_GREETING;
     cell->deadline_us = now + HANDSHAKE_US;
-    encode_hello(&cell->out.sending, LINK_LAYOUTS | LINK_INTEREST | LINK_TIME, cell->nonces[1]);
+    encode_hello(&cell->out.sending, LINK_LAYOUTS | LINK_INTEREST | LINK_INPUTS | LINK_AWAY | LINK_TIME, cell->nonces[1]);
     if (!cell->has_secret) {
         encode_proof(&cell->out.sending, wire_bytes(NULL, 0));
     }
@@ -281,12 +281,14 @@ throng_result throng_cell_end_tick(throng_cell *cell) {
         if (ticks_backlog(&cell->out) > 0) {
             transmit(cell); /* a link that has caught up needs no merge */
         }
+        cell_note_applied(cell);
         ticks_end_tick(&cell->out, cell->tick);
         transmit(cell);
     }
     if (cell->history.ticks > 0) {
         history_end_tick(&cell->history, system_now_us());
     }
+    cell->events.next_stream = 0;
     cell->tick++;
     return THRONG_OK;
 }

@@ -267,6 +267,9 @@ void mirror_replay(const mirror *m, uint32_t capabilities, tick_queue *out) {
     if (m->views || m->density_ms != 0) {
         ENCODE(w, OP_SUBSCRIBE, m->views, m->density_ms);
     }
+    if (m->allows_away && (capabilities & LINK_AWAY)) {
+        ENCODE(w, OP_ALLOW_AWAY, 0, true, m->away_ms);
+    }
     if (m->formatted) {
         encode_format(w, m->channel, m->concatenate, wire_bytes(m->prefix, m->prefix_size));
     }

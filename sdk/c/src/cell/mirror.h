@@ -72,6 +72,8 @@ typedef struct mirror {
 
     float settings[MIRROR_SETTINGS];
     bool tuned[MIRROR_SETTINGS];
+    bool allows_away;
+    uint32_t away_ms;
     bool views;
     uint32_t density_ms;
     bool formatted, concatenate;

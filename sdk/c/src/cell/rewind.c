@@ -14,7 +14,7 @@ throng_result throng_cell_rewind(throng_cell *cell, throng_player_id player, thr
     CHECK(check_object(cell, object, &o));
     CHECK(check_player(cell, player));
     CHECK(o->details->past.count > 0 ? THRONG_OK : THRONG_ERR_MEMORY);
-    uint64_t rtt = decode_rtt_ms(&cell->events, player) * MILLISECOND;
+    uint64_t rtt = decode_find_player(&cell->events, player)->rtt_ms * MILLISECOND;
     throng_time at = history_clamp(&cell->history, seen, cell->tick - 1, rtt, system_now_us());
     track_sample s = track_at(&o->details->past, at, 0);
     wire_reader from = wire_reader_of(s.from.data, s.from.size), to = wire_reader_of(s.to.data, s.to.size);

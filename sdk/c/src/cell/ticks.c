@@ -30,6 +30,7 @@ static void swap(wire_writer *a, wire_writer *b) {
 }
 
 void ticks_reset(tick_queue *q) {
+    wire_writer_free(&q->applied);
     wire_writer_free(&q->open);
     wire_writer_free(&q->held);
     wire_writer_free(&q->sending);
@@ -125,7 +126,13 @@ static void drop_dead_states(tick_queue *q) {
     wire_writer_free(&old);
 }
 
+static void write_applied(const tick_queue *q, wire_writer *messages) {
+    messages->failed = messages->failed || q->applied.failed;
+    wire_write_fixed(messages, q->applied.data, q->applied.size);
+}
+
 static void send_as_tick(tick_queue *q, wire_writer *messages, uint32_t tick) {
+    write_applied(q, messages);
     ENCODE(messages, OP_END_TICK, tick);
     if (messages->failed) {
         q->open.failed = true;
@@ -154,6 +161,7 @@ static void send_as_parts(tick_queue *q) {
             offset += m.whole.size;
         }
     }
+    write_applied(q, &part);
     parts_cut(&q->parts, &part);
     q->open.failed = part.failed || !parts_number(&q->parts, q->held_tick);
     wire_writer_free(&part);

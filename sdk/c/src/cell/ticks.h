@@ -9,6 +9,7 @@
 #define TICKS_LIMIT (64 << 20) /* of one tick, and of what waits in order */
 
 typedef struct tick_queue {
+    wire_writer applied; /* the latest tick's Applied messages, which must follow all states, merged ones too */
     /* The tick being made. It is marked as failed while there is no link, and once the limit is
      * passed, so that writing to it does nothing. */
     wire_writer open;

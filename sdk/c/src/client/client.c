@@ -18,7 +18,7 @@ static throng_result set_up(throng_client *c, const throng_client_options *o) {
     c->backlog = MAX_BACKLOG;
     c->hold_ready = o->hold_ready != 0;
     c->no_redirect = o->no_redirect != 0;
-    hello.capabilities = PLAYER_DELTAS | PLAYER_TIME | (c->no_redirect ? PLAYER_NO_REDIRECT : 0);
+    hello.capabilities = PLAYER_DELTAS | PLAYER_TIME | PLAYER_INPUTS | PLAYER_AWAY | (c->no_redirect ? PLAYER_NO_REDIRECT : 0);
     return session_new(c->transport, &hello, c->timeout, &c->session);
 }
 
@@ -56,6 +56,7 @@ throng_result throng_client_connect(throng_client *c, const char *address) {
 void client_clear_stay(client_stay *stay) {
     view_clear(&stay->view);
     playback_clear(&stay->playback);
+    control_free(stay->control);
     wire_writer_free(&stay->input_names);
     *stay = (client_stay){0};
 }
@@ -165,9 +166,10 @@ void client_confirm_deltas(throng_client *c) {
     }
 }
 
-void client_confirm_deltas_if_due(throng_client *c, uint64_t now) {
+void client_send_due(throng_client *c) {
     const receipts *r = &c->stay.view.receipts;
-    if (r->waiting > 0 && (c->session->open.size > 0 || receipts_overdue(r, now))) {
+    bool has_company = control_send(c) || c->session->open.size > 0;
+    if (r->waiting > 0 && (has_company || receipts_overdue(r, c->now))) {
         client_confirm_deltas(c);
     }
 }
@@ -195,7 +197,7 @@ throng_result throng_client_resync(throng_client *c) {
 
 void throng_client_flush(throng_client *c) {
     if (c) {
-        client_confirm_deltas_if_due(c, c->now);
+        client_send_due(c);
         outbox_seal(c->session);
         c->transport->flush(c->transport);
     }
@@ -212,8 +214,8 @@ static uint64_t deadline(const throng_client *c) {
         return 0;
     }
     uint64_t at = time_min(session_deadline(c->session), receipts_deadline(&stay->view.receipts));
-    if (client_playing(c)) {
-        at = time_min(at, clock_next_ping(&stay->time.clock, c->shown.wants_pings));
+    if (client_playing(c) && !c->session->away_at) {
+        at = time_min(time_min(at, control_deadline(c)), clock_next_ping(&stay->time.clock, c->shown.wants_pings));
     }
     if (stay->owes_ready && stay->may_ready) {
         at = time_min(at, c->session->redirect.connection ? stay->welcomed_at + READY_PATIENCE : 0);
@@ -258,5 +260,6 @@ void throng_client_leave(throng_client *c) {
     session_free(c->portal);
     c->portal = NULL;
     c->redial.waiting = false;
+    throng_client_back(c);
     session_leave(c->session, client_now(c));
 }

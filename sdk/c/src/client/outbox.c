@@ -20,10 +20,30 @@ wire_writer *outbox_reserve(client_session *s, bool reliable, size_t size) {
     return &s->open;
 }
 
-static void send_on_current(client_session *s, throng_bytes bytes, bool reliable) {
-    if (path_is(&s->current, CONNECTION_OPEN)) {
-        s->transport->send(s->transport, s->current.connection, bytes, reliable);
+static void send_on_current(client_session *s, throng_bytes bytes, send_mode mode) {
+    if (path_is(&s->current, CONNECTION_OPEN) && (mode == SEND_RELIABLE || !s->interrupted)) {
+        s->transport->send(s->transport, s->current.connection, bytes, mode);
     }
+}
+
+void outbox_send_unsequenced(client_session *s, const wire_writer *packet) {
+    if (!packet->failed) {
+        send_on_current(s, wire_bytes(packet->data, packet->size), SEND_UNSEQUENCED);
+    }
+}
+
+/* As an Inputs packet, it does not wait for a Stream packet that was lost. */
+static void send_loose(client_session *s, throng_bytes loose) {
+    if (!(s->shared & PLAYER_INPUTS)) {
+        send_on_current(s, loose, SEND_SEQUENCED);
+        return;
+    }
+    wire_truncate(&s->inputs, 0);
+    wire_write_u8(&s->inputs, PACKET_INPUTS);
+    wire_write_var(&s->inputs, ++s->inputs_sent);
+    wire_write_var(&s->inputs, s->confirmed + s->unconfirmed.count);
+    wire_write_fixed(&s->inputs, loose.data + 1, loose.size - 1);
+    outbox_send_unsequenced(s, &s->inputs);
 }
 
 void outbox_seal(client_session *s) {
@@ -31,11 +51,12 @@ void outbox_seal(client_session *s) {
         return;
     }
     throng_bytes bytes = wire_bytes(s->open.data, s->open.size);
-    bool reliable = bytes.data[0] == PACKET_STREAM;
-    if (reliable && !packets_push_copy(&s->unconfirmed, bytes)) {
+    if (bytes.data[0] == PACKET_LOOSE) {
+        send_loose(s, bytes);
+    } else if (packets_push_copy(&s->unconfirmed, bytes)) {
+        send_on_current(s, bytes, SEND_RELIABLE);
+    } else {
         session_end(s, THRONG_REASON_INTERNAL_ERROR);
-    } else if (reliable || !s->interrupted) {
-        send_on_current(s, bytes, reliable);
     }
     wire_truncate(&s->open, 0);
 }
@@ -59,6 +80,6 @@ void outbox_confirm(client_session *s, uint32_t received) {
 
 void outbox_resend(client_session *s) {
     for (const packet *p = s->unconfirmed.first; p; p = p->next) {
-        send_on_current(s, packet_bytes(p), true);
+        send_on_current(s, packet_bytes(p), SEND_RELIABLE);
     }
 }

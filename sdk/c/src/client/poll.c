@@ -51,7 +51,7 @@ static void open_packet(throng_client *c, const packet *p) {
         decode_deltas(c);
     } else if (stay->cursor.kind == PACKET_PONG) {
         take_pong(c);
-    } else if (stay->cursor.kind < PACKET_STATES || stay->cursor.kind - PACKET_STATES == stay->view.epoch) {
+    } else if (stay->cursor.kind <= PACKET_LOOSE || stay->cursor.kind - PACKET_STATES == stay->view.epoch) {
         hear_tick(c);
     }
 }
@@ -149,6 +149,11 @@ static void take_welcome(throng_client *c, const record *r) {
     }
 }
 
+static void drop_control(client_stay *stay) {
+    control_free(stay->control);
+    stay->control = NULL;
+}
+
 static void take_reset(throng_client *c, const record *r) {
     const uint8_t answer[] = {REQUEST_EPOCH, r->epoch};
     client_request(c, answer, sizeof answer);
@@ -157,6 +162,7 @@ static void take_reset(throng_client *c, const record *r) {
         c->stay.player = 0;
         c->stay.owes_ready = false;
         c->stay.time.settled = false;
+        drop_control(&c->stay);
     }
 }
 
@@ -195,6 +201,9 @@ static uint32_t take_about_session(throng_client *c, const record *r) {
     case RECORD_REDIRECT:
         follow_redirect(c, r);
         return 0;
+    case RECORD_AWAY:
+        c->session->away_allowed = r->away_ms * MILLISECOND;
+        return 0;
     case RECORD_CLOSE:
         take_close(c, r);
         return 0;
@@ -215,6 +224,9 @@ static uint32_t take_about_session(throng_client *c, const record *r) {
 
 static bool take_record(throng_client *c, const record *r, throng_client_event *event) {
     view_outcome outcome = view_apply(&c->stay.view, r, event);
+    if (r->kind == RECORD_CONTROL || r->kind == RECORD_APPLIED) {
+        outcome = control_take(c, r, event);
+    }
     if (outcome == VIEW_BROKEN || outcome == VIEW_NO_MEMORY || !playback_take(c, r, event)) {
         stop_reading(c, outcome == VIEW_NO_MEMORY ? THRONG_REASON_INTERNAL_ERROR : THRONG_REASON_PROTOCOL_ERROR);
         return false;
@@ -265,6 +277,7 @@ static throng_client_event finish(throng_client *c) {
         return ending(c, THRONG_CLIENT_CLOSED);
     }
     playback_clear(&c->stay.playback);
+    drop_control(&c->stay);
     if (c->redial.attempts > 1) {
         return ending(c, THRONG_CLIENT_REDIAL);
     }
@@ -310,7 +323,7 @@ bool throng_client_poll(throng_client *c, throng_client_event *event) {
         c->now = client_now(c);
         c->transport->receive(c->transport);
         redial_if_due(c);
-        client_confirm_deltas_if_due(c, c->now);
+        client_send_due(c);
         session_service(c->session, c->now);
         if (c->portal) {
             session_service(c->portal, c->now);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "client/baselines.h"
+#include "commands/commands.h"
 #include "wire/layout.h"
 
 static uint32_t read_below(wire_reader *r, uint32_t limit) {
@@ -95,6 +96,13 @@ static void read_about_session(wire_reader *r, record *out) {
         out->epoch = read_u8_below(r, PACKET_STATES);
         out->cause = read_u8_below(r, 2);
         break;
+    case RECORD_CONTROL:
+        out->stream = wire_read_u8(r);
+        out->object = wire_read_var(r);
+        break;
+    case RECORD_AWAY:
+        out->away_ms = read_below(r, WIRE_MAX_AWAY_MS + 1);
+        break;
     case RECORD_PORTAL_CANCEL:
         break;
     default:
@@ -130,11 +138,23 @@ static void read_record(wire_reader *r, record *out) {
     }
 }
 
+static void read_applied(wire_reader *r, record *out) {
+    out->kind = RECORD_APPLIED;
+    out->stream = wire_read_u8(r);
+    out->received = wire_read_var(r);
+    out->number = wire_read_var(r);
+    out->depth = read_below(r, COMMANDS_WINDOW + 1);
+    out->object = wire_read_var(r);
+    out->slot = read_below(r, MAX_SLOTS);
+    out->bytes = wire_read_rest(r, THRONG_MAX_DATA);
+}
+
 record_cursor records_open(const uint8_t *packet, size_t size) {
     record_cursor cursor = {.reader = wire_reader_of(packet, size)};
     cursor.kind = wire_read_u8(&cursor.reader);
     cursor.tick = wire_read_var(&cursor.reader);
-    if (cursor.kind < PACKET_STREAM || (cursor.kind > PACKET_PONG && cursor.kind < PACKET_STATES)) {
+    bool applied = cursor.kind == PACKET_APPLIED && cursor.reader.left > 0;
+    if (cursor.kind < PACKET_STREAM || (cursor.kind > PACKET_PONG && cursor.kind < PACKET_STATES && !applied)) {
         wire_fail(&cursor.reader);
     }
     return cursor;
@@ -151,6 +171,8 @@ bool records_next(record_cursor *cursor, record *out) {
         out->epoch = (uint8_t)(cursor->kind - PACKET_STATES);
         out->slot = read_below(r, MAX_SLOTS);
         out->bytes = wire_read_bytes(r, THRONG_MAX_DATA);
+    } else if (cursor->kind == PACKET_APPLIED) {
+        read_applied(r, out);
     } else {
         read_record(r, out);
     }

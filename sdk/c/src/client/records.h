@@ -9,9 +9,11 @@
 #define RELAY_KEY_SIZE 32
 #define MAX_SLOTS 2097152
 
-enum { PACKET_HELLO = 1, PACKET_ATTACHED, PACKET_STREAM, PACKET_LOOSE, PACKET_DELTAS, PACKET_PONG, PACKET_STATES = 128 };
-enum { REQUEST_READY = 1, REQUEST_NAME, REQUEST_INPUT, REQUEST_EPOCH, REQUEST_RESYNC, REQUEST_RECEIVED, REQUEST_PING };
-enum { PLAYER_DELTAS = 1, PLAYER_NO_REDIRECT = 2, PLAYER_TIME = 4 }; /* capability bits */
+enum { PACKET_HELLO = 1, PACKET_ATTACHED, PACKET_STREAM, PACKET_LOOSE, PACKET_DELTAS, PACKET_PONG, PACKET_INPUTS = 8, PACKET_APPLIED,
+       PACKET_STATES = 128 };
+enum { REQUEST_READY = 1, REQUEST_NAME, REQUEST_INPUT, REQUEST_EPOCH, REQUEST_RESYNC, REQUEST_RECEIVED, REQUEST_PING,
+       REQUEST_AWAY = 11 };
+enum { PLAYER_DELTAS = 1, PLAYER_NO_REDIRECT = 2, PLAYER_TIME = 4, PLAYER_INPUTS = 8, PLAYER_AWAY = 16 }; /* capability bits */
 
 enum { RESET_RESYNC, RESET_CELL_LOST };
 
@@ -54,16 +56,19 @@ typedef enum record_kind {
     RECORD_PORTAL,
     RECORD_PORTAL_CANCEL,
     RECORD_LAYOUT,
-    RECORD_SEALED_PORTAL = 27
+    RECORD_CONTROL = 22,
+    RECORD_AWAY = 24,
+    RECORD_SEALED_PORTAL = 27,
+    RECORD_APPLIED = 256 /* not on the wire: an Applied packet comes out as one */
 } record_kind;
 
 typedef struct record {
     record_kind kind;
     uint32_t tick; /* of its packet */
     bool reliable;
-    uint8_t scope, destroyed, epoch, cause;
+    uint8_t scope, destroyed, epoch, cause, stream;
     uint32_t slot, object, type, owner, age, name, layout;
-    uint32_t place, player, timeout_ms, max_input, port, reason, received, tick_us;
+    uint32_t place, player, timeout_ms, max_input, port, reason, received, tick_us, number, depth, away_ms;
     float radius, sendrate;
     throng_bytes bytes; /* its data, state, payload, text or host */
     throng_bytes ticket, key;

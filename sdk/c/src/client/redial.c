@@ -42,6 +42,7 @@ static bool is_loss(throng_reason reason, bool redialling) {
     case THRONG_REASON_STREAM_GAP:
     case THRONG_REASON_RELAY_LOST:
     case THRONG_REASON_INTERNAL_ERROR:
+    case THRONG_REASON_AWAY:
         return true;
     case THRONG_REASON_FULL:
     case THRONG_REASON_JOIN_TIMEOUT:

@@ -8,6 +8,7 @@
 #define DIAL_PAUSE (250 * MILLISECOND) /* between attempts that fail at once */
 #define REDIRECT_PATIENCE (5 * SECOND)
 #define LEAVE_PATIENCE (3 * SECOND)
+#define AWAY_PATIENCE (3 * SECOND) /* for the relay to hear of it */
 
 static void close_path(client_session *s, client_path *path, bool hang_up) {
     if (path->connection) {
@@ -68,6 +69,7 @@ void session_free(client_session *s) {
     packets_clear(&s->inbox);
     packets_clear(&s->unconfirmed);
     wire_writer_free(&s->open);
+    wire_writer_free(&s->inputs);
     wire_writer_free(&s->ticket);
     wire_writer_free(&s->token);
     wire_writer_free(&s->data);
@@ -93,7 +95,7 @@ static void greet(client_session *s, client_path *path) {
     if (bytes.failed) {
         forget(s, path);
     } else {
-        s->transport->send(s->transport, path->connection, wire_bytes(bytes.data, bytes.size), true);
+        s->transport->send(s->transport, path->connection, wire_bytes(bytes.data, bytes.size), SEND_RELIABLE);
         path->greeted = true;
     }
     wire_writer_free(&bytes);
@@ -233,8 +235,32 @@ static uint64_t dial_ends_at(const client_session *s) {
 /* A tunnel's refusal could be forged, so it counts only when the attempt has run out. */
 static throng_reason refusal(const client_session *s) { return !s->attached && s->dial.connection ? s->dial.connection->refusal : 0; }
 
+static uint64_t time_away(const client_session *s) { return s->leave_by ? 0 : s->away_allowed; }
+static uint64_t give_up_at(const client_session *s) { return s->heard_at + s->timeout + time_away(s); }
+
+static throng_reason reason_for_silence(const client_session *s) {
+    if (!s->attached) {
+        return THRONG_REASON_UNREACHABLE;
+    }
+    return time_away(s) > 0 ? THRONG_REASON_AWAY : THRONG_REASON_TIMEOUT;
+}
+
+static void drop_current(client_session *s, uint64_t now) {
+    drain_current(s, now);
+    forget(s, &s->current);
+}
+
+/* Keeps the connection only until the relay has heard that the player is away. */
+static void stay_away(client_session *s, uint64_t now) {
+    forget(s, &s->dial);
+    forget(s, &s->redirect);
+    if (s->current.connection && (s->current.connection->drained || now >= s->away_at + AWAY_PATIENCE)) {
+        drop_current(s, now);
+    }
+}
+
 static void run_timers(client_session *s, uint64_t now) {
-    bool timed_out = now >= s->heard_at + s->timeout;
+    bool timed_out = now >= give_up_at(s);
     if (s->leave_by && now >= s->leave_by) {
         bool delivered = path_is(&s->current, CONNECTION_DELIVERED) || s->unconfirmed.count == 0;
         session_end(s, delivered ? THRONG_REASON_LEFT : THRONG_REASON_TIMEOUT);
@@ -245,7 +271,11 @@ static void run_timers(client_session *s, uint64_t now) {
         return;
     }
     if (timed_out) {
-        session_end(s, s->attached ? THRONG_REASON_TIMEOUT : THRONG_REASON_UNREACHABLE);
+        session_end(s, reason_for_silence(s));
+        return;
+    }
+    if (s->away_at) {
+        stay_away(s, now);
         return;
     }
     if (s->redirect.connection && now >= s->redirect.opened_at + REDIRECT_PATIENCE) {
@@ -289,7 +319,10 @@ uint64_t session_deadline(const client_session *s) {
     if (unread || closed || may_leave_now(s)) {
         return 0;
     }
-    uint64_t at = time_min(s->heard_at + s->timeout, s->dial.connection ? dial_ends_at(s) : time_max(resume_at(s), dial_ends_at(s)));
+    if (s->away_at) {
+        return time_min(give_up_at(s), c ? s->away_at + AWAY_PATIENCE : NEVER);
+    }
+    uint64_t at = time_min(give_up_at(s), s->dial.connection ? dial_ends_at(s) : time_max(resume_at(s), dial_ends_at(s)));
     at = time_min(at, s->redirect.connection ? s->redirect.opened_at + REDIRECT_PATIENCE : NEVER);
     return time_min(at, s->leave_by ? s->leave_by : NEVER);
 }
@@ -297,6 +330,12 @@ uint64_t session_deadline(const client_session *s) {
 void session_redirect(client_session *s, const destination *to, throng_bytes ticket, uint64_t now) {
     memcpy(s->redirect_ticket, ticket.data, TICKET_SIZE);
     open_path(s, &s->redirect, to, now);
+}
+
+void session_come_back(client_session *s, uint64_t now) {
+    s->heard_at = now < give_up_at(s) ? now : s->heard_at;
+    s->away_at = 0;
+    drop_current(s, now);
 }
 
 void session_leave(client_session *s, uint64_t now) {

@@ -30,6 +30,8 @@ typedef struct client_session {
     uint32_t shared; /* the capabilities that the relay has too */
     uint32_t attempts, resumes;
     uint64_t heard_at, timeout;
+    uint64_t away_allowed;
+    uint64_t away_at;       /* 0 unless the game has said that it is away */
     uint64_t leave_by;      /* 0 unless it is leaving */
     bool started, attached; /* ever */
     bool redirected, interrupted;
@@ -43,6 +45,8 @@ typedef struct client_session {
     wire_writer open; /* the packet that is being filled */
     packet_queue unconfirmed;
     uint32_t confirmed;
+    wire_writer inputs; /* a Loose packet, as an Inputs one */
+    uint32_t inputs_sent;
 
     bool ended; /* what is in the inbox still counts */
     throng_reason reason;
@@ -61,6 +65,7 @@ void session_service(client_session *s, uint64_t now);
 uint64_t session_deadline(const client_session *s);
 
 void session_redirect(client_session *s, const destination *to, throng_bytes ticket, uint64_t now);
+void session_come_back(client_session *s, uint64_t now);
 void session_leave(client_session *s, uint64_t now);
 
 /* The first reason stays. */
@@ -73,6 +78,10 @@ wire_writer *outbox_reserve(client_session *s, bool reliable, size_t size);
 
 /* Hands the open packet to the transport. */
 void outbox_seal(client_session *s);
+
+/* Sends a whole packet at once, if it can. */
+void outbox_send_unsequenced(client_session *s, const wire_writer *packet);
+
 size_t outbox_backlog(const client_session *s);
 
 /* Frees what the relay has. A count above what was sent ends the session. */

@@ -3,6 +3,7 @@
 #ifndef THRONG_CLIENT_STATE_H
 #define THRONG_CLIENT_STATE_H
 
+#include "client/control.h"
 #include "client/playback.h"
 #include "client/redial.h"
 #include "client/session.h"
@@ -26,6 +27,7 @@ typedef struct client_stay {
     timekeeper time;
     throng_time render; /* as of the latest round */
     playback playback;
+    control *control; /* NULL before the first Control */
 
     /* Each input name, as a byte of length and then its text, in the order of their ids. */
     wire_writer input_names;
@@ -69,8 +71,10 @@ void client_request(throng_client *c, const uint8_t *bytes, size_t size);
 /* Sends Ready if it is owed and the redirect has ended, so that the world streams to one port only. */
 void client_ready_if_due(throng_client *c, uint64_t now);
 
-/* Queues Received. The second does so only if it can ride on an input, or is overdue. */
+/* Queues Received. */
 void client_confirm_deltas(throng_client *c);
-void client_confirm_deltas_if_due(throng_client *c, uint64_t now);
+
+/* Sends the commands that are due, and Received if it can ride on those or on an input, or is overdue. */
+void client_send_due(throng_client *c);
 
 #endif

@@ -29,6 +29,7 @@ typedef struct connection {
     uint32_t code;        /* once closed: an ENet disconnect code, or 0 */
     packet_queue packets; /* for the session to take */
     bool heard;           /* for the session to clear */
+    bool drained;         /* all that was sent has been acknowledged */
     uint64_t rtt;
 
     uint64_t tried_at; /* when it last started on one of its host's addresses */
@@ -50,7 +51,7 @@ struct transport {
     connection *(*open)(transport *t, const destination *to);
 
     /* Queues a copy. If it cannot, the connection closes. */
-    void (*send)(transport *t, connection *c, throng_bytes bytes, bool reliable);
+    void (*send)(transport *t, connection *c, throng_bytes bytes, send_mode mode);
 
     /* Delivers what is queued, and then disconnects. */
     void (*leave)(transport *t, connection *c);

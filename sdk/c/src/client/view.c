@@ -58,7 +58,7 @@ static view_outcome apply_call(const client_view *view, const record *r, throng_
     return VIEW_EVENT;
 }
 
-static view_outcome describe(const view_slot *slot, throng_client_event_kind kind, throng_client_event *event) {
+view_outcome view_describe(const view_slot *slot, throng_client_event_kind kind, throng_client_event *event) {
     event->kind = kind;
     event->object = slot->object;
     event->type = slot->type;
@@ -77,7 +77,7 @@ static view_outcome apply_spawn(client_view *view, const record *r, throng_clien
         return VIEW_BROKEN;
     }
     slots[r->slot] = (view_slot){.object = r->object, .type = r->type, .owner = r->owner, .scope = r->scope, .spawned = true};
-    return describe(&slots[r->slot], THRONG_CLIENT_SPAWN, event);
+    return view_describe(&slots[r->slot], THRONG_CLIENT_SPAWN, event);
 }
 
 /* States overtake the stream and each other, so one that does not fit is late or early, and no fault. */
@@ -91,7 +91,7 @@ static view_outcome apply_state(client_view *view, const record *r, throng_clien
         return VIEW_NOTHING;
     }
     slot->tick = event->tick;
-    return describe(slot, THRONG_CLIENT_STATE, event);
+    return view_describe(slot, THRONG_CLIENT_STATE, event);
 }
 
 static view_outcome apply_to_spawned(client_view *view, const record *r, throng_client_event *event) {
@@ -104,19 +104,19 @@ static view_outcome apply_to_spawned(client_view *view, const record *r, throng_
         slot->in_view = true;
         slot->tick = r->tick;
         slot->owner = r->owner;
-        return describe(slot, THRONG_CLIENT_ENTER, event);
+        return view_describe(slot, THRONG_CLIENT_ENTER, event);
     case RECORD_LEAVE:
         slot->in_view = false;
-        return describe(slot, THRONG_CLIENT_LEAVE, event);
+        return view_describe(slot, THRONG_CLIENT_LEAVE, event);
     case RECORD_REMOVE:
         slot->in_view = slot->spawned = false;
         event->destroyed = r->destroyed;
-        return describe(slot, THRONG_CLIENT_REMOVE, event);
+        return view_describe(slot, THRONG_CLIENT_REMOVE, event);
     case RECORD_OWNER:
         slot->owner = r->owner;
-        return describe(slot, THRONG_CLIENT_OWNER, event);
+        return view_describe(slot, THRONG_CLIENT_OWNER, event);
     default:
-        return describe(slot, THRONG_CLIENT_OWNER_STATE, event);
+        return view_describe(slot, THRONG_CLIENT_OWNER_STATE, event);
     }
 }
 

@@ -28,6 +28,9 @@ typedef enum view_outcome { VIEW_NOTHING, VIEW_EVENT, VIEW_BROKEN, VIEW_NO_MEMOR
 /* Applies a record from Name to Reset, or Layout, and ignores others. VIEW_BROKEN is one that contradicts earlier ones. */
 view_outcome view_apply(client_view *view, const record *r, throng_client_event *event);
 
+/* Makes the event one about the slot's object. */
+view_outcome view_describe(const view_slot *slot, throng_client_event_kind kind, throng_client_event *event);
+
 /* Frees it, and leaves it empty. */
 void view_clear(client_view *view);
 

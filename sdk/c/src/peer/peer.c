@@ -148,8 +148,8 @@ bool peer_receive(peer *p, throng_bytes bytes, uint64_t now, packet_queue *out) 
 
 /* ---- Sending ---- */
 
-void peer_send(peer *p, throng_bytes bytes, bool reliable) {
-    if (p->state == PEER_CONNECTED && (bytes.size > PEER_MAX_PACKET || !sender_queue(&p->out, bytes, reliable, p->mtu - p->overhead))) {
+void peer_send(peer *p, throng_bytes bytes, send_mode mode) {
+    if (p->state == PEER_CONNECTED && (bytes.size > PEER_MAX_PACKET || !sender_queue(&p->out, bytes, mode, p->mtu - p->overhead))) {
         p->state = PEER_BROKEN;
     }
 }

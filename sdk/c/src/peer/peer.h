@@ -49,7 +49,7 @@ void peer_free(peer *p);
 bool peer_receive(peer *p, throng_bytes bytes, uint64_t now, packet_queue *out);
 
 /* Does nothing unless it is PEER_CONNECTED. */
-void peer_send(peer *p, throng_bytes bytes, bool reliable);
+void peer_send(peer *p, throng_bytes bytes, send_mode mode);
 
 /* Returns the size, or 0 if there is none. */
 size_t peer_next_datagram(peer *p, uint64_t now, uint8_t out[PEER_MAX_MTU]);

@@ -66,6 +66,10 @@ static uint8_t *add(sender *s, command_kind kind, throng_bytes payload) {
     if (!command_has_payload(kind)) {
         return store_command(o->command, kind | COMMAND_ACKNOWLEDGE, CONTROL_CHANNEL, ++s->control_sequence);
     }
+    if (kind == COMMAND_UNSEQUENCED) {
+        s->unsequenced++;
+        return store_command(o->command, kind | COMMAND_UNORDERED, 0, 0);
+    }
     if (kind == COMMAND_UNRELIABLE || kind == COMMAND_UNRELIABLE_FRAGMENT) {
         return store_command(o->command, kind, 0, s->sequence);
     }
@@ -91,11 +95,22 @@ static bool queue_fragments(sender *s, throng_bytes bytes, bool reliable, size_t
     return true;
 }
 
-bool sender_queue(sender *s, throng_bytes bytes, bool reliable, size_t mtu) {
-    if (!reliable && s->waiting.bytes > MAX_WAITING_FOR_UNRELIABLE) {
+static bool queue_unsequenced(sender *s, throng_bytes bytes) {
+    uint8_t *body = add(s, COMMAND_UNSEQUENCED, bytes);
+    if (body) {
+        store16(store16(body, ++s->group), bytes.size);
+    }
+    return body != NULL;
+}
+
+bool sender_queue(sender *s, throng_bytes bytes, send_mode mode, size_t mtu) {
+    if (mode == SEND_UNSEQUENCED && HEADER_SIZE + command_fixed_size(COMMAND_UNSEQUENCED) + bytes.size <= mtu) {
+        return queue_unsequenced(s, bytes);
+    }
+    if (mode != SEND_RELIABLE && s->waiting.bytes > MAX_WAITING_FOR_UNRELIABLE) {
         return true;
     }
-    reliable = reliable || s->unreliable_sequence == UINT16_MAX; /* that number cannot wrap */
+    bool reliable = mode == SEND_RELIABLE || s->unreliable_sequence == UINT16_MAX; /* that number cannot wrap */
     command_kind kind = reliable ? COMMAND_RELIABLE : COMMAND_UNRELIABLE;
     if (HEADER_SIZE + command_fixed_size(kind) + bytes.size > mtu) {
         return queue_fragments(s, bytes, reliable, mtu);
@@ -164,18 +179,23 @@ static void note_sent(sender *s, outgoing *o, uint64_t now) {
     s->in_flight += o->size;
 }
 
-void sender_fill(sender *s, datagram *d, uint64_t now) {
-    detect_loss(s, now);
+/* These two return whether it was the window that stopped them. */
+static bool fill_lost(sender *s, datagram *d, uint64_t now, bool *all_sent) {
     for (outgoing *o = s->unacknowledged.first; o; o = o->next) {
         if (!o->lost) {
             continue;
         }
         if (!window_takes(s, o) || !datagram_add(d, o->command, o->size)) {
-            return;
+            return !window_takes(s, o);
         }
         s->resends++;
         note_sent(s, o, now);
     }
+    *all_sent = true;
+    return false;
+}
+
+static bool fill_waiting(sender *s, datagram *d, uint64_t now) {
     while (s->waiting.first && may_start(s, s->waiting.first) && datagram_add(d, s->waiting.first->command, s->waiting.first->size)) {
         outgoing *o = unlink_after(&s->waiting, NULL);
         if (command_wants_ack(o->command)) {
@@ -183,8 +203,33 @@ void sender_fill(sender *s, datagram *d, uint64_t now) {
             note_sent(s, o, now);
             append(&s->unacknowledged, o);
         } else {
+            s->unsequenced -= command_kind_of(o->command) == COMMAND_UNSEQUENCED;
             free(o);
         }
+    }
+    return s->waiting.first && !may_start(s, s->waiting.first);
+}
+
+static void fill_unsequenced(sender *s, datagram *d) {
+    for (outgoing *before = NULL, *o = s->waiting.first, *next; o && s->unsequenced > 0; o = next) {
+        next = o->next;
+        if (command_kind_of(o->command) != COMMAND_UNSEQUENCED) {
+            before = o;
+        } else if (datagram_add(d, o->command, o->size)) {
+            s->unsequenced--;
+            free(unlink_after(&s->waiting, before));
+        } else {
+            return;
+        }
+    }
+}
+
+/* Commands leave in the order of their queueing, but for unsequenced ones when the window is full. */
+void sender_fill(sender *s, datagram *d, uint64_t now) {
+    bool all_resent = false;
+    detect_loss(s, now);
+    if (fill_lost(s, d, now, &all_resent) || (all_resent && fill_waiting(s, d, now))) {
+        fill_unsequenced(s, d);
     }
 }
 
@@ -199,7 +244,7 @@ uint64_t sender_deadline(const sender *s) {
         }
     }
     bool ready = lost ? window_takes(s, lost) : s->waiting.first && may_start(s, s->waiting.first);
-    return ready ? 0 : at;
+    return ready || s->unsequenced > 0 ? 0 : at;
 }
 
 command_kind sender_take_ack(sender *s, const uint8_t *ack, uint64_t now) {

@@ -17,7 +17,8 @@ typedef struct sender {
     outgoing_list unacknowledged; /* in the order of their first sending */
     size_t in_flight;             /* the bytes of those that are not taken for lost */
     size_t withheld;              /* how much of the window time-outs have closed */
-    uint16_t sequence, unreliable_sequence, control_sequence;
+    uint16_t sequence, unreliable_sequence, control_sequence, group;
+    size_t unsequenced; /* how many wait; a full window does not hold them up */
 
     uint32_t firsts, resends; /* reliable transmissions; their sum gives each a serial */
     uint32_t newest_arrived;  /* a serial */
@@ -30,7 +31,7 @@ typedef struct sender {
 void sender_free(sender *s);
 
 /* Fails without memory. An unreliable packet is dropped if much is waiting. */
-bool sender_queue(sender *s, throng_bytes bytes, bool reliable, size_t mtu);
+bool sender_queue(sender *s, throng_bytes bytes, send_mode mode, size_t mtu);
 
 /* Queues a PING, or a DISCONNECT with code 0. */
 bool sender_queue_control(sender *s, command_kind kind);

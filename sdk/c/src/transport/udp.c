@@ -124,6 +124,7 @@ static void publish(udp *u, udp_connection *c) {
     c->shown.state = peer_closed(p) ? CONNECTION_CLOSED : states[p->state];
     c->shown.code = p->state == PEER_BROKEN ? WIRE_REASON_CODE | THRONG_REASON_PROTOCOL_ERROR : p->code;
     c->shown.rtt = p->out.rtt;
+    c->shown.drained = sender_idle(&p->out);
     if (p->state == PEER_TOO_WIDE && p->probe.passed < u->mtu) {
         u->mtu = p->probe.passed;
     }
@@ -203,9 +204,9 @@ static connection *open_connection(transport *t, const destination *to) {
     return &c->shown;
 }
 
-static void send_packet(transport *t, connection *shown, throng_bytes bytes, bool reliable) {
+static void send_packet(transport *t, connection *shown, throng_bytes bytes, send_mode mode) {
     if (shown->state == CONNECTION_OPEN) {
-        peer_send(&connection_of(shown)->attempts->peer, bytes, reliable);
+        peer_send(&connection_of(shown)->attempts->peer, bytes, mode);
         publish(udp_of(t), connection_of(shown));
     }
 }

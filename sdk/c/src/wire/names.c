@@ -10,7 +10,7 @@ const char *throng_reason_name(throng_reason reason) {
         "ticket_invalid", "ticket_expired", "ticket_replayed",  "session_unknown",
         "internal_error", "transferred",    "stream_gap",       "cell_busy",
         "wrong_secret",   "unreachable",    "relay_lost",       "join_timeout",
-        "replaced",       "encryption_required", "wrong_key",
+        "replaced",       "encryption_required", "wrong_key",    "away",
     };
     return (size_t)reason < sizeof names / sizeof *names ? names[reason] : "unknown";
 }

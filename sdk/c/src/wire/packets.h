@@ -4,6 +4,9 @@
 
 #include "wire/wire.h"
 
+/* The last two may be lost. An unsequenced packet that needs fragments goes as a sequenced one. */
+typedef enum send_mode { SEND_RELIABLE, SEND_SEQUENCED, SEND_UNSEQUENCED } send_mode;
+
 typedef struct packet {
     struct packet *next;
     size_t size;

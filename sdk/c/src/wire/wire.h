@@ -14,6 +14,7 @@
 #define WIRE_MAX_VAR 5 /* bytes */
 #define WIRE_MAX_NAMES 16384
 #define WIRE_MAX_INPUT_NAMES 1024
+#define WIRE_MAX_AWAY_MS 86400000
 #define WIRE_TELEPORT "+throng.teleport" /* the call that says that its object jumped */
 #define WIRE_REASON_CODE 0x54480000u /* the top half of the relay's ENet disconnect codes */
 
