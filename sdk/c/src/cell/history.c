@@ -11,6 +11,7 @@ void history_add(history *h, const mirror_object *o, uint32_t tick) {
     wire_write_rest(w, mirror_state(o));
     if (!w->failed) {
         track_add(&o->details->past, tick, wire_bytes(w->data, w->size), h->pace, h->ticks + 1); /* and the tick being made */
+        track_rest(&o->details->past, tick);                                                     /* here, no state is ever missing */
     }
 }
 

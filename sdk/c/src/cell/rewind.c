@@ -24,7 +24,7 @@ throng_result throng_cell_rewind(throng_cell *cell, throng_player_id player, thr
     past->from = wire_bytes(from.at, from.left);
     past->to = wire_bytes(to.at, to.left);
     past->fraction = s.fraction;
-    past->at = s.starved ? at : s.at; /* here, no newer state means that it has not changed */
+    past->at = s.at;
     past->state = blend(mirror_parsed_layout(&cell->world, o->details->type), past->from, past->to, s.fraction, &cell->history.scratch);
     return THRONG_OK;
 }

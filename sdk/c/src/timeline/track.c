@@ -25,14 +25,15 @@ static int32_t usual_gap(const track *t, pace p) {
     return (int32_t)greater(greater(lesser(a, b), lesser(greater(a, b), t->gaps[2])), p.least);
 }
 
-/* Takes the gap before a state, and returns its span. After a rest, that is only the usual gap. */
+/* Takes the gap before a state, and returns its span. After a rest, that is only the usual gap. A short gap
+ * with no news of a rest is taken for loss, or for a wait under the budget. */
 static int32_t measure(track *t, int32_t gap, pace p) {
     if (gap <= p.most) {
         memmove(t->gaps + 1, t->gaps, sizeof t->gaps - sizeof *t->gaps);
         t->gaps[0] = gap;
     }
     int32_t usual = usual_gap(t, p);
-    return gap > 3 * usual + 1 ? usual : gap;
+    return gap > 3 * usual + 1 && (t->resting || gap > p.most) ? usual : gap;
 }
 
 static bool append(track *t, uint32_t tick, pace p, size_t limit) {
