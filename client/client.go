@@ -154,6 +154,7 @@ func Dial(address string, options Options) (*Client, error) {
 	if c.network, err = newNetwork(host, &options); err != nil {
 		return nil, err
 	}
+	c.network.noRedirect = options.NoRedirect
 	home := &destination{host: c.network.newHost(host, netip.Addr{}), port: port, key: key}
 	hello := wire.Hello{Purpose: wire.PurposeJoin, Token: []byte(options.Token), Data: bytes.Clone(options.Data)}
 	c.first = *newSession(&c.network, home, hello, now)

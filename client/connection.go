@@ -49,6 +49,9 @@ func (c *connection) advance(now time.Time) {
 	s.attempts++
 	c.attempt = s.attempts
 	hello := wire.Hello{Capabilities: capabilities, Purpose: c.purpose, Attempt: c.attempt, Secret: s.hello.Secret, Ticket: c.ticket}
+	if s.network.noRedirect {
+		hello.Capabilities |= wire.PlayerNoRedirect
+	}
 	if c.purpose == wire.PurposeJoin {
 		hello.Token, hello.Data = s.hello.Token, s.hello.Data
 	}

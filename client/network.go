@@ -29,6 +29,7 @@ type network struct {
 	socket     polled.Conn
 	dialer     transport.Dialer // nil for ENet
 	config     enet.Config
+	noRedirect bool
 	narrowedTo int // the largest datagram that the path has been found to carry, or 0
 	lastID     uint16
 	lastTunnel seal.TunnelID

@@ -60,6 +60,7 @@ groups:
         annotations:
           summary: Players are dropped, because they cannot keep up with the reliable messages.
 
+      # A player that chooses NoRedirect counts only if its library is too old to say so.
       - alert: ThrongRedirectsFail
         expr: rate(throng_redirect_fallbacks_total[10m]) > rate(throng_redirects_total[10m])
         for: 10m

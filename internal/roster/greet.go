@@ -98,6 +98,7 @@ func (r *Roster) start(g *guest, m *admission.Member[*Player]) {
 	r.players = append(r.players, p)
 	r.running.Go(p.run)
 	p.Session.Negotiate(g.hello.Capabilities)
+	p.noRedirect = g.hello.Capabilities&wire.PlayerNoRedirect != 0
 	r.move(p, g, nil)
 	switch m.Status() {
 	case admission.Passing:
@@ -145,7 +146,7 @@ func (r *Roster) releasePort(p *Player) {
 func (r *Roster) offerPort(p *Player) {
 	ports, cfg := r.Desk.Ports, r.config.Redirect
 	ports.Withdraw(p.member)
-	if !cfg.Enabled || !p.wasAccepted || p.port != nil || p.Session.Away() {
+	if !cfg.Enabled || p.noRedirect || !p.wasAccepted || p.port != nil || p.Session.Away() {
 		return
 	}
 	port, err := ports.Offer(p.member, p.Session.Conn().Peer().Local.Addr(), r.network.OpenPort, r.clock.Now())

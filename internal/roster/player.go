@@ -22,6 +22,7 @@ type Player struct {
 	phase       Phase
 	askedAt     time.Time // when the cell was
 	wasAccepted bool
+	noRedirect  bool // it has asked to stay on the welcome port
 	starting    bool
 	port        *admission.Port[*Player] // its own, if its connection is on one
 	transfer    *transfer

@@ -4,9 +4,11 @@ package wire
 const (
 	// PlayerDeltas covers PacketDeltas, RecordLayout and RequestReceived.
 	PlayerDeltas = 1 << 0
+	// PlayerNoRedirect asks for no RecordRedirect.
+	PlayerNoRedirect = 1 << 1
 
 	// PlayerCapabilities are all that this release knows.
-	PlayerCapabilities = PlayerDeltas | PlayerTime | PlayerInputs | PlayerAway
+	PlayerCapabilities = PlayerDeltas | PlayerNoRedirect | PlayerTime | PlayerInputs | PlayerAway
 )
 
 // The capability bits of the cell's Hello and of Challenge.

@@ -160,6 +160,18 @@ func TestFirewallThatAllowsOnePort(t *testing.T) {
 	})
 }
 
+func TestPlayerThatDeclinesRedirectsIsOfferedNoPort(t *testing.T) {
+	simulate(t, func(t *testing.T, r *rig) {
+		p := r.dial(clean(), client.Options{NoRedirect: true})
+		r.awaitReady(p)
+		r.onFrame = func() { equal(t, "sockets", r.net.Sockets(), 1) }
+		p.socket.Rebind(r.newAddress())
+		r.run(15 * time.Second)
+		equal(t, "resumes", value(r.count.Resumes), 1)
+		equal(t, "fallbacks", value(r.count.RedirectFallbacks), 0)
+	})
+}
+
 // The firewall starts to block the player's port after so many datagrams, at each step of the redirect.
 func TestFirewallThatClosesDuringTheRedirect(t *testing.T) {
 	simulate(t, func(_ *testing.T, r *rig) {
