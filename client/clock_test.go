@@ -78,3 +78,24 @@ func TestBadInterpolationIsRefused(t *testing.T) {
 		}
 	})
 }
+
+func TestAFrameMakesNoGarbage(t *testing.T) {
+	play(t, 1, Options{Interpolate: true}, func(s *scene) {
+		s.ok(s.SetLayout(2, "x:f32"))
+		s.join()
+		s.near.send(1, worldAt(1)...)
+		s.stream(s.near, 1, 60)
+		events := 0
+		garbage := testing.AllocsPerRun(100, func() {
+			for range s.Poll() {
+				events++
+			}
+			s.Sample(0)
+			s.Clock()
+			s.Seen()
+		})
+		if garbage > 0 {
+			t.Errorf("%v allocations a frame, with %d events", garbage, events)
+		}
+	})
+}

@@ -31,7 +31,7 @@ func FuzzPlayer(f *testing.F) {
 	seed(f, "record", "request", "packet")
 	f.Fuzz(func(t *testing.T, b []byte) {
 		checkStable(t, b, vector{family: "record"}, vector{family: "request"})
-		for _, name := range []string{"hello", "attached", "to_relay", "to_player", "inputs", "commands", "applied"} {
+		for _, name := range []string{"hello", "attached", "to_relay", "to_player", "inputs", "commands", "applied", "pong"} {
 			checkStable(t, b, vector{family: "packet", name: name})
 		}
 		slot, state, rest, err := ParseSlotState(b)
