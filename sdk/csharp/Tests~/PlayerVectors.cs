@@ -17,7 +17,7 @@ namespace Throng.Tests
                 var r = new Reader(v.Wire);
                 Check.True(!new Record().Read(ref r), v.Name);
             }
-            foreach (Vector v in vectors.Where(v => v.Family == "bad" && (v.Name.StartsWith("states.") || v.Name.StartsWith("stream_to_player."))))
+            foreach (Vector v in vectors.Where(v => v.Family == "bad" && new[] { "states", "stream_to_player", "pong" }.Contains(v.Name.Split('.')[0])))
             {
                 var script = new Script();
                 script.Join().Give(Check.Hex(v.Wire));
@@ -36,7 +36,7 @@ namespace Throng.Tests
                     ? fuzzer.Pick(packets) : new byte[] { 3, 2 }.Concat(Enumerable.Range(0, fuzzer.Random.Next(1, 6)).SelectMany(_ => fuzzer.Pick(records)))),
                 packet =>
                 {
-                    var script = new Script();
+                    var script = new Script(new ClientOptions { Interpolate = true });
                     script.Join().Give("03010805e807020107000905070007010161").Give(Check.Hex(packet));
                     string events = script.Poll(), all = $"{events} {script.Poll(1000)}";
                     script.Player.Leave(script.Now);

@@ -43,11 +43,11 @@ namespace Throng.Tests
         }
 
         /// <summary>Connects the latest link, and answers its Hello.</summary>
-        public ScriptedLink Attach()
+        public ScriptedLink Attach(PlayerCapabilities relay = PlayerCapabilities.None)
         {
             Last.Stage = LinkStage.Connected;
             Poll();
-            return Last.Give("0201000000");
+            return Last.Give($"0201{(int)relay:x2}0000");
         }
 
         public ScriptedLink Join()

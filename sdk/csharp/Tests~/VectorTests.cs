@@ -12,7 +12,7 @@ namespace Throng.Tests
         public static void Run(Vector[] vectors)
         {
             var ops = vectors.Where(v => v.Family == "op").ToList();
-            Check.Equal(ops.Select(v => v["kind"]).Distinct().Count(), CellMessage.Layout - CellMessage.Proof, "kinds of op");
+            Check.Equal(ops.Select(v => v["kind"]).Distinct().Count(), Enum.GetValues(typeof(CellMessage)).Length - (int)CellMessage.Proof, "kinds of op");
             foreach (Vector v in ops) Check.Equal(Encode(v).Hex(), Check.Hex(v.Wire), v.Name);
 
             var events = vectors.Where(v => v.Family == "event").ToList();
@@ -62,6 +62,11 @@ namespace Throng.Tests
                 [CellMessage.Transfer] = () => w.Transfer(player, v.Text("destination"), v.Bytes("data")),
                 [CellMessage.ZoneCall] = () => w.ZoneCall(v.Text("zone"), v.Text("name"), v.Bytes("payload")),
                 [CellMessage.Layout] = () => w.Layout(v.Number("type"), v.Text("text")),
+                [CellMessage.Size] = () => w.Size(id, v.Real("value")),
+                [CellMessage.Range] = () => w.Range(id, v.Real("value")),
+                [CellMessage.Attach] = () => w.Attach(id, v.Number("parent")),
+                [CellMessage.Private] = () => w.Private(id, v.Number("group"), v.Flag("on")),
+                [CellMessage.NthFocus] = () => w.NthFocus(player, (byte)v.Number("nth"), (FocusKind)v.Number("focus"), id, v.At),
             }[(CellMessage)v.Number("kind")]();
             return w.Written;
         }

@@ -121,7 +121,7 @@ sealed class Game
     readonly Cell cell;
     readonly Client client;
     readonly byte[] state = new byte[12], scratch = new byte[20000], marked = System.Text.Encoding.ASCII.GetBytes("marked join data");
-    int sent, echoed, rounded, joins, redials, quiet;
+    int sent, echoed, rounded, blended, joins, redials, quiet;
     Reason? closed;
 
     public Game(string address, string cellUrl, string relayKey)
@@ -130,13 +130,16 @@ sealed class Game
         cell.SetLayout(1, "x:f32/0.01 yaw:deg/256 step:u32");
         for (uint id = 1; id <= Objects; id++) cell.Spawn(new ObjectSpec { Id = id, Type = 1, Scope = Scope.Global, State = StateOf(id, 0) });
         cell.Rpcs.Register("echo", input => cell.CallTo(Audience.ToPlayer(input.Player), "Echo", 0, input.Payload));
-        client = new Client(address, new ClientOptions { RelayKey = relayKey, Data = marked, Timeout = TimeSpan.FromSeconds(25), Redial = TimeSpan.FromSeconds(25) });
+        client = new Client(address, new ClientOptions
+        {
+            RelayKey = relayKey, Data = marked, Timeout = TimeSpan.FromSeconds(25), Redial = TimeSpan.FromSeconds(25), Interpolate = true,
+        });
         client.Rpcs.Register("Echo", call => Driver.Require(Driver.IsNumbered(echoed++, call.Payload, scratch), "an echo is wrong or out of order"));
     }
 
     public void Play(string how)
     {
-        if (how != "refused") Until(() => echoed == Echoes && rounded > 5000 && client.OnOwnPort);
+        if (how != "refused") Until(() => echoed == Echoes && rounded > 5000 && blended > 10 && client.OnOwnPort);
         if (how == "garbage") Until(() => quiet >= QuietFrames);
         if (how == "redial")
         {
@@ -167,7 +170,7 @@ sealed class Game
         StepPlayer();
         quiet = GC.GetAllocatedBytesForCurrentThread() == before ? quiet + 1 : 0;
         return happened();
-    }, () => $"joins {joins}, echoes {echoed}, rounded states {rounded}, frames with no garbage {quiet}, own port {client.OnOwnPort}, closed {closed}");
+    }, () => $"joins {joins}, echoes {echoed}, rounded states {rounded}, blended {blended}, frames with no garbage {quiet}, own port {client.OnOwnPort}, closed {closed}");
 
     void StepCell()
     {
@@ -189,6 +192,13 @@ sealed class Game
             if (e.Kind == ClientEventKind.Joined) joins++;
             if (e.Kind == ClientEventKind.Redial) redials++;
             if (e.Kind == ClientEventKind.Closed) closed = e.Reason;
+        }
+        ObjectSample s;
+        if (client.Sample(0, out s) && s.Fraction > 0.2 && s.Fraction < 0.8 && client.Clock.Now.Sub(s.At) > 0)
+        {
+            float from = new Reader(s.From).F32(), to = new Reader(s.To).F32();
+            Driver.Require(Math.Abs(new Reader(s.State).F32() - from - (to - from) * s.Fraction) < 0.001, "a sample is not blended");
+            blended++;
         }
         if (sent < Echoes && client.Input("echo", Driver.Numbered(sent, scratch))) sent++;
         else if (client.Tick % 2 == 0) client.Input("fire", marked);

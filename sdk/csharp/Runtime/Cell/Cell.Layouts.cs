@@ -1,5 +1,3 @@
-using System;
-
 namespace Throng
 {
     public sealed partial class Cell
@@ -15,29 +13,17 @@ namespace Throng
         /// A type keeps its layout, and each new relay gets it. A cell has at most 1,024 layouts, each of at most 64 fields
         /// and 1,024 bytes.
         /// </remarks>
-        /// <exception cref="ArgumentException">Its message names the field and the cure.</exception>
+        /// <exception cref="System.ArgumentException">Its message names the field and the cure.</exception>
         public void SetLayout(uint objectType, string layout)
         {
             CheckNotDisposed();
-            string had, text = Normalize(objectType, layout);
-            if (mirror.Layouts.TryGetValue(objectType, out had) && had == text) return;
+            Layout had, parsed = Layout.OfType(objectType, layout);
+            if (mirror.Layouts.TryGetValue(objectType, out had) && had.Text == parsed.Text) return;
             Limits.Require(had == null, $"type {objectType} has another layout; give this one a new type");
             Limits.Require(mirror.Layouts.Count < Limits.Layouts, $"a cell has at most {Limits.Layouts} layouts; let objects that are alike share a type");
             Limits.Require(mirror.CountAlive(objectType) == 0, $"objects of type {objectType} are alive; set its layout before the first Spawn");
-            mirror.Layouts.Add(objectType, text);
-            if ((relayCapabilities & LinkCapabilities.Layouts) != 0) Change().Layout(objectType, text);
-        }
-
-        static string Normalize(uint objectType, string layout)
-        {
-            try
-            {
-                return new Layout(layout ?? "").Text;
-            }
-            catch (FormatException error)
-            {
-                throw new ArgumentException($"layout of type {objectType}: {error.Message}", error);
-            }
+            mirror.Layouts.Add(objectType, parsed);
+            if ((relayCapabilities & LinkCapabilities.Layouts) != 0) Change().Layout(objectType, parsed.Text);
         }
     }
 }

@@ -19,6 +19,7 @@ namespace Throng
                 spec.Owner = IfPresent(spec.Owner);
                 Change().Spawn(spec);
                 mirror.Spawn(spec);
+                history?.Add(mirror.Objects[spec.Id], Tick);
             }
         }
 
@@ -31,6 +32,7 @@ namespace Throng
             if (o == null) return;
             Change();
             mirror.SetState(o, at, state);
+            history?.Add(o, Tick);
         }
 
         public void Destroy(uint objectId)
@@ -60,12 +62,17 @@ namespace Throng
             o.OwnerState = Mirror.Copy(state, o.OwnerState.GetValueOrDefault());
         }
 
+        /// <summary>Moves an object and its riders to a room. If it is a rider, that detaches it.</summary>
         public void SetObjectRoom(uint objectId, uint room)
         {
             MirroredObject o = Find(objectId, nameof(SetObjectRoom));
             if (o == null) return;
             Change().ObjectRoom(objectId, room);
+            if (o.Spec.Room == room) return;
             o.Spec.Room = room;
+            if (o.Interest == null) return;
+            o.Interest.SetParent(null);
+            MoveRiders(o.Interest, room);
         }
 
         /// <summary>Sets an object's priority under a budget: 0.01 to 100, and at first 1.</summary>

@@ -34,6 +34,7 @@ namespace Throng
         Connection connection;
         Handshake handshake;
         LinkCapabilities relayCapabilities;
+        bool relayIsPlain;
         long deadlineMs; // of the handshake, or else of the pause before the next one
         int retryMs = FirstRetryMs, partGapMs = Parts.FirstGapMs;
         Reason? lastFailure;
@@ -75,6 +76,7 @@ namespace Throng
         public void EndTick()
         {
             CheckNotDisposed();
+            history?.EndTick(Micros.From(clock.Elapsed));
             Tick++;
             heldTicks++;
             changedSinceEndTick = false;
@@ -109,7 +111,7 @@ namespace Throng
             else if (split == Decoded.Malformed || decoder.Decode(message, out e) == Decoded.Malformed)
                 e = new CellEvent { Kind = CellEventKind.Detached, Reason = Reason.ProtocolError, Text = "a message is malformed" };
 
-            if (e.Kind == CellEventKind.Attached) Attach();
+            if (e.Kind == CellEventKind.Attached) ReplayWorld(e.Plain);
             if (e.Kind != CellEventKind.Detached) return true;
             Detach(e.Reason, e.Text);
             e = default(CellEvent);
@@ -134,15 +136,16 @@ namespace Throng
             if (failure != null) Detach(Reason.Unreachable, failure);
             if (connection == null) return failure != null;
             handshake = new Handshake(secret, Handshake.NewNonce());
-            handshake.Start(connection.Outbox, LinkCapabilities.Layouts);
+            handshake.Start(connection.Outbox, LinkCapabilities.Layouts | LinkCapabilities.Interest | LinkCapabilities.Time);
             deadlineMs = clock.ElapsedMilliseconds + HandshakeMs;
             return true;
         }
 
         // The replay opens the game's current tick, so the relay never sees half of one. A large world goes
         // in parts before it, which no player sees, because every Accept comes after them.
-        void Attach()
+        void ReplayWorld(bool plain)
         {
+            relayIsPlain = plain;
             relayCapabilities = handshake.RelayCapabilities;
             handshake = null;
             lastFailure = null;
@@ -151,7 +154,11 @@ namespace Throng
             var parts = new Parts(open);
             mirror.Replay(parts, relayCapabilities);
             parts.Send(connection, Tick - 1);
+            if (Lacks(LinkCapabilities.Interest) && mirror.Objects.Values.Any(o => o.Interest != null && o.Interest.IsInUse))
+                Warn("the relay is too old for sizes, ranges and riders, and has not been sent the private objects");
         }
+
+        bool Lacks(LinkCapabilities capability) => IsAttached && (relayCapabilities & capability) == 0;
 
         void Detach(Reason reason, string text)
         {

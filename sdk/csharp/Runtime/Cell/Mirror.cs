@@ -22,6 +22,8 @@ namespace Throng
         // Null until used, since most objects have none.
         public HashSet<uint> SharedWith, HiddenFromGroups;
         public Dictionary<ulong, BufferedCall> Buffered;
+        public Interest Interest;
+        public Track Past;
     }
 
     /// <summary>The world as the game has told it, less all that is about players, to replay on each new link.</summary>
@@ -29,7 +31,7 @@ namespace Throng
     {
         public readonly Dictionary<uint, MirroredObject> Objects = new Dictionary<uint, MirroredObject>();
         public readonly Dictionary<string, uint> Names = new Dictionary<string, uint>();
-        public readonly SortedDictionary<uint, string> Layouts = new SortedDictionary<uint, string>();
+        public readonly SortedDictionary<uint, Layout> Layouts = new SortedDictionary<uint, Layout>();
         public readonly Dictionary<Setting, float> Tuning = new Dictionary<Setting, float>();
         public readonly Writer Subscription = new Writer(), Format = new Writer();
 
@@ -71,6 +73,7 @@ namespace Throng
         public void Destroy(MirroredObject o)
         {
             Objects.Remove(o.Spec.Id);
+            o.Interest?.DetachAll();
             if (--aliveByType[o.Spec.Type] == 0) aliveByType.Remove(o.Spec.Type);
         }
 
@@ -161,16 +164,21 @@ namespace Throng
             foreach (var setting in Tuning) w.Tune(0, setting.Key, setting.Value);
             foreach (var name in Names.OrderBy(entry => entry.Value)) w.Name(name.Value, name.Key);
             if ((relay & LinkCapabilities.Layouts) != 0)
-                foreach (var layout in Layouts) w.Layout(layout.Key, layout.Value);
-            foreach (MirroredObject o in Objects.Values) Replay(parts, o);
+                foreach (var layout in Layouts) w.Layout(layout.Key, layout.Value.Text);
+            bool interest = (relay & LinkCapabilities.Interest) != 0;
+            foreach (MirroredObject o in Objects.Values)
+                if (interest || o.Interest?.PrivateTo == null) Replay(parts, o, interest); // an older relay would show it to everyone
+            foreach (MirroredObject o in Objects.Values)
+                if (interest && o.Interest?.Parent != null) parts.StartItem().Attach(o.Spec.Id, o.Interest.Parent.Of.Spec.Id);
             Replay(parts, 0, buffered);
         }
 
-        static void Replay(Parts parts, MirroredObject o)
+        static void Replay(Parts parts, MirroredObject o, bool interest)
         {
             uint id = o.Spec.Id;
             Writer w = parts.StartItem();
             w.Spawn(o.Spec);
+            if (interest) o.Interest?.Replay(w);
             foreach (uint group in o.HiddenFromGroups ?? Enumerable.Empty<uint>()) w.Hide(id, true, group, true);
             foreach (uint group in o.SharedWith ?? Enumerable.Empty<uint>()) w.Share(id, group, true);
             if (!o.Importance.Equals(1)) w.Importance(id, o.Importance);

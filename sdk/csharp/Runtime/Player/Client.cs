@@ -7,7 +7,7 @@ namespace Throng
     /// A player's session. Each frame, call Poll until it returns false, send inputs, and call Flush. Redirects, resuming
     /// and portals happen inside Poll. It never blocks. Use it from one thread.
     /// </summary>
-    public sealed class Client : IDisposable
+    public sealed partial class Client : IDisposable
     {
         const double SightHysteresis = 1.1; // keeps an object on the border from flickering
         const double SightMargin = 0.95; // lets an object enter the view before it must be drawn
@@ -25,6 +25,8 @@ namespace Throng
             double timeoutMs = options.Timeout.TotalMilliseconds;
             Limits.Require(timeoutMs >= 1 && timeoutMs <= uint.MaxValue, "the time-out must be from 1 ms to 49 days");
             Limits.Require(options.Redial >= TimeSpan.Zero, "Redial cannot be negative");
+            Limits.Require(options.Extrapolate >= TimeSpan.Zero && options.Extrapolate.TotalMilliseconds <= Playback.MaxExtrapolateMs,
+                "Extrapolate must be from 0 to 250 ms");
             Limits.Require(options.Mtu == 0 || (options.Mtu >= EnetPeer.MinMtu && options.Mtu <= EnetPeer.MaxMtu), "the MTU must be 0, or from 576 to 4096");
             Limits.CheckText(options.Token, Limits.Token, "the token");
             Limits.CheckSize(options.Data.Count, Limits.Data, "the join data");

@@ -108,6 +108,10 @@ namespace Throng
         public bool HoldReady { get; set; }
         /// <summary>Keeps the player on the welcome port.</summary>
         public bool NoRedirect { get; set; }
+        /// <summary>Keeps the recent states of the objects in view, for Client.Sample.</summary>
+        public bool Interpolate { get; set; }
+        /// <summary>For how long, at most 250 ms, Sample lets an object go on when its states have run out.</summary>
+        public TimeSpan Extrapolate { get; set; }
         /// <summary>Lowers the largest UDP payload, each way, from the relay's players.mtu: 576 to 4096.</summary>
         public int Mtu { get; set; }
         /// <summary>If not zero, for how long to try to join again when the session is lost, as in a relay's restart.</summary>

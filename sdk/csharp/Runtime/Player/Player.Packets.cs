@@ -21,15 +21,17 @@ namespace Throng
             Session.Inbox.Pop();
             roundPackets--;
             packetKind = (PacketKind)unread.U8();
-            if (packetKind == PacketKind.Deltas)
-            {
-                OpenDeltas(now);
-                return;
-            }
+            if (packetKind == PacketKind.Deltas) OpenDeltas(now);
+            else if (packetKind == PacketKind.Pong) TakePong(now);
+            else OpenRecords(now);
+        }
+
+        void OpenRecords(long now)
+        {
             packetTick = unread.Var();
             if (unread.Failed || (packetKind != PacketKind.Stream && packetKind != PacketKind.Loose && packetKind < PacketKind.States))
                 Violate($"a packet of kind {(int)packetKind} is unknown or malformed", now);
-            else if (!IsOfPastEpoch) clock.Hear(packetTick, now);
+            else if (!IsOfPastEpoch) clock.Hear(packetTick, packetKind == PacketKind.Stream, servicedAt);
         }
 
         // It decodes the whole packet at once, so that it can be confirmed however slowly the game takes its events.
@@ -47,7 +49,7 @@ namespace Throng
             }
             packetTick = h.Tick;
             unreadDeltas = world.Deltas.Count;
-            clock.Hear(h.Tick, now);
+            clock.Hear(h.Tick, false, servicedAt);
             if (outcome == DeltaOutcome.Complete) world.Receipts.Add(h, now);
             if (world.Receipts.IsFull) ConfirmDeltas();
         }
@@ -67,6 +69,7 @@ namespace Throng
             else if (packetKind == PacketKind.Loose) fault = $"a {record.Kind} record came in a Loose packet";
             else if (!record.IsOfSlot) fault = TakeControl(record, now, ref e);
             else if (!IsOfPastEpoch) fault = world.Apply(record, packetTick, ref e);
+            if (interpolate && record.Kind == RecordKind.State && record.Age > 0 && Session.Ending == null && fault == null) NoteRest();
             if (e.Kind == ClientEventKind.Spawn) clock.IsSettled = true;
             if (fault != null) Violate(fault, now);
         }
@@ -76,6 +79,7 @@ namespace Throng
             string name;
             // A loose call may have been overtaken by a Reset.
             if (!world.Names.TryGetValue(record.Number, out name)) return packetKind == PacketKind.Stream ? $"call {record.Number} has no name" : null;
+            if (name == Messages.TeleportName) return TakeTeleport();
             e = new ClientEvent { Kind = ClientEventKind.Call, Name = name, Object = record.Object, Tick = packetTick, Bytes = record.Bytes };
             return null;
         }
@@ -102,14 +106,17 @@ namespace Throng
                     return Session.Outbox.Confirm(r.Number) ? null : $"the relay confirmed {r.Number} packets, which is more than were sent";
                 case RecordKind.Settings:
                     Radius = r.Radius;
-                    clock.Interval = r.TickUs;
+                    clock.Estimate.SetInterval(r.TickUs, servicedAt);
+                    clock.Estimate.Sendrate = r.Sendrate;
                     e = new ClientEvent { Kind = ClientEventKind.Settings, Radius = r.Radius, Sendrate = r.Sendrate, TickInterval = Micros.ToSpan(r.TickUs) };
                     break;
                 case RecordKind.Name:
                     world.Names[r.Number] = r.Text;
                     break;
                 case RecordKind.Layout:
-                    return world.Deltas.Define(r.Number, r.Text);
+                    string fault = world.Deltas.Define(r.Number, r.Text);
+                    if (fault == null && interpolate) Playback.RelayLayouts[r.Type] = new Layout(r.Text);
+                    return fault;
                 case RecordKind.Reset:
                     TakeReset(r);
                     break;
@@ -141,6 +148,8 @@ namespace Throng
             joined = owesReady = true;
             welcomedAt = now;
             redial.Attempts = 0;
+            MeasurePath();
+            clock.Restart(packetTick, servicedAt);
             if (r.TimeoutMs > 0) Session.Timeout = r.TimeoutMs * Micros.Millisecond;
             notices.Enqueue(new ClientEvent { Kind = ClientEventKind.Joined, Player = id, Tick = packetTick, Bytes = r.Bytes });
         }
@@ -148,6 +157,7 @@ namespace Throng
         void TakeReset(Record r)
         {
             world = new World(r.Number);
+            Playback.Clear();
             Session.Outbox.Begin(PacketKind.Stream, RequestKind.Epoch).U8((byte)r.Number);
             Notify(ClientEventKind.Reset);
             if (!r.Flag) return;

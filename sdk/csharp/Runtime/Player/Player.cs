@@ -24,7 +24,6 @@ namespace Throng
 
         Portal portal;
         World world;
-        TickClock clock;
 
         uint id; // of the latest Welcome
         int maxInput;
@@ -45,7 +44,9 @@ namespace Throng
             joinData = Mirror.Copy(options.Data);
             firstTimeout = Micros.From(options.Timeout);
             holdReady = options.HoldReady;
-            capabilities = PlayerCapabilities.Deltas | (options.NoRedirect ? PlayerCapabilities.NoRedirect : 0);
+            interpolate = options.Interpolate;
+            Playback = new Playback(options.Extrapolate);
+            capabilities = PlayerCapabilities.Deltas | PlayerCapabilities.Time | (options.NoRedirect ? PlayerCapabilities.NoRedirect : 0);
             redial = new Redial(Micros.From(options.Redial), !string.IsNullOrEmpty(options.Token));
             ForgetRelay();
             Join(options.Token, now);
@@ -61,8 +62,6 @@ namespace Throng
 
         bool IsPlaying => joined && Session.Ending == null && !Session.IsLeaving;
 
-        public uint Tick(long now) => clock.Estimate(now);
-
         /// <summary>Returns the next event, or false at the end of a round.</summary>
         public bool Poll(long now, out ClientEvent e)
         {
@@ -77,8 +76,11 @@ namespace Throng
                 Flush(now);
             }
             inRound = NextEvent(now, out e);
-            if (!inRound) Flush(now);
-            return inRound;
+            if (interpolate) Playback.Record(ref e, clock.Estimate);
+            if (inRound) return true;
+            KeepTime(now);
+            Flush(now);
+            return false;
         }
 
         public bool Input(PacketKind packet, string name, ArraySegment<byte> payload, long now)
@@ -204,6 +206,7 @@ namespace Throng
         void ForgetRelay()
         {
             world = new World(0);
+            Playback.Clear();
             clock = new TickClock();
             Radius = 0;
             arriving = false;

@@ -3,11 +3,11 @@ using System.Text;
 
 namespace Throng
 {
-    enum PacketKind { Hello = 1, Attached, Stream, Loose, Deltas, States = 128 }
+    enum PacketKind { Hello = 1, Attached, Stream, Loose, Deltas, Pong, States = 128 }
 
     enum Purpose { Join, Resume, Redirect, Portal }
 
-    enum RequestKind { Ready = 1, Name, Input, Epoch, Resync, Received }
+    enum RequestKind { Ready = 1, Name, Input, Epoch, Resync, Received, Ping }
 
     enum RecordKind
     {
@@ -16,7 +16,7 @@ namespace Throng
     }
 
     [FlagsAttribute]
-    enum PlayerCapabilities { None = 0, Deltas = 1, NoRedirect = 2 }
+    enum PlayerCapabilities { None = 0, Deltas = 1, NoRedirect = 2, Time = 4 }
 
     /// <summary>A record to the player, as in docs/protocol.md. Its kind says which fields count, and Bytes aliases the packet.</summary>
     sealed class Record

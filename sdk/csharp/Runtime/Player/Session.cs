@@ -79,6 +79,8 @@ namespace Throng
 
         public long Rtt => live?.Link.Rtt ?? 0;
 
+        public PlayerCapabilities RelayCapabilities { get; private set; }
+
         public uint Resumes { get; private set; }
 
         /// <summary>Reads the links, and only then acts on the time, so that a pause in the game is not taken for silence.</summary>
@@ -190,7 +192,7 @@ namespace Throng
         {
             uint version = r.Var();
             if (!r.Failed && version != Messages.Version) return new Ending(Reason.Version, $"the relay speaks version {version}, not {Messages.Version}");
-            r.Var();
+            RelayCapabilities = (PlayerCapabilities)r.Var();
             uint from = r.Var(), has = r.Var();
             if (r.Failed || r.Left > 0) return new Ending(Reason.ProtocolError, "Attached is malformed");
             if ((int)(received - from) < 0 || (int)(has - Outbox.Confirmed) < 0 || !Outbox.Confirm(has))

@@ -25,9 +25,16 @@ namespace Throng
         public int Advance(uint slot, uint tick)
         {
             int index;
-            if (!indexes.TryGetValue(slot, out index) || !objects[index].InView || !TickClock.IsAfter(tick, objects[index].Tick)) return -1;
+            if (!indexes.TryGetValue(slot, out index) || !objects[index].InView || !TickTime.IsAfter(tick, objects[index].Tick)) return -1;
             objects[index].Tick = tick;
             return index;
+        }
+
+        /// <summary>Returns the index of the object in a slot, or -1 unless it is in view and its latest state is of that tick.</summary>
+        public int IndexAt(uint slot, uint tick)
+        {
+            int index;
+            return indexes.TryGetValue(slot, out index) && objects[index].InView && objects[index].Tick == tick ? index : -1;
         }
 
         public void Describe(ClientEventKind kind, int index, uint tick, ArraySegment<byte> bytes, ref ClientEvent e)

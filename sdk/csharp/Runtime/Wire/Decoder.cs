@@ -10,6 +10,8 @@ namespace Throng
     {
         readonly Dictionary<uint, List<string>> inputNames = new Dictionary<uint, List<string>>();
 
+        public readonly Dictionary<uint, TimeSpan> RoundTrips = new Dictionary<uint, TimeSpan>();
+
         public ICollection<uint> Players => inputNames.Keys;
 
         /// <summary>Cuts the first message off a stream. Nothing means that it has not all arrived.</summary>
@@ -27,7 +29,11 @@ namespace Throng
             return Decoded.Event;
         }
 
-        public void Clear() => inputNames.Clear();
+        public void Clear()
+        {
+            inputNames.Clear();
+            RoundTrips.Clear();
+        }
 
         public Decoded Decode(ArraySegment<byte> message, out CellEvent e)
         {
@@ -40,7 +46,8 @@ namespace Throng
             if (r.Failed) return Decoded.Malformed;
 
             if (e.Kind == CellEventKind.Join) inputNames[e.Player] = new List<string>();
-            if (e.Kind == CellEventKind.Leave) inputNames.Remove(e.Player);
+            if (e.Kind == CellEventKind.Leave && inputNames.Remove(e.Player)) RoundTrips.Remove(e.Player);
+            if ((e.Kind == CellEventKind.Join || e.Kind == CellEventKind.Stats) && inputNames.ContainsKey(e.Player)) RoundTrips[e.Player] = e.Rtt;
             return e.Kind == CellEventKind.None ? Decoded.Nothing : Decoded.Event;
         }
 

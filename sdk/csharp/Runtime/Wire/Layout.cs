@@ -54,6 +54,19 @@ namespace Throng
         /// <summary>The bytes of the fields. A state may have more.</summary>
         public int Size { get; private set; }
 
+        /// <summary>Parses a layout that the game has given.</summary>
+        public static Layout OfType(uint objectType, string text)
+        {
+            try
+            {
+                return new Layout(text ?? "");
+            }
+            catch (FormatException error)
+            {
+                throw new ArgumentException($"layout of type {objectType}: {error.Message}", error);
+            }
+        }
+
         // Keeps an error short, and in ASCII.
         static string Printable(string word) =>
             new string(Encoding.UTF8.GetBytes(word).Take(2 * MaxName).Select(b => b >= '!' && b <= '~' ? (char)b : '?').ToArray());

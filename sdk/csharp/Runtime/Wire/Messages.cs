@@ -6,7 +6,7 @@ namespace Throng
     {
         Hello = 1, Proof, EndTick, Accept, Refuse, Kick, Spawn, State, Destroy, Owner, OwnerState, Name, Call, Unbuffer,
         Focus, Tune, PlayerRoom, ObjectRoom, Member, Share, Hide, Importance, Resync, Subscribe, Send, Format, Transfer, ZoneCall,
-        Layout,
+        Layout, Size = 31, Range, Attach, Private, NthFocus,
     }
 
     enum RelayMessage
@@ -16,7 +16,7 @@ namespace Throng
     }
 
     [FlagsAttribute]
-    enum LinkCapabilities { None = 0, Layouts = 1 }
+    enum LinkCapabilities { None = 0, Layouts = 1, Interest = 4, Time = 32 }
 
     enum FocusKind { None, Object, Point }
 
@@ -25,6 +25,8 @@ namespace Throng
     {
         public const uint Version = 1;
         public const int NonceSize = 16;
+        /// <summary>Of the call which says that its object jumped, in the tick that is its payload.</summary>
+        public const string TeleportName = "+throng.teleport";
 
         public static void Hello(this Writer w, LinkCapabilities capabilities, ArraySegment<byte> nonce) =>
             w.Begin(CellMessage.Hello).Rest("THRG").Var(Version).Var((uint)capabilities).Rest(nonce).End();
@@ -101,5 +103,16 @@ namespace Throng
             w.Begin(CellMessage.ZoneCall).Text(zone).Text(name).Rest(payload).End();
 
         public static void Layout(this Writer w, uint type, string text) => w.Begin(CellMessage.Layout).Var(type).Rest(text).End();
+
+        public static void Size(this Writer w, uint id, float size) => w.Begin(CellMessage.Size).Var(id).F32(size).End();
+
+        public static void Range(this Writer w, uint id, float distance) => w.Begin(CellMessage.Range).Var(id).F32(distance).End();
+
+        public static void Attach(this Writer w, uint id, uint parent) => w.Begin(CellMessage.Attach).Var(id).Var(parent).End();
+
+        public static void Private(this Writer w, uint id, uint group, bool on) => w.Begin(CellMessage.Private).Var(id).Var(group).Flag(on).End();
+
+        public static void NthFocus(this Writer w, uint player, byte nth, FocusKind kind, uint id, Position at) =>
+            w.Begin(CellMessage.NthFocus).Var(player).U8(nth).U8((byte)kind).Var(id).Pos(at).End();
     }
 }
