@@ -34,7 +34,7 @@ func sealedRelay(t *testing.T) (*peers.Relay, string) {
 
 func portOf(r *peers.Relay) uint16 { return netip.MustParseAddrPort(r.Welcome()).Port() }
 
-// play has the driver check every state and echo, move to its own port, and leave.
+// play has the driver check every state, echo and prediction, move to its own port, and leave.
 func play(t *testing.T, runtime, how string, p *path, r *peers.Relay, key string) {
 	t.Helper()
 	r.Start(t)
@@ -75,7 +75,7 @@ func TestAPlayerWithNoKeyOrAnotherIsToldSo(t *testing.T) {
 	}
 }
 
-func TestACellAndAPlayerOnIPv6ComeBackToARestartedRelay(t *testing.T) {
+func TestAGameOnIPv6ComesBackFromAwayAndToARestartedRelay(t *testing.T) {
 	onEachRuntime(t, func(t *testing.T, runtime string) {
 		r := newRelay(t)
 		address := fmt.Sprint("[::1]:", portOf(r))

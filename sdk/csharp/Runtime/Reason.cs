@@ -9,7 +9,7 @@ namespace Throng
         ProtocolError, Version, RateLimited, TooLarge, InputOverflow, AddressLimit, TokenMissing, TokenInvalid,
         TokenExpired, TokenReplayed, TokenWrongZone, TokenAlgorithm, TicketInvalid, TicketExpired, TicketReplayed, SessionUnknown,
         InternalError, Transferred, StreamGap, CellBusy, WrongSecret, Unreachable, RelayLost, JoinTimeout,
-        Replaced, EncryptionRequired, WrongKey,
+        Replaced, EncryptionRequired, WrongKey, Away,
     }
 
     public static class ReasonExtensions

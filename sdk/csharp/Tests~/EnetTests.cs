@@ -21,7 +21,7 @@ namespace Throng.Tests
             };
             path.Until(() =>
             {
-                for (; sent < 105000 && path.Peer.Unsent < 10000; sent++) path.Peer.Send(sent % 3 != 2, Packet(sent));
+                for (; sent < 105000 && path.Peer.Unsent < 10000; sent++) path.Peer.Send(sent % 3 != 2 ? Delivery.Reliable : Delivery.Unreliable, Packet(sent));
                 return reliable == 70000;
             });
             Check.True(loose > 17500, $"only {loose} unreliable packets arrived");
@@ -34,7 +34,7 @@ namespace Throng.Tests
             path.Deliver = packet => got++;
             path.Until(() =>
             {
-                for (int i = 0; i < 100 && sent < 70000 && path.Peer.Rtt > 0; i++, sent++) path.Peer.Send(false, new byte[1]);
+                for (int i = 0; i < 100 && sent < 70000 && path.Peer.Rtt > 0; i++, sent++) path.Peer.Send(Delivery.Unreliable, new byte[1]);
                 return got == 70000;
             });
         }
@@ -44,18 +44,18 @@ namespace Throng.Tests
             MirrorPath narrow = new MirrorPath { Mtu = 1100 }, lossy = new MirrorPath { Loss = 0.15 };
             int got = 0;
             narrow.Deliver = packet => got += packet.Count;
-            narrow.Peer.Send(true, new byte[20000]);
+            narrow.Peer.Send(Delivery.Reliable, new byte[20000]);
             narrow.Until(() => narrow.Now > 60 * Micros.Second);
             Check.Equal($"{narrow.Peer.NarrowedTo} {got} {narrow.Peer.Stage}", "1000 20000 Connected");
 
             lossy.Until(() =>
             {
-                lossy.Peer.Send(true, new byte[50]);
+                lossy.Peer.Send(Delivery.Reliable, new byte[50]);
                 return lossy.Now > 60 * Micros.Second;
             });
             Check.Equal(lossy.Peer.NarrowedTo, 0);
             lossy.Mtu = 900;
-            lossy.Peer.Send(true, new byte[20000]);
+            lossy.Peer.Send(Delivery.Reliable, new byte[20000]);
             lossy.Until(() => lossy.Peer.Stage == LinkStage.Closed);
             Check.Equal($"{lossy.Peer.NarrowedTo} {lossy.Peer.End}", "800 Lost", "after the path has shrunk");
         }
@@ -63,7 +63,7 @@ namespace Throng.Tests
         public static void APacketPastTheLimitEndsTheConnection()
         {
             var path = new MirrorPath();
-            path.Peer.Send(true, new byte[EnetReceiver.MaxPacket + 1]);
+            path.Peer.Send(Delivery.Reliable, new byte[EnetReceiver.MaxPacket + 1]);
             path.Until(() => path.Peer.Stage == LinkStage.Closed);
             Check.Equal(path.Peer.End, LinkEnd.TooLarge);
         }
@@ -72,10 +72,9 @@ namespace Throng.Tests
         public static long Fuzz(Fuzzer fuzzer)
         {
             var path = new MirrorPath { Loss = 0.2, Record = new List<byte[]>() };
-            for (int i = 0; i < 12; i++) path.Peer.Send(i % 3 != 2, new byte[i % 2 * 700 + 3]);
-            path.Peer.Send(true, new byte[1]);
+            for (int i = 0; i < 12; i++) path.Peer.Send((Delivery)(i % 3), new byte[i % 2 * 700 + 3]);
+            path.Peer.Send(Delivery.Reliable, new byte[1]);
             path.Until(() => path.Now > 2 * Micros.Second);
-            path.Record.Add(new Writer().U16(MirrorPath.Id).U8((byte)CommandKind.Unsequenced).U8(0).U16(0).U16(1).U16(1).U8(9).Written.ToArray());
             int at = 0;
             return fuzzer.Run(() =>
             {
@@ -84,7 +83,7 @@ namespace Throng.Tests
             }, mutated =>
             {
                 var peer = new EnetPeer(MirrorPath.Id, 1400, 0, datagram => Check.True(datagram.Count <= 1400, "a datagram is past the MTU"), packet => { });
-                peer.Send(true, new byte[2000]);
+                peer.Send(Delivery.Reliable, new byte[2000]);
                 bool taken = false;
                 for (int i = 0; i < path.Record.Count; i++)
                 {

@@ -14,7 +14,7 @@ namespace Throng.Tests
             var script = new Script(new ClientOptions { Token = "t", Data = new byte[] { 9 }, NoRedirect = true });
             ScriptedLink link = script.Join().Stream(w => w.U8((byte)RecordKind.Redirect).Text("").Var(5000).Rest(new byte[16]));
             script.Poll();
-            Check.Equal(string.Join(" ", link.Sent), $"015448524701070001{Secret}0001740109 0301");
+            Check.Equal(string.Join(" ", link.Sent), $"0154485247011f0001{Secret}0001740109 0301");
             Check.Equal(script.Links.Count, 1, "links");
         }
 

@@ -5,7 +5,7 @@ namespace Throng.Tests
     /// <summary>Holds the player to the golden records and packets, and fuzzes its state machine from there.</summary>
     static class PlayerVectors
     {
-        static readonly string[] FirstNumbers = { "place", "player", "port", "reason", "received", "id", "slot", "name", "epoch", "layout" };
+        static readonly string[] FirstNumbers = { "place", "player", "port", "reason", "received", "id", "slot", "name", "epoch", "layout", "stream", "away_ms" };
 
         public static void Run(Vector[] vectors)
         {
@@ -17,7 +17,7 @@ namespace Throng.Tests
                 var r = new Reader(v.Wire);
                 Check.True(!new Record().Read(ref r), v.Name);
             }
-            foreach (Vector v in vectors.Where(v => v.Family == "bad" && new[] { "states", "stream_to_player", "pong" }.Contains(v.Name.Split('.')[0])))
+            foreach (Vector v in vectors.Where(v => v.Family == "bad" && new[] { "states", "stream_to_player", "pong", "applied" }.Contains(v.Name.Split('.')[0])))
             {
                 var script = new Script();
                 script.Join().Give(Check.Hex(v.Wire));
@@ -37,7 +37,7 @@ namespace Throng.Tests
                 packet =>
                 {
                     var script = new Script(new ClientOptions { Interpolate = true });
-                    script.Join().Give("03010805e807020107000905070007010161").Give(Check.Hex(packet));
+                    script.Join().Give("03010805e8070201070009050700070101611601e807").Give(Check.Hex(packet));
                     string events = script.Poll(), all = $"{events} {script.Poll(1000)}";
                     script.Player.Leave(script.Now);
                     all = $"{all} {script.Poll(3000)}".Trim();

@@ -13,6 +13,7 @@ namespace Throng.Tests
             Func<string, string[][]> beside = name => Vector.ReadWords(Path.Combine(Path.GetDirectoryName(args[0]), name));
             string[][] layouts = beside("layouts.txt"), deltas = beside("deltas.txt"), seal = beside("seal.txt");
             Vector[] vectors = Vector.ReadWords(args[0]).Concat(beside("sealed-portal.txt")).Concat(beside("interest.txt")).Concat(beside("time.txt"))
+                .Concat(beside("inputs.txt"))
                 .Concat(deltas.Where(words => words[0] == "op" || words[0] == "record" || words[0] == "bad")).Select(words => new Vector(words)).ToArray();
 
             bool onlyFuzz = args.Length > 1;
@@ -25,11 +26,12 @@ namespace Throng.Tests
 
             failures += Run("Vectors", () => VectorTests.Run(vectors)) + Run("LayoutVectors", () => LayoutVectors.Run(layouts))
                 + Run("DeltaVectors", () => DeltaVectors.Run(deltas)) + Run("PlayerVectors", () => PlayerVectors.Run(vectors))
-                + Run("SealVectors", () => SealVectors.Run(seal)) + Run("TimelineVectors", () => TimelineVectors.Run(beside("timeline.txt")));
+                + Run("SealVectors", () => SealVectors.Run(seal)) + Run("TimelineVectors", () => TimelineVectors.Run(beside("timeline.txt")))
+                + Run("CommandVectors", () => CommandTests.Run(beside("commands.txt")));
             Type[] suites =
             {
                 typeof(CellTests), typeof(LayoutTests), typeof(RpcTests), typeof(UnityTests), typeof(PlayerTests), typeof(EnetTests), typeof(AddressTests),
-                typeof(CryptoTests), typeof(InterestTests), typeof(TimeTests),
+                typeof(CryptoTests), typeof(InterestTests), typeof(TimeTests), typeof(CommandTests),
             };
             foreach (Type suite in suites)
                 foreach (MethodInfo test in suite.GetMethods(BindingFlags.Public | BindingFlags.Static).Where(method => method.GetParameters().Length == 0))

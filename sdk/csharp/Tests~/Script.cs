@@ -75,6 +75,7 @@ namespace Throng.Tests
         public string Failure => null;
         public long StartedAt => 0;
         public long Rtt => 0;
+        public bool IsIdle => true;
         public int Unsent => 0;
 
         public ScriptedLink Give(string hex)
@@ -99,7 +100,7 @@ namespace Throng.Tests
             return heard;
         }
 
-        public void Send(bool reliable, ArraySegment<byte> packet) => Sent.Add(packet.Hex());
+        public void Send(Delivery delivery, ArraySegment<byte> packet) => Sent.Add(packet.Hex());
         public void Flush(long now) { }
         public void Disconnect() => Stage = LinkStage.Disconnecting;
         public void Abort(long now) => Stage = LinkStage.Closed;

@@ -16,8 +16,9 @@ namespace Throng.Tests
             foreach (Vector v in ops) Check.Equal(Encode(v).Hex(), Check.Hex(v.Wire), v.Name);
 
             var events = vectors.Where(v => v.Family == "event").ToList();
-            Check.Equal(events.Select(v => v["kind"]).Distinct().Count(), RelayMessage.ZoneCall - RelayMessage.Attached, "kinds of event");
-            foreach (Vector v in events) CheckEvent(v);
+            Check.Equal(events.Select(v => v["kind"]).Distinct().Count(), Enum.GetValues(typeof(RelayMessage)).Length - (int)RelayMessage.Attached, "kinds of event");
+            // A command is no event to the game, and needs the commands before it. CommandTests has one.
+            foreach (Vector v in events.Where(v => v.Name != "command")) CheckEvent(v);
 
             CellEvent e;
             foreach (Vector v in vectors.Where(v => v.Family == "bad" && v["family"] == "event"))
@@ -67,6 +68,9 @@ namespace Throng.Tests
                 [CellMessage.Attach] = () => w.Attach(id, v.Number("parent")),
                 [CellMessage.Private] = () => w.Private(id, v.Number("group"), v.Flag("on")),
                 [CellMessage.NthFocus] = () => w.NthFocus(player, (byte)v.Number("nth"), (FocusKind)v.Number("focus"), id, v.At),
+                [CellMessage.Control] = () => w.Control(player, id),
+                [CellMessage.Applied] = () => w.Applied(player, v.Number("number"), v.Number("depth")),
+                [CellMessage.AllowAway] = () => w.AllowAway(player, TimeSpan.FromMilliseconds(v.Flag("on") ? v.Number("away_ms") : -1.0)),
             }[(CellMessage)v.Number("kind")]();
             return w.Written;
         }

@@ -101,7 +101,7 @@ static class Driver
         Until(() =>
         {
             for (; sent < Packets && sent < newest[0] + 100; sent++)
-                for (byte mode = 0; mode < 3; mode++) path.Peer.Send(mode != 1, Numbered(sent, scratch).Prepend(mode).ToArray());
+                for (byte mode = 0; mode < 3; mode++) path.Peer.Send((Delivery)mode, Numbered(sent, scratch).Prepend(mode).ToArray());
             return step() || newest[0] == Packets;
         }, () => $"{newest[0]} packets came back");
         Require(newest[0] == Packets && seen.Count(key => key % 3 == 1) > 0 && seen.Count(key => key % 3 == 2) > 0, "a mode did not come back");
@@ -112,7 +112,7 @@ static class Driver
     }
 }
 
-/// <summary>A cell and a player in one loop. The cell moves objects that have a layout, and echoes inputs.</summary>
+/// <summary>A cell and a player in one loop. The cell moves objects that have a layout, echoes inputs and applies commands.</summary>
 sealed class Game
 {
     const uint Objects = 100;
@@ -121,7 +121,9 @@ sealed class Game
     readonly Cell cell;
     readonly Client client;
     readonly byte[] state = new byte[12], scratch = new byte[20000], marked = System.Text.Encoding.ASCII.GetBytes("marked join data");
-    int sent, echoed, rounded, blended, joins, redials, quiet;
+    readonly byte[] avatar = new byte[4], expected = new byte[4], stick = new byte[1];
+    uint applied;
+    int watched = -1, absences, resets, sent, echoed, rounded, blended, joins, redials, quiet;
     Reason? closed;
 
     public Game(string address, string cellUrl, string relayKey)
@@ -139,10 +141,16 @@ sealed class Game
 
     public void Play(string how)
     {
-        if (how != "refused") Until(() => echoed == Echoes && rounded > 5000 && blended > 10 && client.OnOwnPort);
+        if (how != "refused") Until(() => echoed == Echoes && rounded > 5000 && blended > 10 && applied > 50 && client.OnOwnPort);
         if (how == "garbage") Until(() => quiet >= QuietFrames);
         if (how == "redial")
         {
+            cell.AllowAwayAll(TimeSpan.FromMinutes(1));
+            Until(client.Away);
+            Until(() => absences == 1);
+            client.Back();
+            uint before = applied;
+            Until(() => resets == 1 && applied > before + 100);
             Console.WriteLine("playing");
             Until(() => redials > 0 && joins == 2);
             rounded = 0;
@@ -170,14 +178,47 @@ sealed class Game
         StepPlayer();
         quiet = GC.GetAllocatedBytesForCurrentThread() == before ? quiet + 1 : 0;
         return happened();
-    }, () => $"joins {joins}, echoes {echoed}, rounded states {rounded}, blended {blended}, frames with no garbage {quiet}, own port {client.OnOwnPort}, closed {closed}");
+    }, () => $"joins {joins}, echoes {echoed}, rounded states {rounded}, blended {blended}, applied {applied}, frames with no garbage {quiet}, own port {client.OnOwnPort}, closed {closed}");
+
+    // Any command that is lost, doubled or out of order changes the result.
+    static readonly MovementRule Move = (own, command) =>
+        LittleEndian.Put(own.Array, own.Offset, 31 * LittleEndian.Get(own.Array, own.Offset) + command.Array[command.Offset]);
+
+    void Admit(uint player)
+    {
+        Array.Clear(avatar, 0, avatar.Length);
+        cell.Spawn(new ObjectSpec { Id = Objects + player, Owner = player, State = avatar });
+        cell.Accept(player);
+        cell.Control(player, Objects + player);
+    }
+
+    void StepCommands()
+    {
+        for (int due = client.CommandsDue(); due > 0; due--)
+        {
+            stick[0]++;
+            Driver.Require(client.Command(stick), "a command that is due is refused");
+            Move(expected, stick);
+        }
+        ArraySegment<byte> own;
+        if (!client.Predict(Move, out own)) return;
+        Driver.Require(LittleEndian.Get(own.Array, own.Offset) == LittleEndian.Get(expected, 0), "the prediction is wrong");
+    }
 
     void StepCell()
     {
         for (CellEvent e; cell.Poll(out e);)
         {
             Driver.Require(e.Kind != CellEventKind.Warning, e.Text);
-            if (e.Kind == CellEventKind.Join) cell.Accept(e.Player);
+            if (e.Kind == CellEventKind.Join) Admit(e.Player);
+            if (e.Kind == CellEventKind.Leave) cell.Destroy(Objects + e.Player);
+            if (e.Kind == CellEventKind.Away) absences++;
+        }
+        for (PlayerCommand c; cell.Commands(out c);)
+        {
+            if (c.Missing) continue;
+            Move(avatar, c.Payload);
+            cell.SetState(c.Object, default(Position), avatar);
         }
         for (uint id = 1; id <= Objects; id++) cell.SetState(id, default(Position), StateOf(id, cell.Tick));
         cell.Call("Tick");
@@ -188,13 +229,19 @@ sealed class Game
     {
         for (ClientEvent e; client.Poll(out e);)
         {
-            if (e.Kind == ClientEventKind.State) CheckState(e);
+            if (e.Kind == ClientEventKind.State && e.Type == 1) CheckState(e);
+            if (e.Kind == ClientEventKind.Applied) applied = e.Command;
+            if (e.Kind == ClientEventKind.Reset) resets++;
+            if (e.Kind == ClientEventKind.Reset) watched = -1;
+            if (e.Kind == ClientEventKind.Enter && e.Object == 1) watched = e.Index;
+            if (e.Kind == ClientEventKind.Joined) Array.Clear(expected, 0, expected.Length);
             if (e.Kind == ClientEventKind.Joined) joins++;
             if (e.Kind == ClientEventKind.Redial) redials++;
             if (e.Kind == ClientEventKind.Closed) closed = e.Reason;
         }
+        StepCommands();
         ObjectSample s;
-        if (client.Sample(0, out s) && s.Fraction > 0.2 && s.Fraction < 0.8 && client.Clock.Now.Sub(s.At) > 0)
+        if (client.Sample(watched, out s) && s.Fraction > 0.2 && s.Fraction < 0.8 && client.Clock.Now.Sub(s.At) > 0)
         {
             float from = new Reader(s.From).F32(), to = new Reader(s.To).F32();
             Driver.Require(Math.Abs(new Reader(s.State).F32() - from - (to - from) * s.Fraction) < 0.001, "a sample is not blended");

@@ -136,7 +136,7 @@ namespace Throng
             if (failure != null) Detach(Reason.Unreachable, failure);
             if (connection == null) return failure != null;
             handshake = new Handshake(secret, Handshake.NewNonce());
-            handshake.Start(connection.Outbox, LinkCapabilities.Layouts | LinkCapabilities.Interest | LinkCapabilities.Time);
+            handshake.Start(connection.Outbox, LinkCapabilities.All);
             deadlineMs = clock.ElapsedMilliseconds + HandshakeMs;
             return true;
         }
@@ -186,12 +186,14 @@ namespace Throng
             {
                 var parts = new Parts(open);
                 mirror.WriteStates(parts, Math.Max(Parts.Bytes, merged / heldTicks), heldTicks);
+                decoder.Commands.WriteApplied(parts.Open);
                 parts.Cut();
                 parts.Send(connection, Tick - 1);
             }
             else
             {
                 mirror.WriteStates(connection.Outbox.Rest(open.Written));
+                decoder.Commands.WriteApplied(connection.Outbox);
                 connection.Outbox.EndTick(Tick - 1);
             }
             open.Clear();

@@ -38,6 +38,10 @@ namespace Throng
         TransferFailed,
         /// <summary>From another zone's cell: Zone, Name, Payload.</summary>
         ZoneCall,
+        /// <summary>Player has gone away, and keeps its seat. See AllowAway.</summary>
+        Away,
+        /// <summary>Player is back, and is being sent the world again.</summary>
+        Back,
     }
 
     public struct CellEvent

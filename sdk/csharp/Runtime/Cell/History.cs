@@ -28,6 +28,7 @@ namespace Throng
             o.Past = o.Past ?? new Track(Ticks + 1); // and the tick being built
             scratch.Clear();
             o.Past.Add(tick, scratch.Pos(o.Spec.Position).Rest(o.Spec.State).Written, pace);
+            o.Past.Rest(tick); // here, no state is ever missing
         }
 
         public void EndTick(long now)
@@ -52,9 +53,9 @@ namespace Throng
             ObjectSample s = o.Past.Sample(at, 0);
             Reader from = new Reader(s.From), to = new Reader(s.To);
             position = new Position(Between(from.F32(), to.F32(), s.Fraction), Between(from.F32(), to.F32(), s.Fraction), Between(from.F32(), to.F32(), s.Fraction));
-            // Here, no newer state means that it has not changed.
-            return blender.Complete(
-                new ObjectSample { From = s.From.Slice(PositionSize), To = s.To.Slice(PositionSize), Fraction = s.Fraction, At = s.Starved ? at : s.At }, layout);
+            s.From = s.From.Slice(PositionSize);
+            s.To = s.To.Slice(PositionSize);
+            return blender.Complete(s, layout);
         }
 
         static float Between(double from, double to, double fraction) => (float)(from + (to - from) * fraction);

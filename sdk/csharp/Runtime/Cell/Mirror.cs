@@ -34,6 +34,7 @@ namespace Throng
         public readonly SortedDictionary<uint, Layout> Layouts = new SortedDictionary<uint, Layout>();
         public readonly Dictionary<Setting, float> Tuning = new Dictionary<Setting, float>();
         public readonly Writer Subscription = new Writer(), Format = new Writer();
+        public TimeSpan? AwayAllowed;
 
         readonly Dictionary<uint, int> aliveByType = new Dictionary<uint, int>();
         readonly List<MirroredObject> changed = new List<MirroredObject>();
@@ -165,6 +166,7 @@ namespace Throng
             foreach (var name in Names.OrderBy(entry => entry.Value)) w.Name(name.Value, name.Key);
             if ((relay & LinkCapabilities.Layouts) != 0)
                 foreach (var layout in Layouts) w.Layout(layout.Key, layout.Value.Text);
+            if (AwayAllowed != null && (relay & LinkCapabilities.Away) != 0) w.AllowAway(0, AwayAllowed.Value);
             bool interest = (relay & LinkCapabilities.Interest) != 0;
             foreach (MirroredObject o in Objects.Values)
                 if (interest || o.Interest?.PrivateTo == null) Replay(parts, o, interest); // an older relay would show it to everyone

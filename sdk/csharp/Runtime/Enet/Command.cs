@@ -18,7 +18,7 @@ namespace Throng
     struct Command
     {
         public const byte ControlChannel = 0xFF;
-        const int AckFlag = 0x80, KindMask = 0x0F;
+        const int AckFlag = 0x80, UnsequencedFlag = 0x40, KindMask = 0x0F;
 
         static readonly byte[] FixedSizes = { 0, 8, 48, 44, 8, 4, 6, 8, 24, 8, 12, 16, 24, 0, 0, 0 };
 
@@ -63,7 +63,7 @@ namespace Throng
         public static Writer Begin(Writer w, CommandKind kind, byte channel, ushort sequence)
         {
             bool reliable = kind != CommandKind.Ack && kind != CommandKind.Unreliable && kind != CommandKind.UnreliableFragment;
-            return w.U8((byte)((int)kind | (reliable ? AckFlag : 0))).U8(channel).U16(sequence);
+            return w.U8((byte)((int)kind | (kind == CommandKind.Unsequenced ? UnsequencedFlag : reliable ? AckFlag : 0))).U8(channel).U16(sequence);
         }
 
         public byte U8(int at) => Bytes.Array[Bytes.Offset + at];

@@ -46,6 +46,8 @@ namespace Throng
 
         public long Rtt => roundTrip.Smoothed;
 
+        public bool IsIdle => sender.Backlog == 0;
+
         public int Unsent => sender.Unsent;
 
         /// <summary>The size that the path has been found to carry, if that is less than was agreed, or else 0.</summary>
@@ -73,9 +75,9 @@ namespace Throng
         }
 
         /// <summary>Queues a packet, unless the connection is ending.</summary>
-        public void Send(bool reliable, ArraySegment<byte> packet)
+        public void Send(Delivery delivery, ArraySegment<byte> packet)
         {
-            if (Stage <= LinkStage.Connected) sender.Queue(reliable, packet);
+            if (Stage <= LinkStage.Connected) sender.Queue(delivery, packet);
         }
 
         public void Flush(long now)
@@ -180,7 +182,7 @@ namespace Throng
             if (!proven && controlDue) output.Room(AckSize).Rest(verifyAck.Written);
             FlushAcks();
             bool asked = sender.Flush(output);
-            if (Stage == LinkStage.Disconnecting && sender.Backlog == 0 && (controlDue || !saidDisconnect))
+            if (Stage == LinkStage.Disconnecting && IsIdle && (controlDue || !saidDisconnect))
             {
                 SendDisconnect();
                 controlAt = now + Math.Min(roundTrip.Timeout, PingInterval);

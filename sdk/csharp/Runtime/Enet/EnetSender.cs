@@ -10,10 +10,10 @@ namespace Throng
 
         readonly RoundTrip roundTrip;
         readonly PacketQueue waiting = new PacketQueue();
-        readonly Queue<bool> waitingIsReliable = new Queue<bool>();
+        readonly Queue<Delivery> deliveries = new Queue<Delivery>();
         readonly List<Sent> sent = new List<Sent>(); // with consecutive numbers, which end at sequence
         readonly Stack<Sent> spare = new Stack<Sent>();
-        ushort sequence, unreliableSequence;
+        ushort sequence, unreliableSequence, group;
         int window = MaxWindow, inFlight;
         long transmissions, newestArrived, windowCutAt;
 
@@ -33,10 +33,10 @@ namespace Throng
 
         public int Resends { get; private set; }
 
-        public void Queue(bool reliable, ArraySegment<byte> packet)
+        public void Queue(Delivery delivery, ArraySegment<byte> packet)
         {
             waiting.Push(packet);
-            waitingIsReliable.Enqueue(reliable);
+            deliveries.Enqueue(delivery);
         }
 
         /// <summary>Whether a reliable command that cannot be cut again is larger than room.</summary>
@@ -97,7 +97,14 @@ namespace Throng
         void Cut(DatagramWriter output)
         {
             ArraySegment<byte> packet = waiting.Peek();
-            if (cutBytes == 0) StartPacket(packet.Count, output.Capacity);
+            if (cutBytes == 0 && deliveries.Peek() == Delivery.Unsequenced && packet.Count + Command.SizeOf(CommandKind.Unsequenced) <= output.Capacity)
+            {
+                Command.Begin(output.Room(Command.SizeOf(CommandKind.Unsequenced) + packet.Count), CommandKind.Unsequenced, 0, 0).U16(++group).U16(packet.Count).Rest(packet);
+                deliveries.Dequeue();
+                waiting.Pop();
+                return;
+            }
+            if (cutBytes == 0) StartPacket(packet.Count, output.Capacity); // one that is unsequenced and too large goes as unreliable fragments
             bool whole = fragmentSize == 0;
             ArraySegment<byte> part = whole ? packet : packet.Slice(cutBytes, Math.Min(fragmentSize, packet.Count - cutBytes));
             CommandKind kind = cutReliably
@@ -125,7 +132,7 @@ namespace Throng
         void StartPacket(int size, int room)
         {
             // The unreliable sequence number cannot wrap, and only a reliable packet resets it.
-            cutReliably = waitingIsReliable.Dequeue() || unreliableSequence == ushort.MaxValue;
+            cutReliably = deliveries.Dequeue() == Delivery.Reliable || unreliableSequence == ushort.MaxValue;
             unreliableSequence = (ushort)(cutReliably ? 0 : unreliableSequence + 1);
             cutSequence = cutReliably ? (ushort)(sequence + 1) : unreliableSequence;
             fragmentSize = size + Command.SizeOf(CommandKind.Unreliable) <= room ? 0 : room - Command.SizeOf(CommandKind.Fragment);

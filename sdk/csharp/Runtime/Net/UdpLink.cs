@@ -53,6 +53,7 @@ namespace Throng
         public IPAddress Address => race.Address;
         public long StartedAt => race.StartedAt;
         public long Rtt => path?.Peer.Rtt ?? 0;
+        public bool IsIdle => path.Peer.IsIdle;
         public int Unsent => path.Peer.Unsent;
 
         public bool Receive(long now)
@@ -62,7 +63,7 @@ namespace Throng
             return path != null;
         }
 
-        public void Send(bool reliable, ArraySegment<byte> packet) => path.Peer.Send(reliable, packet);
+        public void Send(Delivery delivery, ArraySegment<byte> packet) => path.Peer.Send(delivery, packet);
 
         public void Flush(long now)
         {

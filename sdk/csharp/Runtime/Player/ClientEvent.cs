@@ -29,7 +29,7 @@ namespace Throng
         Owner,
         /// <summary>Name, Payload, Tick, and Object, which may be 0 or unknown.</summary>
         Call,
-        /// <summary>Forget every object: for a resync, or just before CellLost or Transferred.</summary>
+        /// <summary>Forget every object: for a resync, after time away, or just before CellLost or Transferred.</summary>
         Reset,
         /// <summary>Joined follows if the next cell accepts the player.</summary>
         CellLost,
@@ -45,6 +45,10 @@ namespace Throng
         /// a new id, or in the end Closed.
         /// </summary>
         Redial,
+        /// <summary>The cell takes commands, which move Object, or none if that is 0. See Client.Command.</summary>
+        Control,
+        /// <summary>In each Tick, the exact State of that object, and the last Command that it includes. See Client.Predict.</summary>
+        Applied,
     }
 
     /// <summary>Data, State and Payload are valid until the next Poll.</summary>
@@ -61,10 +65,12 @@ namespace Throng
         public uint Player { get; internal set; }
         public string Name { get; internal set; }
         public ArraySegment<byte> Data => BytesIf(Kind == ClientEventKind.Joined || Kind == ClientEventKind.Spawn);
-        public ArraySegment<byte> State => BytesIf(Kind >= ClientEventKind.Enter && Kind <= ClientEventKind.OwnerState);
+        public ArraySegment<byte> State => BytesIf((Kind >= ClientEventKind.Enter && Kind <= ClientEventKind.OwnerState) || Kind == ClientEventKind.Applied);
         public ArraySegment<byte> Payload => BytesIf(Kind == ClientEventKind.Call);
         /// <summary>False if the object only went out of reach.</summary>
         public bool Destroyed { get; internal set; }
+        /// <summary>Counts from 1 with each cell.</summary>
+        public uint Command { get; internal set; }
         public int Place { get; internal set; }
         /// <summary>0 is no limit.</summary>
         public float Radius { get; internal set; }

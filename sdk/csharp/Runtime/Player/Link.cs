@@ -6,6 +6,8 @@ namespace Throng
 {
     enum LinkStage { Connecting, Connected, Disconnecting, Closed }
 
+    enum Delivery { Reliable, Unreliable, Unsequenced }
+
     enum LinkEnd { Local, Remote, Lost, TooLarge, NoAddress }
 
     /// <summary>All that the player's state machine needs from outside, besides the time that it is told.</summary>
@@ -35,11 +37,14 @@ namespace Throng
         /// <summary>When it began to try its latest address.</summary>
         long StartedAt { get; }
         long Rtt { get; }
+        /// <summary>The bytes that wait for room in its window.</summary>
         int Unsent { get; }
+        /// <summary>Whether all that was sent reliably has arrived.</summary>
+        bool IsIdle { get; }
 
         /// <summary>Delivers what has arrived, and returns whether the relay was heard.</summary>
         bool Receive(long now);
-        void Send(bool reliable, ArraySegment<byte> packet);
+        void Send(Delivery delivery, ArraySegment<byte> packet);
         void Flush(long now);
         /// <summary>Closes it once what is queued has arrived.</summary>
         void Disconnect();

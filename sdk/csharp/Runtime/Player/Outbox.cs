@@ -11,14 +11,19 @@ namespace Throng
         const int MaxUnsent = 64 << 10; // past this, unreliable inputs would be stale when they went
 
         readonly PacketQueue unconfirmed = new PacketQueue();
-        readonly Writer open = new Writer();
+        readonly Writer open = new Writer(), inputs = new Writer();
         readonly Dictionary<string, uint> names = new Dictionary<string, uint>();
         PacketKind openKind;
         ILink link;
+        bool relayTakesInputs;
+        uint inputsSent;
 
         public int Size => unconfirmed.Size + open.Length;
 
         public bool HasOpenPacket => open.Length > 0;
+
+        /// <summary>The link on which to send what may be lost, or null if there is none or it is backed up.</summary>
+        public ILink LooseLink => link != null && link.Unsent < MaxUnsent ? link : null;
 
         /// <summary>How many Stream packets the relay is known to have.</summary>
         public uint Confirmed { get; private set; }
@@ -47,9 +52,13 @@ namespace Throng
         public void ClosePacket()
         {
             if (open.Length == 0) return;
-            bool reliable = openKind == PacketKind.Stream;
-            if (reliable) unconfirmed.Push(open.Written);
-            if (link != null && (reliable || link.Unsent < MaxUnsent)) link.Send(reliable, open.Written);
+            if (openKind == PacketKind.Stream)
+            {
+                unconfirmed.Push(open.Written);
+                link?.Send(Delivery.Reliable, open.Written);
+            }
+            else if (relayTakesInputs) LooseLink?.Send(Delivery.Unsequenced, AsInputs());
+            else LooseLink?.Send(Delivery.Unreliable, open.Written);
             open.Clear();
         }
 
@@ -62,10 +71,18 @@ namespace Throng
         }
 
         /// <summary>Sends all that is unconfirmed on a new link, and goes on there. With null, packets wait.</summary>
-        public void MoveTo(ILink next)
+        public void MoveTo(ILink next, bool takesInputs = false)
         {
+            relayTakesInputs = takesInputs;
             link = next;
-            for (int cursor = 0; link != null && cursor < unconfirmed.Size;) link.Send(true, unconfirmed.Next(ref cursor));
+            for (int cursor = 0; link != null && cursor < unconfirmed.Size;) link.Send(Delivery.Reliable, unconfirmed.Next(ref cursor));
+        }
+
+        // An Inputs packet keeps its own order, so it need not wait for a Stream packet that was lost: 8 | sequence:var after:var | records
+        ArraySegment<byte> AsInputs()
+        {
+            inputs.Clear();
+            return inputs.U8((byte)PacketKind.Inputs).Var(++inputsSent).Var(Confirmed + (uint)unconfirmed.Count).Rest(open.Written.Slice(1)).Written;
         }
     }
 }

@@ -14,7 +14,7 @@ namespace Throng
 
         bool IsOfPastEpoch => packetKind >= PacketKind.States && packetKind - PacketKind.States != world.Epoch;
 
-        void OpenPacket(long now)
+        void OpenPacket(long now, ref ClientEvent e)
         {
             packet.Clear();
             unread = new Reader(packet.Rest(Session.Inbox.Peek()).Written);
@@ -23,6 +23,7 @@ namespace Throng
             packetKind = (PacketKind)unread.U8();
             if (packetKind == PacketKind.Deltas) OpenDeltas(now);
             else if (packetKind == PacketKind.Pong) TakePong(now);
+            else if (packetKind == PacketKind.Applied) TakeApplied(now, ref e);
             else OpenRecords(now);
         }
 
@@ -67,7 +68,7 @@ namespace Throng
                 CutOff(new Ending(record.Fault, $"a record of kind {(int)record.Kind} is unknown, malformed or past a limit"), now);
             else if (record.Kind == RecordKind.Call) fault = TakeCall(ref e);
             else if (packetKind == PacketKind.Loose) fault = $"a {record.Kind} record came in a Loose packet";
-            else if (!record.IsOfSlot) fault = TakeControl(record, now, ref e);
+            else if (!record.IsOfSlot) fault = TakeOfSession(record, now, ref e);
             else if (!IsOfPastEpoch) fault = world.Apply(record, packetTick, ref e);
             if (interpolate && record.Kind == RecordKind.State && record.Age > 0 && Session.Ending == null && fault == null) NoteRest();
             if (e.Kind == ClientEventKind.Spawn) clock.IsSettled = true;
@@ -85,7 +86,7 @@ namespace Throng
         }
 
         // Takes the records that are not about an object, and returns what is wrong with one, or null.
-        string TakeControl(Record r, long now, ref ClientEvent e)
+        string TakeOfSession(Record r, long now, ref ClientEvent e)
         {
             switch (r.Kind)
             {
@@ -117,6 +118,13 @@ namespace Throng
                     string fault = world.Deltas.Define(r.Number, r.Text);
                     if (fault == null && interpolate) Playback.RelayLayouts[r.Type] = new Layout(r.Text);
                     return fault;
+                case RecordKind.Control:
+                    if (Commander?.Sender.Stream != r.Number) Commander = new Commander((byte)r.Number);
+                    e = new ClientEvent { Kind = ClientEventKind.Control, Object = r.Object };
+                    break;
+                case RecordKind.Away:
+                    Session.AwayAllowed = r.Number * Micros.Millisecond;
+                    break;
                 case RecordKind.Reset:
                     TakeReset(r);
                     break;
@@ -162,6 +170,7 @@ namespace Throng
             Notify(ClientEventKind.Reset);
             if (!r.Flag) return;
             joined = owesReady = gameReady = clock.IsSettled = false;
+            Commander = null;
             Notify(ClientEventKind.CellLost);
         }
 

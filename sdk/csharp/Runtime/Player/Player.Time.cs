@@ -26,7 +26,7 @@ namespace Throng
 
         void MeasurePath()
         {
-            clock.Estimate.Pings = (Session.RelayCapabilities & PlayerCapabilities.Time) != 0;
+            clock.Estimate.Pings = Session.RelayHas(PlayerCapabilities.Time);
             if (Session.Rtt > 0) clock.Estimate.SetRtt(Session.Rtt);
         }
 
@@ -35,7 +35,7 @@ namespace Throng
         {
             MeasurePath();
             clock.EndRound(servicedAt);
-            if (IsPlaying && clock.Estimate.TakePingTurn(wantsPings || interpolate, servicedAt))
+            if (IsPlaying && !Session.IsAway && clock.Estimate.TakePingTurn(wantsPings || interpolate, servicedAt))
                 Session.Outbox.Begin(PacketKind.Loose, RequestKind.Ping).Var((uint)now);
             if (interpolate) Playback.Render = clock.Estimate.Read(servicedAt).Render;
         }

@@ -46,7 +46,7 @@ namespace Throng
             holdReady = options.HoldReady;
             interpolate = options.Interpolate;
             Playback = new Playback(options.Extrapolate);
-            capabilities = PlayerCapabilities.Deltas | PlayerCapabilities.Time | (options.NoRedirect ? PlayerCapabilities.NoRedirect : 0);
+            capabilities = PlayerCapabilities.Always | (options.NoRedirect ? PlayerCapabilities.NoRedirect : 0);
             redial = new Redial(Micros.From(options.Redial), !string.IsNullOrEmpty(options.Token));
             ForgetRelay();
             Join(options.Token, now);
@@ -123,7 +123,8 @@ namespace Throng
                 owesReady = gameReady = false;
                 outbox.Begin(PacketKind.Stream, RequestKind.Ready);
             }
-            if (world.Receipts.HasNews && (outbox.HasOpenPacket || world.Receipts.IsOverdue(now))) ConfirmDeltas();
+            bool commanded = Commander != null && Commander.Send(outbox.LooseLink, clock.Estimate.Interval, now);
+            if (world.Receipts.HasNews && (commanded || outbox.HasOpenPacket || world.Receipts.IsOverdue(now))) ConfirmDeltas();
             Session.Flush(now);
             portal?.Session.Flush(now);
         }
@@ -172,7 +173,7 @@ namespace Throng
                 if (notices.Count > 0) e = notices.Dequeue();
                 else if (unreadDeltas > 0) TakeDelta(ref e);
                 else if (unread.Left > 0) TakeRecord(now, ref e);
-                else if (Session.Inbox.Count > 0 && roundPackets > 0) OpenPacket(now);
+                else if (Session.Inbox.Count > 0 && roundPackets > 0) OpenPacket(now, ref e);
                 else if (Session.Inbox.Count == 0 && Session.Ending != null && !over && !redial.IsWaiting) FinishSession(now);
                 else return false;
             }
@@ -207,6 +208,7 @@ namespace Throng
         {
             world = new World(0);
             Playback.Clear();
+            Commander = null;
             clock = new TickClock();
             Radius = 0;
             arriving = false;

@@ -3,20 +3,20 @@ using System.Text;
 
 namespace Throng
 {
-    enum PacketKind { Hello = 1, Attached, Stream, Loose, Deltas, Pong, States = 128 }
+    enum PacketKind { Hello = 1, Attached, Stream, Loose, Deltas, Pong, Inputs = 8, Commands, Applied = 9, States = 128 }
 
     enum Purpose { Join, Resume, Redirect, Portal }
 
-    enum RequestKind { Ready = 1, Name, Input, Epoch, Resync, Received, Ping }
+    enum RequestKind { Ready = 1, Name, Input, Epoch, Resync, Received, Ping, Away = 11 }
 
     enum RecordKind
     {
         Queued = 1, Welcome, Redirect, Close, Confirm, Settings, Name, Spawn, Enter, Leave, Remove, State, Owner, OwnerState, Call, Reset,
-        Portal, PortalCancel, Layout, SealedPortal = 27,
+        Portal, PortalCancel, Layout, Control = 22, Away = 24, SealedPortal = 27,
     }
 
     [FlagsAttribute]
-    enum PlayerCapabilities { None = 0, Deltas = 1, NoRedirect = 2, Time = 4 }
+    enum PlayerCapabilities { None = 0, Deltas = 1, NoRedirect = 2, Time = 4, Inputs = 8, Away = 16, Always = Deltas | Time | Inputs | Away }
 
     /// <summary>A record to the player, as in docs/protocol.md. Its kind says which fields count, and Bytes aliases the packet.</summary>
     sealed class Record
@@ -26,7 +26,7 @@ namespace Throng
         static readonly UTF8Encoding StrictUtf8 = new UTF8Encoding(false, true);
 
         public RecordKind Kind;
-        /// <summary>The first number: a slot, an id, a place, a port, a reason, a count or an epoch.</summary>
+        /// <summary>The first number: a slot, an id, a place, a port, a reason, a count, an epoch, a stream or a time.</summary>
         public uint Number;
         public uint Object, Type, Owner, Age, TimeoutMs, MaxInput, TickUs;
         public Scope Scope;
@@ -137,6 +137,13 @@ namespace Throng
                 case RecordKind.Reset:
                     Number = ReadAtMost(ref r, Limits.Epochs - 1);
                     Flag = ReadAtMost(ref r, 1) == 1;
+                    break;
+                case RecordKind.Control:
+                    Number = r.U8();
+                    Object = r.Var();
+                    break;
+                case RecordKind.Away:
+                    Number = r.Var(Limits.AwayMs);
                     break;
                 case RecordKind.Layout:
                     Number = r.Var(Limits.Layouts);

@@ -54,7 +54,7 @@ namespace Throng
             switch (reason)
             {
                 case Reason.SessionUnknown: case Reason.Draining: case Reason.Timeout: case Reason.Unreachable:
-                case Reason.NoCell: case Reason.StreamGap: case Reason.RelayLost: case Reason.InternalError:
+                case Reason.NoCell: case Reason.StreamGap: case Reason.RelayLost: case Reason.InternalError: case Reason.Away:
                     return true;
                 case Reason.Full: case Reason.JoinTimeout: case Reason.TokenExpired:
                     return Attempts > 0;

@@ -45,7 +45,8 @@ namespace Throng
         Attempt live, rejoin, redirect; // the last two would replace the first, at the welcome port and at the player's own
         uint hellos, received;
         bool attached; // at least once
-        long heardAt, leaveBy;
+        PlayerCapabilities relayCapabilities;
+        long heardAt, leaveBy, awayAt;
         Ending fault; // found while a link was delivering
         string failure; // of the last attempt, which may explain a time-out
 
@@ -79,9 +80,16 @@ namespace Throng
 
         public long Rtt => live?.Link.Rtt ?? 0;
 
-        public PlayerCapabilities RelayCapabilities { get; private set; }
+        public long AwayAllowed { get; set; }
+
+        public bool IsAway { get; private set; }
 
         public uint Resumes { get; private set; }
+
+        // When the relay will have been silent for too long.
+        long GiveUpAt => heardAt + Timeout + AwayAllowed;
+
+        public bool RelayHas(PlayerCapabilities capability) => (relayCapabilities & capability) != 0;
 
         /// <summary>Reads the links, and only then acts on the time, so that a pause in the game is not taken for silence.</summary>
         public void Step(long now)
@@ -90,11 +98,12 @@ namespace Throng
             Receive(redirect, now);
             Receive(rejoin, now);
             CheckLive(now);
+            if (IsAway && live != null && (live.Link.IsIdle || now - awayAt >= AttemptTimeout)) DropLive(now); // the relay has heard, or will not
             CheckRejoin(now);
             if (redirect != null && (redirect.Link.Stage == LinkStage.Closed || now >= redirect.GiveUpAt)) Drop(ref redirect, now);
             if (IsLeaving && now >= leaveBy) End(new Ending(Reason.Left), now);
-            if (Ending == null && now - heardAt >= Timeout) End(TimedOut(), now);
-            if (Ending != null) return;
+            if (Ending == null && now >= GiveUpAt) End(TimedOut(), now);
+            if (Ending != null || IsAway) return;
             if (rejoin == null && IsSilent(now))
                 rejoin = new Attempt(this, Home, attached ? Purpose.Resume : admission.Purpose, attached ? null : admission, now + AttemptTimeout);
             SayHello(redirect, now);
@@ -112,13 +121,36 @@ namespace Throng
 
         public void Redirect(Destination to, byte[] ticket, long now)
         {
-            if (Ending != null || IsLeaving) return;
+            if (Ending != null || IsLeaving || IsAway) return;
             Drop(ref redirect, now);
             redirect = new Attempt(this, to, Purpose.Redirect, new Admission { Ticket = ticket }, now + RedirectTimeout);
         }
 
+        public bool Away(long now)
+        {
+            if (!attached || IsLeaving || Ending != null) return false;
+            if (!RelayHas(PlayerCapabilities.Away)) throw new NotSupportedException("this relay lets no player be away");
+            if (IsAway || AwayAllowed == 0) return IsAway;
+            awayAt = now;
+            Drop(ref rejoin, now);
+            Drop(ref redirect, now);
+            Outbox.Begin(PacketKind.Stream, RequestKind.Away).Flag(true);
+            Outbox.ClosePacket();
+            return IsAway = true;
+        }
+
+        public void Back(long now)
+        {
+            if (!IsAway || Ending != null) return;
+            IsAway = false;
+            if (now < GiveUpAt) heardAt = now;
+            DropLive(now);
+            Outbox.Begin(PacketKind.Stream, RequestKind.Away).Flag(false); // in case the first is yet to arrive
+        }
+
         public void Leave(long now)
         {
+            Back(now);
             if (!IsLeaving) leaveBy = now + LeaveTimeout;
             IsLeaving = true;
             DisconnectIfLeaving(now);
@@ -192,7 +224,7 @@ namespace Throng
         {
             uint version = r.Var();
             if (!r.Failed && version != Messages.Version) return new Ending(Reason.Version, $"the relay speaks version {version}, not {Messages.Version}");
-            RelayCapabilities = (PlayerCapabilities)r.Var();
+            relayCapabilities = (PlayerCapabilities)r.Var();
             uint from = r.Var(), has = r.Var();
             if (r.Failed || r.Left > 0) return new Ending(Reason.ProtocolError, "Attached is malformed");
             if ((int)(received - from) < 0 || (int)(has - Outbox.Confirmed) < 0 || !Outbox.Confirm(has))
@@ -210,7 +242,7 @@ namespace Throng
             live = a;
             attached = true;
             a.Skip = received - from;
-            Outbox.MoveTo(a.Link);
+            Outbox.MoveTo(a.Link, RelayHas(PlayerCapabilities.Inputs));
             return null;
         }
 
@@ -224,9 +256,14 @@ namespace Throng
         {
             if (live == null || live.Link.Stage != LinkStage.Closed) return;
             Ending why = Refusal(live.Link) ?? (live.Link.End == LinkEnd.Local ? new Ending(Reason.Left) : null);
+            DropLive(now);
+            if (why != null) End(why, now);
+        }
+
+        void DropLive(long now)
+        {
             Drop(ref live, now);
             Outbox.MoveTo(null);
-            if (why != null) End(why, now);
         }
 
         void CheckRejoin(long now)
@@ -255,6 +292,7 @@ namespace Throng
 
         Ending TimedOut()
         {
+            if (AwayAllowed > 0) return new Ending(Reason.Away, "nothing came from the relay for longer than a player may be away");
             Reason? refusal = attached ? null : rejoin?.Link.TunnelRefusal;
             if (refusal != null) return new Ending(refusal.Value, "the relay would not open a tunnel; check RelayKey");
             string cause = rejoin?.Link.Failure ?? failure;
@@ -267,7 +305,7 @@ namespace Throng
             if (a == null || a.Number != 0 || a.Link.Stage != LinkStage.Connected) return;
             a.Number = ++hellos;
             a.Deadline = Math.Max(a.Deadline, now + AttemptTimeout);
-            a.Link.Send(true, new Writer().U8((byte)PacketKind.Hello).Rest("THRG").Var(Messages.Version).Var((uint)capabilities)
+            a.Link.Send(Delivery.Reliable, new Writer().U8((byte)PacketKind.Hello).Rest("THRG").Var(Messages.Version).Var((uint)capabilities)
                 .U8((byte)a.Purpose).Var(a.Number).Rest(secret).Bytes(a.Admission.Ticket).Text(a.Admission.Token).Bytes(a.Admission.Data).Written);
         }
 

@@ -37,6 +37,13 @@ namespace Throng
             return indexes.TryGetValue(slot, out index) && objects[index].InView && objects[index].Tick == tick ? index : -1;
         }
 
+        /// <summary>Returns the index of the object in a slot, or -1 unless it is in view and has that id.</summary>
+        public int IndexInView(uint slot, uint id)
+        {
+            int index;
+            return indexes.TryGetValue(slot, out index) && objects[index].InView && objects[index].Id == id ? index : -1;
+        }
+
         public void Describe(ClientEventKind kind, int index, uint tick, ArraySegment<byte> bytes, ref ClientEvent e)
         {
             Entry o = objects[index];

@@ -112,7 +112,7 @@ namespace Throng
         // The median, which neither one loss nor one short rest moves.
         int UsualGap(Pace pace) => Math.Max(Math.Max(Math.Min(gap0, gap1), Math.Min(Math.Max(gap0, gap1), gap2)), pace.Least);
 
-        // Returns the span of a state. After a rest, that is only the usual gap.
+        // Returns the span of a state. After a rest, that is only the usual gap. A short gap with no news of a rest is loss.
         int Measure(int gap, Pace pace)
         {
             if (gap <= pace.Most)
@@ -122,7 +122,7 @@ namespace Throng
                 gap0 = gap;
             }
             int usual = UsualGap(pace);
-            return gap > 3 * usual + 1 ? usual : gap;
+            return gap > 3 * usual + 1 && (resting || gap > pace.Most) ? usual : gap;
         }
 
         void Append(uint tick, int span)

@@ -10,6 +10,7 @@ namespace Throng
     {
         readonly Dictionary<uint, List<string>> inputNames = new Dictionary<uint, List<string>>();
 
+        public readonly CommandStreams Commands = new CommandStreams();
         public readonly Dictionary<uint, TimeSpan> RoundTrips = new Dictionary<uint, TimeSpan>();
 
         public ICollection<uint> Players => inputNames.Keys;
@@ -33,6 +34,7 @@ namespace Throng
         {
             inputNames.Clear();
             RoundTrips.Clear();
+            Commands.Clear();
         }
 
         public Decoded Decode(ArraySegment<byte> message, out CellEvent e)
@@ -41,14 +43,22 @@ namespace Throng
             var kind = (RelayMessage)r.U8();
             e = default(CellEvent);
             if (kind == RelayMessage.Name) ReadName(ref r);
+            else if (kind == RelayMessage.Command) Commands.Read(ref r);
             else if (kind >= RelayMessage.Join && kind <= RelayMessage.Exit) ReadAboutPlayer(kind, ref r, ref e);
             else ReadOther(kind, ref r, ref e);
             if (r.Failed) return Decoded.Malformed;
 
             if (e.Kind == CellEventKind.Join) inputNames[e.Player] = new List<string>();
-            if (e.Kind == CellEventKind.Leave && inputNames.Remove(e.Player)) RoundTrips.Remove(e.Player);
+            if (e.Kind == CellEventKind.Leave) Forget(e.Player);
             if ((e.Kind == CellEventKind.Join || e.Kind == CellEventKind.Stats) && inputNames.ContainsKey(e.Player)) RoundTrips[e.Player] = e.Rtt;
             return e.Kind == CellEventKind.None ? Decoded.Nothing : Decoded.Event;
+        }
+
+        void Forget(uint player)
+        {
+            inputNames.Remove(player);
+            RoundTrips.Remove(player);
+            Commands.Remove(player);
         }
 
         void ReadName(ref Reader r)
@@ -150,6 +160,11 @@ namespace Throng
                     e.Kind = CellEventKind.TransferFailed;
                     e.Player = r.Var();
                     e.Reason = (Reason)r.Var();
+                    break;
+                case RelayMessage.Away:
+                case RelayMessage.Back:
+                    e.Kind = kind == RelayMessage.Away ? CellEventKind.Away : CellEventKind.Back;
+                    e.Player = r.Var();
                     break;
                 case RelayMessage.ZoneCall:
                     e.Kind = CellEventKind.ZoneCall;

@@ -9,7 +9,7 @@ namespace Throng
         public const int Payload = 1 << 20, State = 16 << 10, Data = 16 << 10, Token = 4 << 10, Name = 128, Text = 1 << 10;
         public const int Names = 16384, InputNames = 1024, Objects = 1 << 20, List = 65536, Groups = 64, Prefix = 64;
         public const int BufferedOnObject = 256, BufferedOnNone = 16384, Message = 2 << 20, DenseSpots = 16, Layouts = 1024;
-        public const int Slots = 1 << 21, Epochs = 128, LayoutText = 4 << 10;
+        public const int Slots = 1 << 21, Epochs = 128, LayoutText = 4 << 10, AwayMs = 24 * 60 * 60 * 1000;
         public const float Coordinate = 1e7f, Reach = 1e6f;
 
         public static void Require(bool holds, string rule)

@@ -6,17 +6,17 @@ namespace Throng
     {
         Hello = 1, Proof, EndTick, Accept, Refuse, Kick, Spawn, State, Destroy, Owner, OwnerState, Name, Call, Unbuffer,
         Focus, Tune, PlayerRoom, ObjectRoom, Member, Share, Hide, Importance, Resync, Subscribe, Send, Format, Transfer, ZoneCall,
-        Layout, Size = 31, Range, Attach, Private, NthFocus,
+        Layout, Size = 31, Range, Attach, Private, NthFocus, Control = 37, Applied, AllowAway = 41,
     }
 
     enum RelayMessage
     {
         Challenge = 1, Attached, Close, Join, Ready, Leave, Name, Input, Packet, Stats, Enter, Exit, Density, Governor,
-        Warning, TransferFailed, ZoneCall,
+        Warning, TransferFailed, ZoneCall, Command, Away = 20, Back,
     }
 
     [FlagsAttribute]
-    enum LinkCapabilities { None = 0, Layouts = 1, Interest = 4, Time = 32 }
+    enum LinkCapabilities { None = 0, Layouts = 1, Interest = 4, Inputs = 8, Away = 16, Time = 32, All = Layouts | Interest | Inputs | Away | Time }
 
     enum FocusKind { None, Object, Point }
 
@@ -114,5 +114,13 @@ namespace Throng
 
         public static void NthFocus(this Writer w, uint player, byte nth, FocusKind kind, uint id, Position at) =>
             w.Begin(CellMessage.NthFocus).Var(player).U8(nth).U8((byte)kind).Var(id).Pos(at).End();
+
+        public static void Control(this Writer w, uint player, uint id) => w.Begin(CellMessage.Control).Var(player).Var(id).End();
+
+        public static void Applied(this Writer w, uint player, uint number, uint depth) => w.Begin(CellMessage.Applied).Var(player).Var(number).Var(depth).End();
+
+        /// <summary>A negative time restores the default.</summary>
+        public static void AllowAway(this Writer w, uint player, TimeSpan allowed) =>
+            w.Begin(CellMessage.AllowAway).Var(player).Flag(allowed >= TimeSpan.Zero).Var((uint)Math.Max(allowed.TotalMilliseconds, 0)).End();
     }
 }
