@@ -49,6 +49,9 @@ func (r *Roster) End(p *Player, why session.Ending) {
 		r.away--
 	}
 	r.Desk.Remove(p.member, why.Reason, now)
+	if p.member.Sealed() {
+		r.network.AddSessions(p.key, -1)
+	}
 
 	last := len(r.players) - 1
 	r.players[last].index = p.index

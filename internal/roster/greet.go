@@ -96,6 +96,10 @@ func (r *Roster) start(g *guest, m *admission.Member[*Player]) {
 	}
 	p.member, m.Player, p.index = m, p, len(r.players)
 	r.players = append(r.players, p)
+	if m.Sealed() {
+		p.key = g.conn.Peer().Key
+		r.network.AddSessions(p.key, 1)
+	}
 	r.running.Go(p.run)
 	p.Session.Negotiate(g.hello.Capabilities)
 	p.noRedirect = g.hello.Capabilities&wire.PlayerNoRedirect != 0

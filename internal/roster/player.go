@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/throng-relay/throng/internal/admission"
+	"github.com/throng-relay/throng/internal/seal"
 	"github.com/throng-relay/throng/internal/session"
 	"github.com/throng-relay/throng/internal/wire"
 )
@@ -19,6 +20,7 @@ type Player struct {
 	Session     session.Session
 
 	member      *admission.Member[*Player]
+	key         seal.KeyID // that a sealed session began with
 	phase       Phase
 	askedAt     time.Time // when the cell was
 	wasAccepted bool

@@ -40,6 +40,8 @@ type Network interface {
 	// SetKeys gives the keys under which players may seal their connections. One that it no longer lists is kept for
 	// as long as sessions need it.
 	SetKeys(keys []*seal.PrivateKey)
+	// AddSessions changes the count of sessions that need a key, whether or not they have a connection.
+	AddSessions(key seal.KeyID, n int)
 	// SetContended says whether a fan-out wants every core.
 	SetContended(on bool)
 	// Close closes every port, and waits for the calls to handlers that are under way.
@@ -113,6 +115,7 @@ type Peer struct {
 	Channels      int
 	ID            uint32 // tells it from other connections between the same addresses
 	Sealing       Sealing
+	Key           seal.KeyID // unless it is Clear
 }
 
 // Sealing says whether a connection is encrypted.

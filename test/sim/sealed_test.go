@@ -232,6 +232,20 @@ func TestKeysRotateWithNobodyDropped(t *testing.T) {
 	})
 }
 
+func TestSealedPlayerAwayOutlastsItsKey(t *testing.T) {
+	simulate(t, func(_ *testing.T, r *rig) {
+		p := r.joinSealed(r.encrypt())
+		r.until("leave to be away", func() bool { return p.AwayAllowed() > 0 })
+		r.must(p.Away())
+		r.awaitAway(p, time.Second)
+		r.encrypt()
+		r.run(3 * time.Minute)
+		p.Back()
+		r.ticks(10, func(i int) { r.play(i, []*player{p}) })
+		r.checkPlayed(10, p)
+	}, set("players.away=10m"))
+}
+
 func TestChangedCutAndReplayedDatagramsAreDroppedAndCounted(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		const n = 20

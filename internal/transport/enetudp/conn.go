@@ -133,9 +133,6 @@ func (c *conn) write(b *enet.Batch, traffic *transport.Traffic) (bytes int) {
 func (c *conn) Release() {
 	c.Lock()
 	c.repay()
-	if c.tunnel != nil {
-		c.tunnel.setSession(false)
-	}
 	c.Unlock()
 	if c.tunnel != nil {
 		c.demux.tunnels.remove(c.tunnel)

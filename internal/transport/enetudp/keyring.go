@@ -66,9 +66,10 @@ func (r *keyring) isRetired(k *ringKey) bool {
 	return k.retired
 }
 
-func (r *keyring) addSessions(k *ringKey, n int) {
+func (r *keyring) addSessions(id seal.KeyID, n int, now time.Time) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	k.sessions += n
-	k.usedAt = time.Now()
+	if k := r.keys[id]; k != nil {
+		k.sessions, k.usedAt = max(k.sessions+n, 0), now
+	}
 }

@@ -94,6 +94,11 @@ func (n *Network) OpenPort(local netip.AddrPort) (transport.Port, error) {
 // SetKeys implements transport.Network.
 func (n *Network) SetKeys(keys []*seal.PrivateKey) { n.demux.tunnels.keys.set(keys, time.Now()) }
 
+// AddSessions implements transport.Network.
+func (n *Network) AddSessions(key seal.KeyID, count int) {
+	n.demux.tunnels.keys.addSessions(key, count, time.Now())
+}
+
 // SetContended implements transport.Network.
 func (n *Network) SetContended(on bool) {
 	n.demux.tunnels.queue.contended.Store(on)

@@ -88,7 +88,4 @@ func (c *conn) repay() {
 func (c *conn) Trust() {
 	c.repay()
 	c.enet.SetConfig(&c.demux.trusted)
-	if c.tunnel != nil {
-		c.tunnel.setSession(true)
-	}
 }

@@ -36,8 +36,6 @@ type tunnel struct {
 	reply    []byte
 	acceptor *enet.Acceptor // its own, so that nothing outside the tunnel has a part in ENet's handshake
 	openedAt time.Time
-
-	hasSession bool // under the conn's lock
 }
 
 // A sealBuffer holds datagrams on the other side of the seal, for the length of a call.
@@ -132,7 +130,7 @@ func (t *tunnel) connect(datagram []byte, now time.Time) *conn {
 		return nil
 	}
 	c := d.newConn(t, t.key.remote, peer)
-	c.tunnel, c.peer.ID, c.peer.Sealing = t, uint32(t.key.id), transport.Sealed
+	c.tunnel, c.peer.ID, c.peer.Sealing, c.peer.Key = t, uint32(t.key.id), transport.Sealed, t.request.KeyID()
 	if ts.keys.isRetired(t.private) {
 		c.peer.Sealing = transport.SealedRetired
 	}
@@ -145,17 +143,6 @@ func (t *tunnel) connect(datagram []byte, now time.Time) *conn {
 	}
 	t.conn.Store(c)
 	return c
-}
-
-// setSession keeps the tunnel's key for as long as a session may want to resume with it.
-func (t *tunnel) setSession(has bool) {
-	switch {
-	case has && !t.hasSession:
-		t.tunnels.keys.addSessions(t.private, 1)
-	case !has && t.hasSession:
-		t.tunnels.keys.addSessions(t.private, -1)
-	}
-	t.hasSession = has
 }
 
 // LocalAddr implements udp.Socket.

@@ -63,6 +63,9 @@ func (n *Network) Addrs() []netip.AddrPort { return []netip.AddrPort{n.options.W
 // SetKeys does nothing, since nothing leaves the process.
 func (n *Network) SetKeys([]*seal.PrivateKey) {}
 
+// AddSessions does nothing, since no connection has a key.
+func (n *Network) AddSessions(seal.KeyID, int) {}
+
 // SetContended does nothing, since nothing polls.
 func (n *Network) SetContended(bool) {}
 
