@@ -66,6 +66,18 @@ func TestSealedPlayOnANarrowPath(t *testing.T) {
 	play(t, "mono", "play", &path{mtu: 900}, r, key)
 }
 
+func TestASealedPlayerCrossesToARelayWithAnotherKey(t *testing.T) {
+	t.Parallel()
+	home, key := sealedRelay(t)
+	abroad, _ := sealedRelay(t)
+	for _, r := range []*peers.Relay{home, abroad} {
+		r.Env = []string{"THRONG_PORTAL_SECRET=" + strings.Repeat("portal-secret-", 4)}
+		r.Set("portal.listen="+r.Portal(), "welcome.advertise="+r.Welcome()).Start(t)
+	}
+	startDriver(t, "mono", "portal", home.Welcome(), key, home.CellURL(), abroad.CellURL(), abroad.Portal()).
+		ExpectInOrder("Joined", "Reset", "Transferred", "Joined", "closed kicked", "done")
+}
+
 func TestAPlayerWithNoKeyOrAnotherIsToldSo(t *testing.T) {
 	t.Parallel()
 	r, _ := sealedRelay(t)

@@ -1,6 +1,8 @@
 using System;
 using System.Linq;
 using System.Net;
+using System.Threading;
+using System.Threading.Tasks;
 
 namespace Throng.Tests
 {
@@ -119,6 +121,20 @@ namespace Throng.Tests
             Check.Equal(host.Next(new[] { IPAddress.Loopback }), null, "the address after the session's");
             script.Last.Refuse(Reason.SessionUnknown);
             Check.Equal(script.Poll(), "Closed:session_unknown");
+        }
+
+        public static void ALateAnswerDoesNotMoveASessionFromItsAddress()
+        {
+            var answer = new TaskCompletionSource<IPAddress[]>();
+            var host = new Host("relay.example", name => answer.Task);
+            var script = new Script(host: host);
+            host.Refresh();
+            ScriptedLink link = script.Join();
+            answer.SetResult(new[] { IPAddress.IPv6Loopback });
+            Check.True(SpinWait.SpinUntil(() => host.Has(IPAddress.IPv6Loopback), 30000), "no answer came");
+            link.Stream(w => w.U8((byte)RecordKind.Redirect).Text("").Var(5000).Rest(new byte[16]));
+            script.Poll();
+            Check.Equal(script.Last.To.Host.Name, "127.0.0.1");
         }
 
         public static void ATunnelsRefusalCountsOnlyWhenTheAttemptRunsOut()

@@ -6,7 +6,7 @@ using System.Text;
 
 namespace Throng.Tests
 {
-    /// <summary>Holds the cell's codec to the golden vectors. The player's codec is the C library's.</summary>
+    /// <summary>Holds the cell's codec to the golden vectors.</summary>
     static class VectorTests
     {
         public static void Run(Vector[] vectors)

@@ -42,6 +42,7 @@ static class Driver
         {
             if (args[0] == "crypto") Crypto(args[1]);
             else if (args[0] == "enet") Enet(ushort.Parse(args[1]));
+            else if (args[0] == "portal") Portal(args[1], args[2], args[3], args[4], args[5]);
             else new Game(args[1], args[2], args[3]).Play(args[0]);
             Console.WriteLine("done");
         }
@@ -49,6 +50,33 @@ static class Driver
         {
             Console.WriteLine($"failed {error.Message}\n{error}");
         }
+    }
+
+    // The home cell sends the player on, and the one abroad kicks it once it is on its own port there.
+    static void Portal(string address, string key, string homeUrl, string abroadUrl, string portal)
+    {
+        Cell home = new Cell(homeUrl), abroad = new Cell(abroadUrl);
+        Client client = null;
+        bool closed = false;
+        int attached = 0;
+        Until(() =>
+        {
+            foreach (Cell cell in new[] { home, abroad })
+            {
+                for (CellEvent e; cell.Poll(out e);)
+                {
+                    if (e.Kind == CellEventKind.Attached && ++attached == 2) client = new Client(address, new ClientOptions { RelayKey = key });
+                    if (e.Kind == CellEventKind.Join) cell.Accept(e.Player);
+                    if (e.Kind == CellEventKind.Ready && cell == home) cell.Transfer(e.Player, portal);
+                    if (e.Kind == CellEventKind.Input && cell == abroad) cell.Kick(e.Player);
+                }
+                cell.EndTick();
+            }
+            for (ClientEvent e; client != null && client.Poll(out e); closed |= e.Kind == ClientEventKind.Closed)
+                Console.WriteLine(e.Kind == ClientEventKind.Closed ? $"closed {e.Reason.Name()}" : e.Kind.ToString());
+            if (client != null && client.OnOwnPort) client.Input("here");
+            return closed;
+        }, () => "the player is still there");
     }
 
     // Each line is a primitive, its inputs and Go's output, in hex and parted by commas.

@@ -50,7 +50,7 @@ namespace Throng
                 giveUpAt = now + ConnectTimeout;
             }
             Connection winner = race.Step(now);
-            if (winner != null) host.Pinned = race.Address;
+            if (winner != null) host.Pin(race.Address);
             else failure = race.Failure ?? (now >= giveUpAt ? "no answer within 5 s" : null);
             if (winner != null || failure != null) Dispose();
             return winner;

@@ -53,6 +53,13 @@ namespace Throng
             unroutable.Clear();
         }
 
+        /// <summary>Notes the address that has worked. An answer that is still on its way must not undo that.</summary>
+        public void Pin(IPAddress address)
+        {
+            Pinned = address;
+            IsStale = false;
+        }
+
         public bool Has(IPAddress address)
         {
             TakeAnswer();

@@ -233,7 +233,7 @@ namespace Throng
             if (a == rejoin)
             {
                 if (attached) Resumes++;
-                Home.Host.Pinned = a.Link.Address;
+                Home.Host.Pin(a.Link.Address);
                 Home.Host.Avoided.Clear();
             }
             Supersede(ref live, a);
