@@ -25,7 +25,9 @@ func TestBehavesAsLibenet(t *testing.T) {
 	t.Parallel()
 	wantServer, wantClient := tour("server").PlayDirect(t)
 	expectText(t, wantServer, "port matches=1", "waited=1", "references=4", "side host got data=77", "disconnect data=99")
-	expectText(t, wantClient, "size=200000", "disconnect data=41", "disconnect data=42", "disconnect data=43")
+	expectText(t, wantClient, "size=200000", "disconnect data=41", "disconnect data=42", "disconnect data=43", "flags=8 size=5000")
+	// The one difference: the relay sends an unreliable packet that needs fragments reliably.
+	wantRelayed := strings.Replace(wantClient, "flags=8 size=5000", "flags=1 size=5000", 1)
 
 	for name, play := range map[string]func(*testing.T) (string, string){
 		"preloaded":            func(t *testing.T) (string, string) { return tour("server").PlayRelayed(t, rig, overTCP, preload()) },
@@ -38,7 +40,11 @@ func TestBehavesAsLibenet(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			server, client := play(t)
 			crig.ExpectSame(t, "the server", wantServer, server)
-			crig.ExpectSame(t, "the clients", wantClient, client)
+			want := wantClient
+			if name == "preloaded" || name == "linked" {
+				want = wantRelayed
+			}
+			crig.ExpectSame(t, "the clients", want, client)
 		})
 	}
 }
