@@ -49,7 +49,7 @@ static void check_record(vector *v) {
         {"radius", r.radius}, {"sendrate", r.sendrate}, {"tick_us", r.tick_us},     {name_key, r.name},
         {"slot", r.slot},     {"object", r.object},     {"type", r.type},           {"scope", r.scope},
         {"owner", r.owner},   {"age", r.age},           {"destroyed", r.destroyed}, {"epoch", r.epoch},
-        {"cause", r.cause},   {"layout", r.layout},
+        {"cause", r.cause},   {"layout", r.layout},     {"stream", r.stream},       {"away_ms", r.away_ms},
     };
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
         REQUIRE(numbers[i].got == real(v, numbers[i].key));
@@ -58,7 +58,7 @@ static void check_record(vector *v) {
     for (size_t i = 0; i < sizeof keys / sizeof *keys; i++) {
         REQUIRE(!field(v, keys[i]) || wire_equal(r.bytes, bytes(v, keys[i])));
     }
-    REQUIRE(wire_equal(r.ticket, bytes(v, "ticket")));
+    REQUIRE(wire_equal(r.ticket, bytes(v, "ticket")) && wire_equal(r.key, bytes(v, "key")));
 }
 
 static void check_written(const vector *v, wire_writer *w) {
@@ -74,9 +74,12 @@ static void check_request(vector *v) {
         records_write_input(&w, number(v, "name"), number(v, "tick"), bytes(v, "payload"));
     } else if (strcmp(v->name, "received") == 0) {
         records_write_received(&w, number(v, "sequence"), number(v, "missing"));
+    } else if (strcmp(v->name, "ping") == 0) {
+        records_write_ping(&w, number(v, "stamp"));
     } else if (strcmp(v->name, "epoch") == 0) {
-        wire_write_u8(&w, REQUEST_EPOCH);
-        wire_write_u8(&w, (uint8_t)number(v, "epoch"));
+        wire_write_rest(&w, BYTES(REQUEST_EPOCH, (uint8_t)number(v, "epoch")));
+    } else if (strcmp(v->name, "away") == 0) {
+        wire_write_rest(&w, BYTES(REQUEST_AWAY, (uint8_t)number(v, "on")));
     } else {
         wire_write_u8(&w, strcmp(v->name, "ready") == 0 ? REQUEST_READY : REQUEST_RESYNC);
     }
@@ -95,6 +98,22 @@ static void check_packet_to_player(vector *v) {
     REQUIRE(!cursor.reader.failed && !field(v, slot));
 }
 
+static void check_pong(const vector *v) {
+    record_cursor cursor = records_open(v->bytes.data, v->bytes.size);
+    pong p;
+    REQUIRE(records_read_pong(&cursor, &p) && p.tick == number(v, "tick") && p.epoch == number(v, "epoch") && p.stamp == number(v, "stamp"));
+    REQUIRE(p.held_us == number(v, "held_us") && p.age_us == number(v, "age_us") && p.tick_us == number(v, "tick_us"));
+    REQUIRE(p.upstream_us == number(v, "upstream_us"));
+}
+
+static void check_applied(vector *v) {
+    record_cursor cursor = records_open(v->bytes.data, v->bytes.size);
+    record r;
+    REQUIRE(records_next(&cursor, &r) && r.kind == RECORD_APPLIED && r.tick == number(v, "tick") && r.stream == number(v, "stream"));
+    REQUIRE(r.received == number(v, "received") && r.number == number(v, "number") && r.depth == number(v, "depth"));
+    REQUIRE(r.object == number(v, "object") && r.slot == number(v, "slot") && wire_equal(r.bytes, bytes(v, "state")));
+}
+
 static bool check_packet(vector *v) {
     if (number(v, "kind") == PACKET_HELLO) {
         wire_writer w = {0};
@@ -108,6 +127,10 @@ static bool check_packet(vector *v) {
         attached_packet a;
         REQUIRE(records_read_attached(v->bytes.data, v->bytes.size, &a));
         REQUIRE(a.version == number(v, "version") && a.from == number(v, "from") && a.received == number(v, "received"));
+    } else if (number(v, "kind") == PACKET_PONG) {
+        check_pong(v);
+    } else if (strcmp(v->name, "applied") == 0) {
+        check_applied(v);
     } else if (field(v, "tick")) {
         check_packet_to_player(v);
     } else {
@@ -125,6 +148,7 @@ static bool check_bad(const vector *v) {
     }
     if (strstr(v->line, " family=packet")) {
         record_cursor cursor = records_open(v->bytes.data, v->bytes.size);
+        REQUIRE(cursor.kind != PACKET_PONG || !records_read_pong(&cursor, &(pong){.tick = 0}));
         while (records_next(&cursor, &r)) {
         }
         REQUIRE(cursor.reader.failed && !records_read_attached(v->bytes.data, v->bytes.size, &attached));
@@ -136,7 +160,7 @@ static bool check_bad(const vector *v) {
 int main(int argc, char **argv) {
     static vector v;
     FILE *files[] = {open_shared(argc, argv, "vectors.txt"), open_shared(argc, argv, "deltas.txt"),
-                     open_shared(argc, argv, "sealed-portal.txt")};
+                     open_shared(argc, argv, "sealed-portal.txt"), open_shared(argc, argv, "time.txt"), open_shared(argc, argv, "inputs.txt")};
     int records = 0, requests = 0, packets = 0, bad = 0;
     for (int hex_at; next_line(v.line, files, sizeof files / sizeof *files);) {
         if (v.line[0] == '#' || sscanf(v.line, "%15s %63s %n", v.family, v.name, &hex_at) != 2) {

@@ -26,7 +26,7 @@ throng_result deltas_define(delta_decoder *d, uint32_t id, throng_bytes text) {
         return THRONG_ERR_INVALID;
     }
     if (!d->layouts) {
-        d->layouts = (layout **)calloc(LAYOUT_MAX_COUNT + 1, sizeof *d->layouts);
+        d->layouts = (layout **)calloc(LAYOUT_MAX_COUNT + 1, sizeof(layout *));
     }
     layout *kept = d->layouts ? malloc(sizeof *kept) : NULL;
     if (!kept) {

@@ -49,7 +49,7 @@ static bool append(track *t, uint32_t tick, pace p, size_t limit) {
         wire_write_fixed(&t->ring, &(keyframe){.tick = tick}, sizeof(keyframe));
         t->count = capacity(t);
     } else {
-        t->oldest = (t->oldest + 1) % t->count;
+        t->oldest = t->oldest + 1 < t->count ? t->oldest + 1 : 0;
     }
     if (t->ring.failed) {
         return false;
