@@ -15,7 +15,7 @@ import (
 	"github.com/throng-relay/throng/internal/logging"
 	"github.com/throng-relay/throng/internal/metrics"
 	"github.com/throng-relay/throng/internal/telemetry"
-	"github.com/throng-relay/throng/internal/transport/enetudp"
+	"github.com/throng-relay/throng/internal/transport/web"
 )
 
 // ErrConfig matches, with [errors.Is], each error that is a fault in the settings. Trying again will not help.
@@ -42,6 +42,7 @@ type Addrs struct {
 	Cell    []string // URLs
 	Admin   string   // host:port, or empty if it is off
 	Portal  string   // host:port, or empty if it is off
+	Web     string   // host:port, or empty if it is off
 }
 
 // A Relay is a running relay. Any goroutine may call its methods.
@@ -51,6 +52,7 @@ type Relay struct {
 	engine *engine.Engine
 	node   *cluster.Node // nil without a cluster
 	admin  *admin.Server // nil if it is off
+	web    *web.Network  // nil if it is off
 	close  func() error
 
 	mu     sync.Mutex // held for the whole of a change
@@ -80,7 +82,8 @@ func Start(options Options) (*Relay, error) {
 	})
 	addrs := r.Addrs()
 	r.log.Info().Str("version", options.Version).
-		Strs("welcome", addrs.Welcome).Strs("cell", addrs.Cell).Str("admin", addrs.Admin).Str("portal", addrs.Portal).Msg("relay started")
+		Strs("welcome", addrs.Welcome).Strs("cell", addrs.Cell).Str("admin", addrs.Admin).Str("portal", addrs.Portal).Str("web", addrs.Web).
+		Msg("relay started")
 	return r, nil
 }
 
@@ -106,7 +109,10 @@ func (r *Relay) serve(secrets config.Secrets, version string) (err error) {
 	set.WatchLog(r.log.Dropped)
 	set.WatchCluster(r.clusterHealth)
 	monitor := telemetry.New(r.log.Logger, set)
-	network := enetudp.New(r.config, monitor, enetudp.RealSockets(r.config.Net, monitor))
+	network, err := r.newNetwork(monitor)
+	if err != nil {
+		return err
+	}
 	err = r.startEngine(engine.Options{Config: r.config, Secrets: secrets, Monitor: monitor, Network: network})
 	if err != nil || r.config.Admin.Listen == "" {
 		return err
@@ -127,6 +133,9 @@ func (r *Relay) Addrs() Addrs {
 	}
 	if r.admin != nil {
 		addrs.Admin = r.admin.Addr()
+	}
+	if r.web != nil {
+		addrs.Web = r.web.Addr().String()
 	}
 	return addrs
 }

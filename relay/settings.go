@@ -70,7 +70,7 @@ func withLive(c config.Config, values map[string]string) (config.Config, error) 
 }
 
 func (r *Relay) apply(next config.Config) error {
-	if err := r.engine.Apply(next); err != nil {
+	if err := r.applyToPlayers(next); err != nil {
 		return err
 	}
 	for _, key := range config.Diff(r.config, next) {

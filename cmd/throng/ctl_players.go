@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -33,10 +34,10 @@ func (c *ctl) playersCommand() *cobra.Command {
 }
 
 func showPlayers(out textTable, list admin.PlayerList) {
-	out.row("ID", "ADDRESS", "PORT", "PHASE", "ROOM", "RTT", "LOSS", "VISIBLE", "BACKLOG", "NAME")
+	out.row("ID", "ADDRESS", "PORT", "PHASE", "ROOM", "RTT", "LOSS", "VISIBLE", "BACKLOG", "TRANSPORT", "NAME")
 	for _, p := range list.Players {
 		out.row(p.ID, p.Address, p.Port, p.Phase, p.Room,
-			fmt.Sprintf("%.0f ms", p.RTTMillis), fmt.Sprintf("%.1f%%", 100*p.Loss), p.Visible, p.Backlog, p.Name)
+			fmt.Sprintf("%.0f ms", p.RTTMillis), fmt.Sprintf("%.1f%%", 100*p.Loss), p.Visible, p.Backlog, cmp.Or(p.Transport, "udp"), p.Name)
 	}
 	if more := list.Total - len(list.Players); more > 0 {
 		out.row(fmt.Sprintf("and %d more", more))

@@ -20,6 +20,7 @@ type Player struct {
 	Name      string  `json:"name"`
 	Address   string  `json:"address"`
 	Port      uint16  `json:"port"`
+	Transport string  `json:"transport"`
 	Phase     string  `json:"phase"`
 	Room      uint32  `json:"room"`
 	RTTMillis float64 `json:"rtt_ms"`
@@ -68,7 +69,7 @@ type Kicked struct {
 
 func describePlayer(p inspect.PlayerInfo) Player {
 	player := Player{
-		ID: p.ID, Name: p.Name, Address: p.Address.String(), Port: p.Port, Phase: p.Phase, Room: p.Room,
+		ID: p.ID, Name: p.Name, Address: p.Address.String(), Port: p.Port, Transport: p.Transport, Phase: p.Phase, Room: p.Room,
 		RTTMillis: float64(p.RTT) / float64(time.Millisecond), Loss: p.Loss, Visible: p.Visible, Backlog: p.Backlog, Radius: p.Radius,
 	}
 	if p.HasFocus {

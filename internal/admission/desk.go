@@ -220,7 +220,7 @@ func (d *Desk[P]) refusesSeat() (wire.Reason, bool) {
 
 func (d *Desk[P]) add(hello *wire.Hello, peer transport.Peer, status Status, now time.Time) *Member[P] {
 	m := &Member[P]{Data: hello.Data, status: status, since: now, secret: hello.Secret, attempt: hello.Attempt, source: sourceOf(peer.Remote)}
-	m.sealed = peer.Sealing != transport.Clear
+	m.sealed = peer.Sealing != transport.Clear && (peer.Sealing != transport.SealedUnproved || d.requiresSealing())
 	d.counts[status]++
 	d.bySource.add(m.source, 1)
 	if !d.plain {

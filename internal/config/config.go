@@ -18,6 +18,7 @@ const (
 type Config struct {
 	Welcome  Welcome
 	Redirect Redirect
+	Web      Web
 	Cell     Cell
 	Players  Players
 	AOI      AOI
@@ -168,6 +169,7 @@ func Default() Config {
 	return Config{
 		Welcome:  Welcome{Listen: ":4001"},
 		Redirect: Redirect{Enabled: true, Ports: "20000-29999"},
+		Web:      Web{WebTransport: true},
 		Cell: Cell{
 			Listen:  []string{"udp://127.0.0.1:4002", "tcp://127.0.0.1:4002"},
 			Grace:   30 * time.Second,

@@ -18,7 +18,7 @@ const (
 func (c Config) CheckKeys(secrets Secrets) error {
 	_, tokenErr := c.Token.Keys(secrets.Token)
 	_, playersErr := c.Players.Keys()
-	return errors.Join(tokenErr, playersErr)
+	return errors.Join(tokenErr, playersErr, c.checkWeb())
 }
 
 // Keys reads players.key_files, in order. The settings that depend on them are checked here and not in Tidy, because a

@@ -47,7 +47,7 @@ type PlayerInfo struct {
 	Name             string // the start of its join data, as text
 	Address          netip.AddrPort
 	Port             uint16 // the relay's
-	Phase            string
+	Phase, Transport string
 	Room             uint32
 	RTT              time.Duration
 	Loss             float64
@@ -67,6 +67,7 @@ func Player(p *roster.Player) PlayerInfo {
 	info := PlayerInfo{
 		ID: uint32(p.ID()), Name: strings.ToValidUTF8(string(data[:min(len(data), nameLength)]), "\uFFFD"),
 		Address: peer.Remote, Port: peer.Local.Port(), Phase: p.Phase().String(), RTT: path.RTT, Loss: float64(path.Loss), Backlog: backlog,
+		Transport: peer.Transport.String(),
 	}
 	if p.Session.Away() {
 		info.Phase = "away"

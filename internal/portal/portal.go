@@ -50,7 +50,11 @@ type Request struct {
 	Claims   []byte `json:"claims,omitempty"`
 	Handover []byte `json:"handover,omitempty"`
 	Sealed   bool   `json:"sealed,omitempty"` // the player needs a key
+	Web      string `json:"web,omitempty"`    // HTTP or HTTPS: the player needs the web port, and no key
 }
+
+// The schemes by which web players come.
+const HTTP, HTTPS = "http", "https"
 
 func (r *Request) wellFormed() bool {
 	return r.Step == Reserve || slices.Contains([]Step{Await, Commit, Cancel}, r.Step) && len(r.Ticket) == len(wire.Ticket{})
@@ -65,6 +69,7 @@ type Reply struct {
 	Host    string      `json:"host,omitempty"`    // empty for the host that was asked
 	Port    uint16      `json:"port,omitempty"`
 	Key     []byte      `json:"key,omitempty"` // public; only if Sealed was asked for, and the destination has one
+	Web     bool        `json:"web,omitempty"` // Host and Port are the web port's
 }
 
 // Refusal returns a reply that refuses.

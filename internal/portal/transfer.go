@@ -34,7 +34,7 @@ func (t *Transfer) Run(ctx, attempt context.Context, destinations []Destination)
 		return seat.Reason, false
 	}
 	invitation := &wire.Record{Kind: wire.RecordPortal, Text: []byte(cmp.Or(seat.Host, to.Host)), Port: seat.Port, Ticket: wire.Ticket(seat.Ticket)}
-	if t.Request.Sealed {
+	if t.needsKey() {
 		invitation.Kind, invitation.Data = wire.RecordSealedPortal, seat.Key
 	}
 	t.Invite(invitation)
@@ -50,11 +50,17 @@ func (t *Transfer) Run(ctx, attempt context.Context, destinations []Destination)
 	return 0, true
 }
 
+func (t *Transfer) needsKey() bool { return t.Request.Sealed && t.Request.Web == "" }
+
 func (t *Transfer) reserve(ctx context.Context, destinations []Destination) (to Destination, seat Reply) {
 	seat = Refusal(wire.ReasonUnreachable)
 	for _, to = range destinations {
 		seat = t.call(ctx, to, t.Request)
-		if !seat.Refused && t.Request.Sealed && len(seat.Key) != len(seal.PublicKey{}) { // as from a release that cannot seal
+		if !seat.Refused && t.Request.Web != "" && !seat.Web { // as from a release that has no web port
+			t.call(ctx, to, Request{Step: Cancel, Ticket: seat.Ticket})
+			seat = Refusal(wire.ReasonUnreachable)
+		}
+		if !seat.Refused && t.needsKey() && len(seat.Key) != len(seal.PublicKey{}) { // as from a release that cannot seal
 			t.Log.Warn().Uint32("player", uint32(t.Player)).Msg("a portal's destination has no players.key_files, so a sealed player cannot go there")
 			t.call(ctx, to, Request{Step: Cancel, Ticket: seat.Ticket})
 			seat = Refusal(wire.ReasonEncryptionRequired)

@@ -6,6 +6,7 @@ import (
 	"github.com/throng-relay/throng/internal/admission"
 	"github.com/throng-relay/throng/internal/celllink"
 	"github.com/throng-relay/throng/internal/telemetry"
+	"github.com/throng-relay/throng/internal/transport"
 	"github.com/throng-relay/throng/internal/wire"
 )
 
@@ -150,7 +151,7 @@ func (r *Roster) releasePort(p *Player) {
 func (r *Roster) offerPort(p *Player) {
 	ports, cfg := r.Desk.Ports, r.config.Redirect
 	ports.Withdraw(p.member)
-	if !cfg.Enabled || p.noRedirect || !p.wasAccepted || p.port != nil || p.Session.Away() {
+	if !cfg.Enabled || p.noRedirect || !p.wasAccepted || p.port != nil || p.Session.Away() || p.Session.Conn().Peer().Transport != transport.UDP {
 		return
 	}
 	port, err := ports.Offer(p.member, p.Session.Conn().Peer().Local.Addr(), r.network.OpenPort, r.clock.Now())

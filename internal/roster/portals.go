@@ -97,6 +97,9 @@ func (ps *Portals) PublicAddr() (host string, port uint16) {
 
 // Answer is the portal.Handler for players that come from other relays.
 func (ps *Portals) Answer(ctx context.Context, request portal.Request) portal.Reply {
+	if request.Step == portal.Reserve && request.Web != "" {
+		return ps.reserveForWeb(request)
+	}
 	answer := ps.ask(request)
 	if answer.Arrived != nil {
 		select {

@@ -99,6 +99,7 @@ func (ps *Portals) start(p *Player, destinations []portal.Destination, handover 
 		Release:    func() bool { return ps.whileCurrent(p, t, func() { ps.release(p) }) },
 		AwaitLeave: func(ctx context.Context) bool { return ps.cluster == nil || id == 0 || ps.cluster.AwaitLeave(ctx, id) },
 	}
+	steps.Request.Web = webScheme(p.Session.Conn().Peer())
 	ps.underWay.Add(1)
 	r.running.Go(func() {
 		defer ps.underWay.Add(-1)

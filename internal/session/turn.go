@@ -125,6 +125,7 @@ func (s *Session) compose(t *Turn, update *world.Update) {
 
 	status := c.Status()
 	s.maxPacket, s.link.Congested = status.MaxPacket, status.Unsent > congestion
+	s.link.Blocked = status.Blocked
 	s.dialect.settle(status)
 	if s.Away() { // Overstayed is its judge
 		return
@@ -163,6 +164,8 @@ func (s *Session) verdict(status *transport.Status) (why Ending, over bool) {
 		return Ending{Reason: wire.ReasonTimeout, Abrupt: true}, true
 	case status.End == transport.TooLarge:
 		return Ending{Reason: wire.ReasonTooLarge, Abrupt: true}, true
+	case status.End == transport.Malformed:
+		return Ending{Reason: wire.ReasonProtocolError, Abrupt: true}, true
 	case status.End == transport.Panicked:
 		return Ending{Reason: wire.ReasonInternalError, Abrupt: true}, true
 	case backlog > s.shared.Backlog || s.health.stuck:

@@ -116,6 +116,7 @@ type Peer struct {
 	ID            uint32 // tells it from other connections between the same addresses
 	Sealing       Sealing
 	Key           seal.KeyID // unless it is Clear
+	Transport     Kind
 }
 
 // Sealing says whether a connection is encrypted.
@@ -125,13 +126,16 @@ type Sealing uint8
 const (
 	Clear Sealing = iota
 	Sealed
-	SealedRetired // under a key that is only kept for the sessions that began with it
+	SealedRetired  // under a key that is only kept for the sessions that began with it
+	SealedUnproved // under a certificate whose hash the player has fetched in clear
 )
 
 // Status is how a connection stands.
 type Status struct {
 	End  End
 	Code uint32 // that the peer disconnected with
+	// Blocked says that states would only queue, so they should wait until they can go fresh.
+	Blocked bool
 
 	MaxPacket   int    // the largest that travels in one piece; it may change from turn to turn
 	Backlog     int    // bytes that are queued or unconfirmed
@@ -149,8 +153,9 @@ const (
 	Disconnected            // by Conn.Disconnect
 	Left                    // the peer disconnected
 	TimedOut
-	TooLarge // the peer sent a packet past the limit, or a packet cannot pass its path
-	Panicked // on what the peer sent
+	TooLarge  // the peer sent a packet past the limit, or a packet cannot pass its path
+	Panicked  // on what the peer sent
+	Malformed // the peer broke the framing of a stream
 )
 
 // Path describes the way to a peer. Round trips are zero until one has been measured.

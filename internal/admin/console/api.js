@@ -10,6 +10,7 @@
  * @typedef {{key: string, value: unknown, text: string}} Setting
  * @typedef {{x: number, y: number}} Point
  * @typedef {{id: number, name: string, address: string, port: number, phase: string, room: number, rtt_ms: number,
+ *   transport: string,
  *   loss: number, visible: number, backlog: number, radius: number, focus: Point | null}} Player
  * @typedef {Player & {view: number[], other_foci?: Point[]}} PlayerView
  * @typedef {{id: number, type: number, owner: number, layout: string, state_bytes: number,

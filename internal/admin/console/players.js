@@ -96,6 +96,7 @@ function showCard(player) {
     Player: `${player.id}, ${player.phase}`,
     Address: player.address,
     Port: String(player.port),
+    Transport: player.transport,
     "Round trip": `${format.count(player.rtt_ms)} ms`,
     Loss: format.percent(player.loss),
     Radius: player.focus ? format.rounded(player.radius) : "no focus",
