@@ -49,18 +49,12 @@ func (l *Link) address(op *wire.Op, audience Audience) error {
 		return unknownObject(op.Object)
 	case to.Kind == wire.ToOwner && op.Object == 0:
 		return fmt.Errorf("%w: ToOwner needs an object", ErrInvalid)
-	case to.Kind == wire.ToPlayer && l.players[to.Player] == nil:
-		return l.checkPlayer(to.Player)
-	case to.Kind == wire.ToAllBut && l.players[to.Player] == nil:
+	case to.Kind == wire.ToPlayer && l.players.byID[to.Player] == nil:
+		return l.players.check(to.Player)
+	case to.Kind == wire.ToAllBut && l.players.byID[to.Player] == nil:
 		to = wire.Audience{Kind: wire.ToAll, Room: to.Room}
 	case to.Kind == wire.ToList:
-		l.list = l.list[:0]
-		for _, id := range to.List {
-			if l.players[id] != nil {
-				l.list = append(l.list, id)
-			}
-		}
-		to.List = l.list
+		to.List = l.players.present(to.List)
 	}
 	op.To = to
 	return l.check(op)

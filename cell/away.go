@@ -13,7 +13,7 @@ import (
 // and a negative time restores the default. An absence that has begun keeps its time; Kick ends it. On a relay that lets
 // nobody be away, it fails with errors.ErrUnsupported.
 func (l *Link) AllowAway(player PlayerID, allowed time.Duration) error {
-	op, err := l.allowAway(player, allowed)
+	op, err := allowAwayOp(l.conn, player, allowed)
 	if err != nil {
 		return err
 	}
@@ -22,7 +22,7 @@ func (l *Link) AllowAway(player PlayerID, allowed time.Duration) error {
 
 // AllowAwayAll is AllowAway for all players that have no time of their own. A negative one restores the relay's players.away.
 func (l *Link) AllowAwayAll(allowed time.Duration) error {
-	op, err := l.allowAway(0, allowed)
+	op, err := allowAwayOp(l.conn, 0, allowed)
 	if err == nil {
 		err = l.submit(&op)
 	}
@@ -32,18 +32,12 @@ func (l *Link) AllowAwayAll(allowed time.Duration) error {
 	return err
 }
 
-func (l *Link) allowAway(player PlayerID, allowed time.Duration) (wire.Op, error) {
+func allowAwayOp(relay *connection, player PlayerID, allowed time.Duration) (wire.Op, error) {
 	switch {
 	case allowed > wire.MaxAwayMS*time.Millisecond:
 		return wire.Op{}, fmt.Errorf("%w: %v away; the most is 24h", ErrInvalid, allowed)
-	case l.conn != nil && l.conn.capabilities&wire.CellAway == 0:
+	case relay.lacks(wire.CellAway):
 		return wire.Op{}, fmt.Errorf("%w: this relay lets no player be away", errors.ErrUnsupported)
 	}
 	return wire.Op{Kind: wire.OpAllowAway, Player: player, On: allowed >= 0, AwayMS: uint32(max(allowed, 0).Milliseconds())}, nil
-}
-
-func (l *Link) replayAway() {
-	if op := l.world.allowAway; op != nil && l.conn.capabilities&wire.CellAway != 0 {
-		l.write(op)
-	}
 }

@@ -42,7 +42,7 @@ func (l *Link) CallTo(to Audience, name string, object ObjectID, payload []byte,
 	var named bool
 	if op.Name, named = l.world.nameIDs[name]; !named {
 		op.Name = uint32(len(l.world.names))
-		if err := l.checkNewName(name); err != nil {
+		if err := l.world.checkNewName(name); err != nil {
 			return err
 		}
 	}
@@ -53,9 +53,9 @@ func (l *Link) CallTo(to Audience, name string, object ObjectID, payload []byte,
 	}
 	if !named {
 		l.world.names, l.world.nameIDs[name] = append(l.world.names, name), op.Name
-		l.add(&wire.Op{Kind: wire.OpName, Name: op.Name, Text: []byte(name)})
+		l.out.add(&wire.Op{Kind: wire.OpName, Name: op.Name, Text: []byte(name)})
 	}
-	l.add(&op)
+	l.out.add(&op)
 	return nil
 }
 
@@ -72,11 +72,11 @@ func checkCall(name string, object ObjectID, flags Flags) error {
 	return nil
 }
 
-func (l *Link) checkNewName(name string) error {
-	if len(l.world.names) >= wire.MaxNames {
+func (w *world) checkNewName(name string) error {
+	if len(w.names) >= wire.MaxNames {
 		return fmt.Errorf("%w: a cell has at most %d names; put what varies in the payload", ErrTooLarge, wire.MaxNames)
 	}
-	return l.check(&wire.Op{Kind: wire.OpName, Text: []byte(name)})
+	return wire.CheckOp(&wire.Op{Kind: wire.OpName, Text: []byte(name)})
 }
 
 func (w *world) buffer(op *wire.Op) error {
@@ -129,7 +129,7 @@ func (l *Link) Send(to Audience, channel uint8, object ObjectID, payload []byte,
 	op := wire.Op{Kind: wire.OpSend, Channel: channel, Flags: wire.Flags(flags), Object: object, Payload: payload}
 	err := l.address(&op, to)
 	if err == nil {
-		l.add(&op)
+		l.out.add(&op)
 	}
 	return err
 }

@@ -39,16 +39,16 @@ func (l *Link) Control(player PlayerID, object ObjectID) error {
 	if object != 0 && l.world.objects[object] == nil {
 		return unknownObject(object)
 	}
-	if l.conn != nil && l.conn.capabilities&wire.CellInputs == 0 {
+	if l.conn.lacks(wire.CellInputs) {
 		return fmt.Errorf("%w: this relay takes no commands", errors.ErrUnsupported)
 	}
 	if err := l.submitOnPlayer(&wire.Op{Kind: wire.OpControl, Player: player, Object: object}); err != nil {
 		return err
 	}
-	p := l.players[player]
+	p := l.players.byID[player]
 	if p.commands == nil {
-		p.commands = &commandStream{id: player, tick: l.tick - 1}
-		l.commands = append(l.commands, p.commands)
+		p.commands = &commandStream{id: player, tick: l.out.tick - 1}
+		l.out.commands = append(l.out.commands, p.commands)
 	}
 	p.commands.object = object
 	return nil
@@ -59,9 +59,9 @@ func (l *Link) Control(player PlayerID, object ObjectID) error {
 // comes once and in order. If the loop breaks, the next call in this tick yields the rest.
 func (l *Link) Commands() iter.Seq[Command] {
 	return func(yield func(Command) bool) {
-		for i := 0; i < len(l.commands) && !l.closed; i++ {
-			l.touched = true // the states of a held tick do not include these commands
-			if !l.commands[i].yieldDue(l.tick, yield) {
+		for i := 0; i < len(l.out.commands) && !l.closed; i++ {
+			l.out.touched = true // the states of a held tick do not include these commands
+			if !l.out.commands[i].yieldDue(l.out.tick, yield) {
 				return
 			}
 		}
@@ -94,18 +94,10 @@ func (p *player) addCommand(e *wire.Event) error {
 	return nil
 }
 
-// forgetPlayer comes with its EventLeave.
-func (l *Link) forgetPlayer(id PlayerID) {
-	if p := l.players[id]; p != nil && p.commands != nil {
-		p.commands.left = true
-	}
-	delete(l.players, id)
-}
-
 // writeApplied follows a tick's states, since the relay pairs each number with the state that it has then.
-func (l *Link) writeApplied() {
-	l.commands = slices.DeleteFunc(l.commands, func(s *commandStream) bool { return s.left })
-	for _, s := range l.commands {
-		l.write(&wire.Op{Kind: wire.OpApplied, Player: s.id, Number: s.buffer.Taken(), Depth: s.buffer.Depth()})
+func (b *outbox) writeApplied() {
+	b.commands = slices.DeleteFunc(b.commands, func(s *commandStream) bool { return s.left })
+	for _, s := range b.commands {
+		b.write(&wire.Op{Kind: wire.OpApplied, Player: s.id, Number: s.buffer.Taken(), Depth: s.buffer.Depth()})
 	}
 }

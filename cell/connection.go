@@ -254,6 +254,9 @@ func (c *connection) hasEnded() bool {
 
 // The game calls the methods below.
 
+// lacks says whether the relay is without a capability. While there is none, and c is nil, nothing is known to be lacking.
+func (c *connection) lacks(capability uint32) bool { return c != nil && c.capabilities&capability == 0 }
+
 // take trades a spent buffer for the messages that have arrived.
 func (c *connection) take(spent []byte) []byte {
 	c.mu.Lock()

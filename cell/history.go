@@ -64,14 +64,14 @@ func (l *Link) SetHistory(ticks int, maxDelay time.Duration) error {
 	l.history = history{ticks: ticks, maxDelay: maxDelay, pace: timeline.NewPace(0, 0), layouts: map[uint32]*layout.Layout{}}
 	for _, o := range l.world.objects {
 		o.past = nil
-		l.remember(o)
+		l.history.remember(o, l.out.tick)
 	}
 	return nil
 }
 
-func (l *Link) remember(o *object) {
-	if l.history.ticks > 0 {
-		l.history.add(o, l.tick)
+func (h *history) remember(o *object, tick Tick) {
+	if h.ticks > 0 {
+		h.add(o, tick)
 	}
 }
 
@@ -112,10 +112,10 @@ func (l *Link) Rewind(player PlayerID, seen Time, id ObjectID) (Past, error) {
 	case o == nil:
 		return Past{}, unknownObject(id)
 	}
-	if err := l.checkPlayer(player); err != nil {
+	if err := l.players.check(player); err != nil {
 		return Past{}, err
 	}
-	at := h.clamp(seen, l.tick-1, l.players[player].rtt)
+	at := h.clamp(seen, l.out.tick-1, l.players.byID[player].rtt)
 	s := o.past.Sample(at, 0)
 	coordinate := func(offset int) float32 {
 		from := float64(math.Float32frombits(binary.LittleEndian.Uint32(s.From[offset:])))
@@ -164,16 +164,16 @@ func (l *Link) Teleport(id ObjectID) error {
 	case o == nil:
 		return unknownObject(id)
 	case l.conn == nil || l.plain: // nobody interpolates
-	case l.conn.capabilities&wire.CellTime == 0:
+	case l.conn.lacks(wire.CellTime):
 		return fmt.Errorf("%w: this relay is too old to tell players of a teleport", errors.ErrUnsupported)
 	default:
 		var payload [wire.MaxVar]byte
-		if err := l.Call(wire.TeleportName, id, wire.AppendVar(payload[:0], uint32(l.tick))); err != nil {
+		if err := l.Call(wire.TeleportName, id, wire.AppendVar(payload[:0], uint32(l.out.tick))); err != nil {
 			return err
 		}
 	}
 	if o.past != nil {
-		o.past.Teleport(l.tick)
+		o.past.Teleport(l.out.tick)
 	}
 	return nil
 }

@@ -38,7 +38,7 @@ func TestHistoryMakesNoGarbage(t *testing.T) {
 		r.send(wire.Event{Kind: wire.EventJoin, Player: 1, From: netip.MustParseAddrPort("127.0.0.1:9")})
 		r.poll()
 		r.ok(l.SetHistory(8, time.Second), l.SetLayout(0, "x:f32"), l.Spawn(Object{ID: 1, State: state}))
-		l.stopSending()
+		l.out.stop()
 		step := func() {
 			moved := l.SetState(1, Position{X: float32(l.Tick())}, state)
 			l.EndTick()

@@ -26,7 +26,7 @@ func (l *Link) SetSize(id ObjectID, size float32) error {
 	o, err := l.checkInterest(&op)
 	if err == nil {
 		o.size = size
-		l.add(&op)
+		l.out.add(&op)
 	}
 	return err
 }
@@ -37,7 +37,7 @@ func (l *Link) SetRange(id ObjectID, distance float32) error {
 	o, err := l.checkInterest(&op)
 	if err == nil {
 		o.sightRange = distance
-		l.add(&op)
+		l.out.add(&op)
 	}
 	return err
 }
@@ -50,7 +50,7 @@ func (l *Link) SetPrivate(id ObjectID, group GroupID, on bool) error {
 	o, err := l.checkInterest(&op)
 	if err == nil {
 		o.private, o.privateTo = on, group
-		l.add(&op)
+		l.out.add(&op)
 	}
 	return err
 }
@@ -76,7 +76,7 @@ func (l *Link) Attach(child, parent ObjectID) error {
 		}
 	}
 	o.setParent(to)
-	l.add(&op)
+	l.out.add(&op)
 	return nil
 }
 
@@ -104,7 +104,7 @@ func (l *Link) submitFocus(op *wire.Op, nth int) error {
 		return fmt.Errorf("%w: focus %d; a player's foci are numbered from 0 to %d", ErrInvalid, nth, wire.MaxFoci-1)
 	case nth == 0:
 		op.Kind = wire.OpFocus
-	case l.lacksInterest():
+	case l.conn.lacks(wire.CellInterest):
 		return errNoInterest
 	default:
 		op.Kind, op.Nth = wire.OpNthFocus, uint8(nth)
@@ -114,13 +114,9 @@ func (l *Link) submitFocus(op *wire.Op, nth int) error {
 
 var errNoInterest = fmt.Errorf("%w: the relay is too old for sizes, ranges, riders, private objects and several foci", errors.ErrUnsupported)
 
-func (l *Link) lacksInterest() bool {
-	return l.conn != nil && l.conn.capabilities&wire.CellInterest == 0
-}
-
 func (l *Link) checkInterest(op *wire.Op) (*object, error) {
 	o, err := l.checkOnObject(op)
-	if err == nil && l.lacksInterest() {
+	if err == nil && l.conn.lacks(wire.CellInterest) {
 		err = errNoInterest
 	}
 	return o, err
@@ -187,56 +183,19 @@ func (o *object) detachAll() {
 }
 
 // moveFamily follows an ObjectRoom as the relay does: a rider is detached, and a parent takes its riders along.
-func (l *Link) moveFamily(o *object, room RoomID) {
+func (o *object) moveFamily(room RoomID, out *outbox) {
 	if o.room != room {
 		o.setParent(nil)
-		l.moveRiders(o, room)
+		o.moveRiders(room, out)
 	}
 }
 
-func (l *Link) moveRiders(o *object, room RoomID) {
+func (o *object) moveRiders(room RoomID, out *outbox) {
 	o.room = room
 	for _, rider := range o.riders {
-		if l.lacksInterest() {
-			l.write(&wire.Op{Kind: wire.OpObjectRoom, Object: rider.id, Room: room})
+		if out.lacks(wire.CellInterest) {
+			out.write(&wire.Op{Kind: wire.OpObjectRoom, Object: rider.id, Room: room})
 		}
-		l.moveRiders(rider, room)
-	}
-}
-
-// withholds says whether a replay leaves an object out, because the relay would show it to everyone.
-func (l *Link) withholds(o *object) bool { return o.private && l.lacksInterest() }
-
-// replayInterest follows an object's Spawn.
-func (l *Link) replayInterest(o *object) {
-	if l.lacksInterest() {
-		return
-	}
-	if o.private {
-		l.write(&wire.Op{Kind: wire.OpPrivate, Object: o.id, Group: o.privateTo, On: true})
-	}
-	if o.size != 0 {
-		l.write(&wire.Op{Kind: wire.OpSize, Object: o.id, Value: o.size})
-	}
-	if o.sightRange != 0 {
-		l.write(&wire.Op{Kind: wire.OpRange, Object: o.id, Value: o.sightRange})
-	}
-}
-
-// replayRiders follows all the Spawns, since a rider may be older than its parent. If the relay is too old for what the
-// game has asked, the game gets an EventWarning.
-func (l *Link) replayRiders(objects []*object) {
-	if l.lacksInterest() {
-		if slices.ContainsFunc(objects, func(o *object) bool { return o.private || o.parent != nil || o.size+o.sightRange > 0 }) {
-			const text = "the relay is too old for sizes, ranges and riders, and has not been sent the private objects"
-			l.unread = wire.AppendEvent(nil, &wire.Event{Kind: wire.EventWarning, Text: []byte(text)})
-		}
-		return
-	}
-	for _, o := range objects {
-		if o.parent != nil {
-			l.startItem()
-			l.write(&wire.Op{Kind: wire.OpAttach, Object: o.id, Parent: o.parent.id})
-		}
+		rider.moveRiders(room, out)
 	}
 }

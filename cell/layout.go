@@ -2,8 +2,6 @@ package cell
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/throng-relay/throng/internal/layout"
 	"github.com/throng-relay/throng/internal/wire"
@@ -42,19 +40,13 @@ func (l *Link) SetLayout(objectType uint32, text string) error {
 		return fmt.Errorf("%w: objects of type %d are alive; set its layout before the first Spawn", ErrInvalid, objectType)
 	}
 	l.world.layouts[objectType] = parsed.String()
-	l.touched = true
-	l.writeLayout(objectType)
+	l.out.touched = true
+	l.out.writeLayout(objectType, parsed.String())
 	return nil
 }
 
-func (l *Link) writeLayout(objectType uint32) {
-	if l.sending && l.conn.capabilities&wire.CellLayouts != 0 {
-		l.write(&wire.Op{Kind: wire.OpLayout, Type: objectType, Text: []byte(l.world.layouts[objectType])})
-	}
-}
-
-func (l *Link) replayLayouts() {
-	for _, objectType := range slices.Sorted(maps.Keys(l.world.layouts)) {
-		l.writeLayout(objectType)
+func (b *outbox) writeLayout(objectType uint32, text string) {
+	if b.sending && !b.conn.lacks(wire.CellLayouts) {
+		b.write(&wire.Op{Kind: wire.OpLayout, Type: objectType, Text: []byte(text)})
 	}
 }

@@ -26,26 +26,14 @@ type Link struct {
 	dialer *dialer
 	closed bool
 
-	conn    *connection // the one whose events are being polled, or nil
-	plain   bool        // that relay's players are
-	players map[PlayerID]*player
-	unread  []byte     // what Poll has not yet parsed of batch
-	batch   []byte     // whole messages taken from conn
-	lost    []PlayerID // of the last connection, still owed an EventLeave
-	event   wire.Event
+	conn  *connection // the one whose events are being polled, or nil
+	plain bool        // that relay's players are
 
-	commands []*commandStream // in the order of Control
-
+	in      inbox
+	players roster
 	world   world
 	history history
-	tick    Tick      // the one being built
-	touched bool      // it has changes, so what follows is not a whole tick
-	held    int       // ended ticks that wait for the link
-	sending bool      // out is being filled: there is a connection that has had the world
-	out     []byte    // ops not yet handed to conn
-	dirty   []*object // whose states must follow them
-	parts   parts
-	list    []PlayerID
+	out     outbox
 }
 
 // Dial starts attaching to the relay at tcp://HOST:PORT, udp://HOST:PORT or unix://PATH, and
@@ -62,17 +50,16 @@ func Dial(url string, options Options) (*Link, error) {
 	}
 	return &Link{
 		dialer:  startDialer(dial, bytes.Clone(options.Secret)),
-		players: map[PlayerID]*player{},
+		players: roster{byID: map[PlayerID]*player{}},
 		world:   newWorld(),
-		tick:    1,
-		parts:   parts{gap: firstPartGap},
+		out:     outbox{tick: 1, parts: parts{gap: firstPartGap}},
 	}, nil
 }
 
 // Wait blocks until Poll has something to read or ctx ends, for games that do not tick on a timer.
 func (l *Link) Wait(ctx context.Context) error {
 	for !l.closed {
-		l.flushHeld()
+		l.out.flushHeld()
 		if l.pending() {
 			return nil
 		}
@@ -87,9 +74,9 @@ func (l *Link) Wait(ctx context.Context) error {
 
 func (l *Link) pending() bool {
 	if l.conn != nil {
-		return len(l.unread) > 0 || l.conn.pending()
+		return len(l.in.unread) > 0 || l.conn.pending()
 	}
-	return len(l.lost) > 0 || len(l.dialer.arrivals) > 0
+	return len(l.players.lost) > 0 || len(l.dialer.arrivals) > 0
 }
 
 // Close gives ended ticks a second to reach the relay, and ends the link. Changes since the last
@@ -98,17 +85,27 @@ func (l *Link) Close() error {
 	if l.closed {
 		return nil
 	}
-	written := true
-	if l.sending {
-		if l.held > 0 && !l.touched {
-			l.flush()
-		}
-		written = l.conn.finish(closeTimeout) && l.held == 0
-	}
-	l.closed, l.sending = true, false
+	written := l.out.finish()
+	l.closed = true
 	l.dialer.stop()
 	if !written {
 		return errors.New("the link was backed up, and its last ticks were not sent")
 	}
 	return nil
+}
+
+// submit checks an op, and then adds it to the tick.
+func (l *Link) submit(op *wire.Op) error {
+	if err := l.check(op); err != nil {
+		return err
+	}
+	l.out.add(op)
+	return nil
+}
+
+func (l *Link) check(op *wire.Op) error {
+	if l.closed {
+		return ErrClosed
+	}
+	return wire.CheckOp(op)
 }

@@ -171,7 +171,7 @@ func TestLinkEndsPastItsBound(t *testing.T) {
 	withRelay(t, "", func(r *relay, l *Link) {
 		r.attach()
 		r.backUp()
-		for payload := make([]byte, wire.MaxPayload); l.sending; l.EndTick() {
+		for payload := make([]byte, wire.MaxPayload); l.out.sending; l.EndTick() {
 			r.ok(l.Call("fill", 0, payload))
 		}
 		r.expectEvents("detached 0 too_slow")

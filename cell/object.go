@@ -30,7 +30,7 @@ func (l *Link) Spawn(o Object) error {
 	case len(l.world.objects) >= wire.MaxObjects:
 		return fmt.Errorf("%w: %d objects are alive", ErrTooLarge, wire.MaxObjects)
 	}
-	if err := l.checkOwner(o.Owner); err != nil {
+	if err := l.players.checkOwner(o.Owner); err != nil {
 		return err
 	}
 	err := l.submit(&wire.Op{
@@ -45,14 +45,17 @@ func (l *Link) Spawn(o Object) error {
 		id: o.ID, at: o.Position, state: bytes.Clone(o.State), serial: l.world.nextSerial(),
 		kind: o.Type, scope: o.Scope, room: o.Room, data: bytes.Clone(o.Data), leave: bytes.Clone(o.LeaveData),
 	}
-	l.remember(l.world.objects[o.ID])
+	l.history.remember(l.world.objects[o.ID], l.out.tick)
 	return nil
 }
 
 // SetState moves an object and replaces its state, of at most 16 KiB. Any state but the last may
 // be skipped on its way to a player, so each must stand alone: never send differences.
 func (l *Link) SetState(id ObjectID, at Position, state []byte) error {
-	o := l.findNext(id)
+	o := l.out.expected(id)
+	if o == nil {
+		o = l.world.objects[id]
+	}
 	if o == nil {
 		return unknownObject(id)
 	}
@@ -60,17 +63,17 @@ func (l *Link) SetState(id ObjectID, at Position, state []byte) error {
 		return l.check(&wire.Op{Kind: wire.OpState, Object: id, At: at, State: state})
 	}
 	o.at, o.state = at, append(o.state[:0], state...)
-	l.markDirty(o, dirtyState)
-	l.remember(o)
+	l.out.markDirty(o, dirtyState)
+	l.history.remember(o, l.out.tick)
 	return nil
 }
 
-// findNext saves a look-up for a game that sets its states in the same order as in the tick before.
-func (l *Link) findNext(id ObjectID) *object {
-	if before := l.dirty[len(l.dirty):cap(l.dirty)]; len(before) > 0 && before[0] != nil && before[0].id == id && id != 0 {
+// expected saves a look-up for a game that sets its states in the same order as in the tick before. Otherwise it is nil.
+func (b *outbox) expected(id ObjectID) *object {
+	if before := b.dirty[len(b.dirty):cap(b.dirty)]; len(before) > 0 && before[0] != nil && before[0].id == id && id != 0 {
 		return before[0]
 	}
-	return l.world.objects[id]
+	return nil
 }
 
 // Destroy ends an object, clears its buffered calls and detaches its riders.
@@ -80,21 +83,21 @@ func (l *Link) Destroy(id ObjectID) error {
 	if err != nil {
 		return err
 	}
-	l.writeState(o) // a "+" call or a focus in this tick needs its last position
-	l.add(&op)
+	l.out.writeState(o) // a "+" call or a focus in this tick needs its last position
+	l.out.add(&op)
 	o.detachAll()
 	delete(l.world.objects, id)
 	l.world.alive[o.kind]--
 	if l.world.alive[o.kind] == 0 {
 		delete(l.world.alive, o.kind)
 	}
-	*o = object{} // findNext may still come across it
+	*o = object{} // outbox.expected may still come across it
 	return nil
 }
 
 // SetOwner gives an object to a player, or with 0 to none.
 func (l *Link) SetOwner(id ObjectID, owner PlayerID) error {
-	if err := l.checkOwner(owner); err != nil {
+	if err := l.players.checkOwner(owner); err != nil {
 		return err
 	}
 	_, err := l.submitOnObject(&wire.Op{Kind: wire.OpOwner, Object: id, Owner: owner})
@@ -109,10 +112,10 @@ func (l *Link) SetOwnerState(id ObjectID, state []byte) error {
 		return err
 	}
 	o.ownerState = append(o.ownerState[:0], state...)
-	if l.held > 0 {
-		l.markDirty(o, dirtyOwnerState)
+	if l.out.held > 0 {
+		l.out.markDirty(o, dirtyOwnerState)
 	} else {
-		l.add(&op)
+		l.out.add(&op)
 	}
 	return nil
 }
@@ -121,7 +124,7 @@ func (l *Link) SetOwnerState(id ObjectID, state []byte) error {
 func (l *Link) SetObjectRoom(id ObjectID, room RoomID) error {
 	o, err := l.submitOnObject(&wire.Op{Kind: wire.OpObjectRoom, Object: id, Room: room})
 	if err == nil {
-		l.moveFamily(o, room)
+		o.moveFamily(room, &l.out)
 	}
 	return err
 }
@@ -142,13 +145,13 @@ func (l *Link) Share(id ObjectID, group GroupID, on bool) error {
 	if err != nil {
 		return err
 	}
-	return l.setGroup(&o.shares, &op)
+	return l.out.setGroup(&o.shares, &op)
 }
 
 // Hide keeps every byte of an object from a player, or with on false ends that. Hide it in the
 // tick of its Spawn, before any call on it, and the player never hears of it.
 func (l *Link) Hide(id ObjectID, player PlayerID, on bool) error {
-	if err := l.checkPlayer(player); err != nil {
+	if err := l.players.check(player); err != nil {
 		return err
 	}
 	_, err := l.submitOnObject(&wire.Op{Kind: wire.OpHide, Object: id, Player: player, On: on})
@@ -162,11 +165,11 @@ func (l *Link) HideFromGroup(id ObjectID, group GroupID, on bool) error {
 	if err != nil {
 		return err
 	}
-	return l.setGroup(&o.hides, &op)
+	return l.out.setGroup(&o.hides, &op)
 }
 
 // setGroup applies a checked op's Group and On to a set, and adds the op to the tick.
-func (l *Link) setGroup(groups *[]GroupID, op *wire.Op) error {
+func (b *outbox) setGroup(groups *[]GroupID, op *wire.Op) error {
 	switch at, found := slices.BinarySearch(*groups, op.Group); {
 	case found && !op.On:
 		*groups = slices.Delete(*groups, at, at+1)
@@ -176,14 +179,14 @@ func (l *Link) setGroup(groups *[]GroupID, op *wire.Op) error {
 		}
 		*groups = slices.Insert(*groups, at, op.Group)
 	}
-	l.add(op)
+	b.add(op)
 	return nil
 }
 
 func (l *Link) submitOnObject(op *wire.Op) (*object, error) {
 	o, err := l.checkOnObject(op)
 	if err == nil {
-		l.add(op)
+		l.out.add(op)
 	}
 	return o, err
 }

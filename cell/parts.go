@@ -17,39 +17,39 @@ const (
 	lastPartGap  = 400 * time.Millisecond
 )
 
-// parts are those that have been cut from Link.out, and have yet to be numbered.
+// parts are those that have been cut from outbox.ops, and have yet to be numbered.
 type parts struct {
 	cut   [][]byte
-	items int // in Link.out
+	items int // in outbox.ops
 	gap   time.Duration
 }
 
-// cutPart makes a part of all that is in Link.out.
-func (l *Link) cutPart() {
-	l.parts.cut, l.parts.items = append(l.parts.cut, l.out), 0
-	l.out = make([]byte, 0, partBytes+partBytes/16)
+// cutPart makes a part of all that is in outbox.ops.
+func (b *outbox) cutPart() {
+	b.parts.cut, b.parts.items = append(b.parts.cut, b.ops), 0
+	b.ops = make([]byte, 0, partBytes+partBytes/16)
 }
 
 // startItem cuts a part if the replay has filled one.
-func (l *Link) startItem() {
-	if len(l.out) >= partBytes || l.parts.items >= partItems {
-		l.cutPart()
+func (b *outbox) startItem() {
+	if len(b.ops) >= partBytes || b.parts.items >= partItems {
+		b.cutPart()
 	}
-	l.parts.items++
+	b.parts.items++
 }
 
 // sendParts ends the parts as the ticks that lead up to the last one ended.
-func (l *Link) sendParts() {
-	cut := l.parts.cut
+func (b *outbox) sendParts() {
+	cut := b.parts.cut
 	if len(cut) == 0 {
 		return
 	}
-	first := l.tick - 1 - Tick(len(cut))
+	first := b.tick - 1 - Tick(len(cut))
 	for i := range cut {
 		cut[i] = wire.AppendOp(cut[i], &wire.Op{Kind: wire.OpEndTick, Tick: first + Tick(i)})
 	}
-	l.conn.sendParts(cut, l.parts.gap)
-	l.parts.cut = nil
+	b.conn.sendParts(cut, b.parts.gap)
+	b.parts.cut = nil
 }
 
 // adjustGap slows the next link's parts down if this one was lost before it had taken its own.

@@ -1,18 +1,6 @@
 package cell
 
-import (
-	"fmt"
-	"time"
-
-	"github.com/throng-relay/throng/internal/wire"
-)
-
-type player struct {
-	names    []string // of its inputs
-	groups   []GroupID
-	commands *commandStream // nil before Control
-	rtt      time.Duration
-}
+import "github.com/throng-relay/throng/internal/wire"
 
 // Accept answers EventJoin, within 30 s. The player gets data, of at most 16 KiB.
 func (l *Link) Accept(player PlayerID, data []byte) error {
@@ -56,13 +44,13 @@ func (l *Link) SetPlayerRoom(player PlayerID, room RoomID) error {
 // SetMember puts a player in a group, or with on false takes it out.
 func (l *Link) SetMember(player PlayerID, group GroupID, on bool) error {
 	op := wire.Op{Kind: wire.OpMember, Player: player, Group: group, On: on}
-	if err := l.checkPlayer(player); err != nil {
+	if err := l.players.check(player); err != nil {
 		return err
 	}
 	if err := l.check(&op); err != nil {
 		return err
 	}
-	return l.setGroup(&l.players[player].groups, &op)
+	return l.out.setGroup(&l.players.byID[player].groups, &op)
 }
 
 // Resync makes a player forget its world, and sends it again.
@@ -78,22 +66,8 @@ func (l *Link) Transfer(player PlayerID, destination string, handover []byte) er
 }
 
 func (l *Link) submitOnPlayer(op *wire.Op) error {
-	if err := l.checkPlayer(op.Player); err != nil {
+	if err := l.players.check(op.Player); err != nil {
 		return err
 	}
 	return l.submit(op)
-}
-
-func (l *Link) checkPlayer(id PlayerID) error {
-	if l.players[id] == nil {
-		return fmt.Errorf("%w: %d", ErrUnknownPlayer, id)
-	}
-	return nil
-}
-
-func (l *Link) checkOwner(id PlayerID) error {
-	if id == 0 {
-		return nil
-	}
-	return l.checkPlayer(id)
 }
