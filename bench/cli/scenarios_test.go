@@ -35,6 +35,20 @@ func TestScenariosKeepTheGuarantees(t *testing.T) {
 	}
 }
 
+func TestTownKeepsTheGuaranteesOnTheWeb(t *testing.T) {
+	for _, transport := range []string{"websocket", "webtransport"} {
+		t.Run(transport, func(t *testing.T) {
+			t.Parallel()
+			var r report.Result
+			runJSON(t, &r, 0, append([]string{"bench", "town"}, small("transport="+transport, "stalled=2", "churn=5", "players.timeout=5m")...)...)
+			wantSound(t, r)
+			if r.PlayersOnOwnPort != 0 || !(r.BytesPerUpdate > 0) {
+				t.Errorf("want traffic, and nobody on a UDP port of its own:\n%s", r.Table())
+			}
+		})
+	}
+}
+
 func TestBenchProfilesTheRelayAndTimesThePlayers(t *testing.T) {
 	t.Parallel()
 	file := filepath.Join(t.TempDir(), "cpu.pprof")

@@ -70,7 +70,7 @@ func (l lab) trials() []trial {
 	onCores := func(w load, cores int) runner {
 		return l.relay(w.short().with("read_between_fanouts=true", pair("relay_cores", cores)))
 	}
-	return append([]trial{
+	return slices.Concat([]trial{
 		{"cellcost", l.cellCost(zone)},
 		{"zone-c", l.baseline(zone, "direct", 100)},
 		{"zone", l.relay(zone)},
@@ -106,7 +106,7 @@ func (l lab) trials() []trial {
 		{"tuning", l.tuning(zone)},
 		{"governor-off", l.starved(false)},
 		{"governor-on", l.starved(true)},
-	}, l.overloadTrials()...)
+	}, l.webTrials(), l.overloadTrials())
 }
 
 func (l lab) bench(ctx context.Context, w load, flags ...string) (result, error) {

@@ -75,7 +75,7 @@ func (b *bot) turn(due time.Time) {
 		b.gap.observe(time.Now(), b.stage == playing, b.w.totals.updates > updates)
 	}
 	if b.eager {
-		placed := b.stage == playing && (b.ownPort || !b.w.swarm.Scenario.Relay.Redirect.Enabled)
+		placed := b.stage == playing && (b.ownPort || b.w.swarm.Scenario.OnWeb() || !b.w.swarm.Scenario.Relay.Redirect.Enabled)
 		b.eager = !placed && due.Sub(b.start) < eagerTime
 	}
 	if b.stage == waiting || b.stage == gone {

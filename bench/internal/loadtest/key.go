@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/throng-relay/throng/bench/internal/scenario"
 	"github.com/throng-relay/throng/internal/config"
@@ -15,6 +16,10 @@ func (o Options) checkEncryption() error {
 	switch s := o.Scenario; {
 	case s.Encrypted && (o.Plain != nil || s.Relay.Players.Protocol == config.ProtocolPlain):
 		return fmt.Errorf("%w: plain players cannot be encrypted", ErrOptions)
+	case s.Encrypted && s.OnWeb():
+		if o.Target != "" && !strings.HasPrefix(o.Target, "https://") {
+			return fmt.Errorf("%w: encrypted web players need a target that starts with https://", ErrOptions)
+		}
 	case s.Encrypted && o.Target != "" && s.RelayKey == "":
 		return fmt.Errorf("%w: encrypted needs the target's public key as relay_key", ErrOptions)
 	case s.RelayKey != "" && o.Target == "":

@@ -10,6 +10,7 @@ import (
 	"github.com/throng-relay/throng/bench/internal/samplewire"
 	"github.com/throng-relay/throng/client"
 	"github.com/throng-relay/throng/internal/memory"
+	"github.com/throng-relay/throng/internal/transport/webdial"
 )
 
 const censusEvery = time.Second
@@ -18,7 +19,8 @@ const censusEvery = time.Second
 type nativeSession struct {
 	*bot
 	client   *client.Client
-	game     NativeBot // nil for the scenario's own inputs
+	web      *webdial.Dialer // nil over UDP
+	game     NativeBot       // nil for the scenario's own inputs
 	script   script
 	ageMeter *ageMeter // probes only
 	stats    client.Stats
@@ -43,7 +45,10 @@ func dialNative(b *bot) (session, error) {
 	} else if s.Scenario.World.Brawl {
 		n.game, options = brawler(b)
 	}
-	if options.RelayKey == "" {
+	if s.Scenario.OnWeb() && options.Socket == nil {
+		n.web = s.web.dialer(s.Scenario.Transport)
+		options.Socket = n.web
+	} else if options.RelayKey == "" {
 		options.RelayKey = s.Scenario.RelayKey
 	}
 	if !s.Scenario.Network.Perfect() && options.Socket == nil {
@@ -97,6 +102,10 @@ func (n *nativeSession) turn(due time.Time) {
 		n.ageMeter.endPoll(&n.w.samples.ages)
 	}
 	stats, totals := n.client.Stats(), &n.w.totals
+	if n.web != nil {
+		bytes, packets := n.web.Received()
+		stats.BytesReceived, stats.DatagramsReceived = uint64(bytes), uint64(packets)
+	}
 	totals.bytes += int64(stats.BytesReceived - n.stats.BytesReceived)
 	totals.datagrams += int64(stats.DatagramsReceived - n.stats.DatagramsReceived)
 	n.stats, n.ownPort = stats, n.stage == playing && n.client.OnOwnPort()

@@ -60,6 +60,9 @@ type run struct {
 	skew    skew
 	scraped map[string]float64
 
+	web     webPort
+	stalled []*client.Client
+
 	spellErr, profileErr error
 }
 
@@ -69,7 +72,7 @@ func start(ctx context.Context, o Options, endless bool) (*run, error) {
 	if target != "" && (o.Scenario.RelayProgram != "" || slices.ContainsFunc(o.Scenario.Spells, scenario.Spell.NeedsRelayProcess)) {
 		return nil, fmt.Errorf("%w: relay_program, and spells of pause, throttle and block_log, need a relay that bench starts, not a target", ErrOptions)
 	}
-	err := o.checkEncryption()
+	err := errors.Join(o.checkEncryption(), o.checkTransport())
 	if err != nil {
 		return nil, err
 	}
@@ -82,11 +85,17 @@ func start(ctx context.Context, o Options, endless bool) (*run, error) {
 			return nil, err
 		}
 		target, o.Scenario.RelayKey = r.stack.welcome, r.stack.key
+		r.web = r.stack.web
 		if o.Started != nil {
 			o.Started(Addresses{target, r.stack.admin, r.stack.link})
 		}
+	} else {
+		r.web = parseWebTarget(target)
 	}
-	r.swarm, err = startSwarm(o, target, endless)
+	if o.Scenario.OnWeb() {
+		target = r.web.address
+	}
+	r.swarm, err = startSwarm(o, target, r.web, endless)
 	if err != nil {
 		r.stop()
 		return nil, err
@@ -97,6 +106,9 @@ func start(ctx context.Context, o Options, endless bool) (*run, error) {
 }
 
 func (r *run) stop() {
+	for _, player := range r.stalled {
+		player.Close()
+	}
 	if r.swarm != nil {
 		r.swarm.stop()
 	}
@@ -115,6 +127,9 @@ func Run(ctx context.Context, o Options) (report.Result, error) {
 	window := span{from: r.last}
 
 	r.awaitJoins(ctx, r.began.Add(o.Scenario.ArrivalOf(o.Scenario.Players-1)))
+	if err := r.startStalled(ctx); err != nil {
+		return r.result, err
+	}
 	stopChurn := r.startChurn(ctx)
 	r.phase = report.PhaseWarming
 	r.play(ctx, o.Scenario.Warmup)

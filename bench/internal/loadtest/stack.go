@@ -33,7 +33,8 @@ type stack struct {
 	relay, cell          *process.Process
 	welcome, admin, link string
 	dir                  string
-	key                  string // the relay's public one, if the scenario is encrypted
+	key                  string  // the relay's public one, if the scenario is encrypted
+	web                  webPort // if the scenario uses one
 	idleRSS              int64
 	http                 http.Client
 }
@@ -46,6 +47,12 @@ func startStack(ctx context.Context, o Options, usualPorts bool) (s *stack, err 
 	}
 	if o.Scenario.Encrypted {
 		if s.key, err = s.makeKey(&o.Scenario); err != nil {
+			s.stop()
+			return nil, err
+		}
+	}
+	if o.Scenario.UsesWeb() {
+		if err = s.makeCertificate(&o.Scenario); err != nil {
 			s.stop()
 			return nil, err
 		}
@@ -135,6 +142,10 @@ func (s *stack) assignAddresses(sc scenario.Scenario, usualPorts bool) (config.C
 	if cfg.Admin.Listen == usual.Admin.Listen || cfg.Admin.Listen == "" {
 		cfg.Admin.Listen = free("tcp", 4003)
 	}
+	if sc.UsesWeb() && cfg.Web.Listen == "" {
+		cfg.Web.Listen = free("tcp", 4004)
+	}
+	s.web.address = reachable(cfg.Web.Listen)
 	switch {
 	case !slices.Equal(cfg.Cell.Listen, usual.Cell.Listen) && len(cfg.Cell.Listen) > 0:
 	case sc.Link == "unix":
@@ -150,7 +161,7 @@ func (s *stack) assignAddresses(sc scenario.Scenario, usualPorts bool) (config.C
 		cfg.Redirect.Ports = fmt.Sprintf("%d-%d", from, from+size-1)
 	}
 	if cfg.Players.Max == usual.Players.Max {
-		cfg.Players.Max = max(cfg.Players.Max, 2*sc.Players)
+		cfg.Players.Max = max(cfg.Players.Max, 2*sc.Players+sc.Stalled)
 	}
 	s.welcome, s.admin, s.link = reachable(cfg.Welcome.Listen), reachable(cfg.Admin.Listen), cfg.Cell.Listen[0]
 	return cfg, errors.Join(faults...)

@@ -27,6 +27,7 @@ type swarm struct {
 	endless bool // bots join again after any end, and nothing is kept for the final comparison
 	target  netip.AddrPort
 	address string
+	web     webPort
 	bots    []*bot
 	workers []*worker
 	running sync.WaitGroup
@@ -40,12 +41,12 @@ type swarm struct {
 	pages      chan []byte
 }
 
-func startSwarm(o Options, address string, endless bool) (*swarm, error) {
+func startSwarm(o Options, address string, web webPort, endless bool) (*swarm, error) {
 	target, err := net.ResolveUDPAddr("udp", address)
 	if err != nil || target.IP == nil || target.Port == 0 {
 		return nil, fmt.Errorf("%w: the target %q is no HOST:PORT that can be looked up", ErrOptions, address)
 	}
-	s := &swarm{Options: o, endless: endless, ticked: make(chan struct{}), pages: make(chan []byte, 1)}
+	s := &swarm{Options: o, web: web, endless: endless, ticked: make(chan struct{}), pages: make(chan []byte, 1)}
 	s.target = netip.AddrPortFrom(target.AddrPort().Addr().Unmap(), target.AddrPort().Port())
 	s.address = s.target.String()
 	s.fanout.Store(int64(o.Scenario.Tick() / 2))

@@ -26,6 +26,9 @@ type Scenario struct {
 	Seed     int           `range:"0..2147483647" doc:"Seeds the world and the bots."`
 	Churn    float64       `range:"0..10000" doc:"Players a second that leave and are replaced."`
 
+	Transport string `enum:"udp,websocket,webtransport" doc:"What bots connect by. Without a target, the relay is given a web port and a new certificate."`
+	Stalled   int    `range:"0..10000" doc:"Further web players, half on each transport, that join before the window and then answer nothing."`
+
 	Encrypted bool   `doc:"Bots encrypt their traffic. Without a target, the relay is given a new key."`
 	RelayKey  string `doc:"The target's public key, under which bots encrypt."`
 
@@ -131,6 +134,7 @@ func Default() Scenario {
 		TickRate:   20,
 		Seed:       1,
 		Link:       "tcp",
+		Transport:  TransportUDP,
 		World:      World{Visible: 100, Speed: 5, Movement: "roam", StateSize: 20},
 		Bots:       Bots{CheckEvery: 20, Probes: 8, Channels: 2},
 		Inputs:     []Input{{Name: "Move", Size: 8, Rate: 20}},
