@@ -161,6 +161,31 @@ linters:
             - github.com/throng-relay/throng/internal/transport$
             - github.com/throng-relay/throng/internal/udp$
             - github.com/throng-relay/throng/internal/wire$
+        transport-web:
+          files: ["**/internal/transport/web/*.go", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/throng-relay/throng/internal, desc: see docs/architecture.md}]
+          allow:
+            - github.com/throng-relay/throng/internal/config$
+            - github.com/throng-relay/throng/internal/metrics$
+            - github.com/throng-relay/throng/internal/telemetry$
+            - github.com/throng-relay/throng/internal/transport$
+            - github.com/throng-relay/throng/internal/transport/webconn$
+            - github.com/throng-relay/throng/internal/wire$
+        transport-webconn:
+          files: ["**/internal/transport/webconn/*.go", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/throng-relay/throng/internal, desc: see docs/architecture.md}]
+          allow:
+            - github.com/throng-relay/throng/internal/transport$
+        transport-webdial:
+          files: ["**/internal/transport/webdial/*.go", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/throng-relay/throng/internal, desc: see docs/architecture.md}]
+          allow:
+            - github.com/throng-relay/throng/internal/transport$
+            - github.com/throng-relay/throng/internal/transport/webconn$
+            - github.com/throng-relay/throng/internal/wire$
         transport-memory:
           files: ["**/internal/transport/memory/*.go", "!$test"]
           list-mode: lax
