@@ -4,8 +4,8 @@ package world
 // between rounds, after RemainingCalls.
 func (w *World) Suspend(v *Viewer) {
 	w.exitRoom(v)
-	w.behind.set(v, false)
-	w.holding.set(v, true)
+	w.poster.behind.set(v, false)
+	w.calls.holding.set(v, true)
 	v.entries, v.visible, v.inbox, v.offers, v.known = nil, 0, nil, nil, nil
 	v.backlog, v.deferred, v.suspended = nil, false, true
 }

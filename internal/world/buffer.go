@@ -16,34 +16,34 @@ type bufferKey struct {
 	room wire.RoomID
 }
 
-func (w *World) buffer(c *Call, o *Object) error {
-	w.unbuffer(c.Name, o, c.to.Room)
+func (cr *callRouter) buffer(c *Call, o *Object) error {
+	cr.unbuffer(c.Name, o, c.to.Room)
 	switch {
 	case o != nil && len(o.buffered) >= wire.MaxBufferedPerObject:
-		return fmt.Errorf("call %q is past the limit of %d buffered calls", w.names[c.Name], wire.MaxBufferedPerObject)
+		return fmt.Errorf("call %q is past the limit of %d buffered calls", cr.names[c.Name], wire.MaxBufferedPerObject)
 	case o != nil:
 		o.buffered = append(o.buffered, c)
-	case w.buffered.len() >= wire.MaxBuffered:
-		return fmt.Errorf("call %q is past the limit of %d buffered calls", w.names[c.Name], wire.MaxBuffered)
+	case cr.buffered.len() >= wire.MaxBuffered:
+		return fmt.Errorf("call %q is past the limit of %d buffered calls", cr.names[c.Name], wire.MaxBuffered)
 	default:
-		w.buffered.add(c)
-		w.bufferedByName[bufferKey{c.Name, c.to.Room}] = c
+		cr.buffered.add(c)
+		cr.bufferedByName[bufferKey{c.Name, c.to.Room}] = c
 	}
-	w.bytes += c.size()
+	cr.store.bytes += c.size()
 	return nil
 }
 
-func (w *World) unbuffer(name uint32, o *Object, in wire.RoomID) {
+func (cr *callRouter) unbuffer(name uint32, o *Object, in wire.RoomID) {
 	if o != nil {
-		w.preserve(o)
+		cr.snapshots.preserve(o)
 		if at := slices.IndexFunc(o.buffered, func(c *Call) bool { return c.Name == name }); at >= 0 {
-			w.bytes -= o.buffered[at].size()
+			cr.store.bytes -= o.buffered[at].size()
 			o.buffered = slices.Delete(o.buffered, at, at+1)
 		}
-	} else if c := w.bufferedByName[bufferKey{name, in}]; c != nil {
-		w.bytes -= c.size()
-		w.buffered.remove(c, w.seq)
-		delete(w.bufferedByName, bufferKey{name, in})
+	} else if c := cr.bufferedByName[bufferKey{name, in}]; c != nil {
+		cr.store.bytes -= c.size()
+		cr.buffered.remove(c, cr.clock.seq)
+		delete(cr.bufferedByName, bufferKey{name, in})
 	}
 }
 
@@ -65,17 +65,17 @@ type heldCall struct {
 	object *Object
 }
 
-func (w *World) hold(v *Viewer, c *Call, o *Object) {
+func (cr *callRouter) hold(v *Viewer, c *Call, o *Object) {
 	if v.accepted && !c.Unreliable && c.reachesMember(v, v.membership()) {
 		v.held = append(v.held, heldCall{c, o})
 		v.heldBytes += c.size()
-		w.holding.set(v, true)
+		cr.holding.set(v, true)
 	}
 }
 
 // takeHeld returns the calls that will be posted at seq, and keeps the buffered ones among them from being replayed too.
 // Unless the viewer was suspended, one for all was held only for its place, so it goes only if a replay would have brought it.
-func (w *World) takeHeld(v *Viewer, seq uint64) []heldCall {
+func (cr *callRouter) takeHeld(v *Viewer, seq uint64) []heldCall {
 	held := slices.DeleteFunc(v.held, func(h heldCall) bool {
 		return !h.isDirect() && !v.suspended && (h.object.deadSeq != 0 || h.object.rule(v).bars() || !slices.Contains(h.object.buffered, h.Call))
 	})
@@ -88,18 +88,18 @@ func (w *World) takeHeld(v *Viewer, seq uint64) []heldCall {
 		}
 	}
 	v.held, v.heldBytes = nil, 0
-	w.holding.set(v, false)
+	cr.holding.set(v, false)
 	return held
 }
 
 // postHeld posts the held calls and the buffered calls on no object, in the order in which the cell made them.
-func (w *World) postHeld(v *Viewer, held []heldCall) {
-	buffered := w.buffered.items
+func (cr *callRouter) postHeld(v *Viewer, held []heldCall) {
+	buffered := cr.buffered.items
 	for _, h := range held {
 		upTo := sort.Search(len(buffered), func(i int) bool { return buffered[i].value.seq > h.seq })
-		w.sendRun(v, run{kind: bufferReplayed, calls: buffered[:upTo]})
+		cr.poster.sendRun(v, run{kind: bufferReplayed, calls: buffered[:upTo]})
 		buffered = buffered[upTo:]
-		w.post(v, Item{Kind: Deliver, Call: h.Call})
+		cr.poster.post(v, Item{Kind: Deliver, Call: h.Call})
 	}
-	w.sendRun(v, run{kind: bufferReplayed, calls: buffered})
+	cr.poster.sendRun(v, run{kind: bufferReplayed, calls: buffered})
 }

@@ -1,8 +1,11 @@
 package world
 
 import (
+	"bytes"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/throng-relay/throng/internal/wire"
 )
@@ -63,83 +66,118 @@ func (c *Call) isDirect() bool {
 	return c.to.Kind != wire.ToAll && c.to.Kind != wire.ToAllBut && c.to.Kind != wire.ToEveryRoom
 }
 
-func (w *World) call(c *Call, near, buffered bool) error {
+// A callRouter takes each call to its audience, now or later: see buffer.go.
+type callRouter struct {
+	clock     *clock
+	store     *objectStore
+	rooms     *roomTable
+	rules     *ruleTable
+	poster    *poster
+	snapshots *snapshotQueue
+	viewers   map[wire.PlayerID]*Viewer
+
+	names          []string
+	buffered       list[*Call] // on no object
+	bufferedByName map[bufferKey]*Call
+	holding        bag[*Viewer] // those that are not ready, and have calls held for them
+	called         []wire.Slot  // objects with + calls in this round
+}
+
+func (cr *callRouter) apply(op *wire.Op) error {
+	c := &Call{
+		Name: uint32(op.Channel), Object: op.Object, Payload: bytes.Clone(op.Payload), to: op.To,
+		Unreliable: op.Flags&(wire.FlagUnreliable|wire.FlagUnsequenced) != 0, Unsequenced: op.Flags&wire.FlagUnsequenced != 0,
+	}
+	if op.Kind == wire.OpSend {
+		return cr.call(c, op.Flags&wire.FlagInView != 0, false)
+	}
+	c.Name = op.Name
+	if int(c.Name) >= len(cr.names) {
+		return fmt.Errorf("name id %d has not been defined", c.Name)
+	}
+	if err := cr.call(c, strings.HasPrefix(cr.names[c.Name], "+"), op.Flags&wire.FlagBuffered != 0); err != nil {
+		return fmt.Errorf("call %q: %w", cr.names[c.Name], err)
+	}
+	return nil
+}
+
+func (cr *callRouter) call(c *Call, near, buffered bool) error {
 	var o *Object
 	switch {
 	case near && buffered:
 		return errors.New("a + call cannot be buffered")
 	case c.Object != 0:
 		var err error
-		o, err = w.find(c.Object)
+		o, err = cr.store.find(c.Object)
 		if err != nil {
 			return err
 		}
 	case near || c.to.Kind == wire.ToOwner:
 		return errors.New("a + call, or a call to the owner, needs an object")
 	}
-	c.seq = w.next()
+	c.seq = cr.clock.next()
 	c.to.List = slices.Compact(slices.Sorted(slices.Values(c.to.List)))
 	if o != nil {
 		c.to.Room, c.owner, c.hides, o.calledSeq = o.room.id, o.Owner, o.hides, c.seq
 	}
 	if near {
 		if len(o.near) == 0 {
-			w.called = append(w.called, o.Slot)
+			cr.called = append(cr.called, o.Slot)
 		}
 		o.near = append(o.near, c)
-		w.mark(o.Slot, called)
+		cr.store.mark(o.Slot, called)
 		return nil
 	}
 	if buffered {
 		c.Unreliable, c.Buffered = false, true
-		if err := w.buffer(c, o); err != nil {
+		if err := cr.buffer(c, o); err != nil {
 			return err
 		}
 	}
-	w.address(c, o)
+	cr.address(c, o)
 	return nil
 }
 
 // address posts a call to its audience as it is now, so that merging ticks cannot change who gets it.
-func (w *World) address(c *Call, o *Object) {
+func (cr *callRouter) address(c *Call, o *Object) {
 	e := event{kind: callMade, object: o, call: c}
 	deliver := func(v *Viewer) {
 		switch {
 		case v == nil:
 		case v.Ready():
-			w.send(v, e)
+			cr.poster.send(v, e)
 		default:
-			w.hold(v, c, o)
+			cr.hold(v, c, o)
 		}
 	}
 	switch {
 	case c.to.Kind == wire.ToOwner:
-		deliver(w.viewers[c.owner])
+		deliver(cr.viewers[c.owner])
 	case c.to.Kind == wire.ToPlayer:
-		deliver(w.viewers[c.to.Player])
+		deliver(cr.viewers[c.to.Player])
 	case c.to.Kind == wire.ToList:
 		for _, id := range c.to.List {
-			deliver(w.viewers[id])
+			deliver(cr.viewers[id])
 		}
 	case c.to.Kind == wire.ToGroup:
-		if g := w.groups[c.to.Group]; g != nil {
+		if g := cr.rules.groups[c.to.Group]; g != nil {
 			for _, v := range g.members.members {
 				deliver(v)
 			}
 		}
 	case c.to.Kind == wire.ToEveryRoom && o == nil:
-		for _, r := range w.rooms {
-			w.broadcast(r, e)
+		for _, r := range cr.rooms.byID {
+			cr.poster.broadcast(r, e)
 		}
-	case w.rooms[c.to.Room] != nil:
-		w.broadcast(w.rooms[c.to.Room], e)
+	case cr.rooms.byID[c.to.Room] != nil:
+		cr.poster.broadcast(cr.rooms.byID[c.to.Room], e)
 	}
 	if c.isDirect() || c.Unreliable {
 		return
 	}
-	for _, v := range w.holding.members {
+	for _, v := range cr.holding.members {
 		if v.suspended || c.Buffered && o != nil { // its replay with the Spawn would overtake the calls that are held
-			w.hold(v, c, o)
+			cr.hold(v, c, o)
 		}
 	}
 }

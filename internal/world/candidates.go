@@ -19,12 +19,12 @@ func (u *Update) addCandidates() {
 	for _, other := range v.others {
 		slots = other.watcher.Arrivals(slots)
 	}
-	if len(w.notedRooms) > 0 {
+	if len(w.poster.notedRooms) > 0 {
 		slots = append(slots, v.room.offers...)
 	}
-	if len(w.groupOffers) > 0 {
+	if len(w.poster.groupOffers) > 0 {
 		for _, id := range v.groups {
-			slots = append(slots, w.groupOffers[id]...)
+			slots = append(slots, w.poster.groupOffers[id]...)
 		}
 	}
 	if v.pinnedStale {
@@ -36,11 +36,11 @@ func (u *Update) addCandidates() {
 		for _, other := range v.others {
 			slots = other.watcher.Candidates(slots)
 		}
-		slots = slots[:fresh+len(slices.DeleteFunc(slots[fresh:], func(slot uint32) bool { return w.births[slot] < v.resumeBirth }))]
+		slots = slots[:fresh+len(slices.DeleteFunc(slots[fresh:], func(slot uint32) bool { return w.store.births[slot] < v.resumeBirth }))]
 		v.deferred = false
 	}
 	slots = u.withoutEntries(slots)
-	if len(slots) > w.budgets.minArrivals || w.traits.linked > 0 && u.withRiders(slots) > w.budgets.minArrivals {
+	if len(slots) > w.budgets.minArrivals || w.store.traits.linked > 0 && u.withRiders(slots) > w.budgets.minArrivals {
 		slots = u.withinBudget(slots)
 	}
 	u.arrivals = slots
@@ -50,11 +50,11 @@ func (u *Update) addCandidates() {
 // appendPinned appends the objects that the viewer may see at any distance.
 func (u *Update) appendPinned(slots []uint32) []uint32 {
 	slots = append(slots, u.v.room.unbounded.members...)
-	for o := range u.w.owned[u.v.ID] {
+	for o := range u.w.rules.owned[u.v.ID] {
 		slots = append(slots, uint32(o.Slot))
 	}
 	for _, id := range u.v.groups {
-		slots = append(slots, u.w.groups[id].shared.members...)
+		slots = append(slots, u.w.rules.groups[id].shared.members...)
 	}
 	return slots
 }
@@ -62,14 +62,14 @@ func (u *Update) appendPinned(slots []uint32) []uint32 {
 func (u *Update) withRiders(slots []uint32) int {
 	objects := len(slots)
 	for _, slot := range slots {
-		objects += u.w.objects[slot].brings()
+		objects += u.w.store.objects[slot].brings()
 	}
 	return objects
 }
 
 func (u *Update) entryUnits(slot uint32) int {
-	o := u.w.objects[slot]
-	return 1 + o.brings() + (len(o.Data)+u.w.stateSize(wire.Slot(slot)))/unitBytes
+	o := u.w.store.objects[slot]
+	return 1 + o.brings() + (len(o.Data)+u.w.store.stateSize(wire.Slot(slot)))/unitBytes
 }
 
 // withinBudget returns those of the slots that become entries in this round.
@@ -98,7 +98,7 @@ func (u *Update) oldest(slots []uint32, allowance int) []uint32 {
 	for _, slot := range slots {
 		if !u.marks.has(slot) {
 			u.marks.add(slot)
-			births = append(births, u.w.births[slot])
+			births = append(births, u.w.store.births[slot])
 		}
 	}
 	u.keys, slots = births, slots[:0]
@@ -108,12 +108,12 @@ func (u *Update) oldest(slots []uint32, allowance int) []uint32 {
 			slots = append(slots, uint32(slot))
 		}
 	}
-	if owned := u.w.owned[v.ID]; len(owned) <= u.w.budgets.minArrivals {
+	if owned := u.w.rules.owned[v.ID]; len(owned) <= u.w.budgets.minArrivals {
 		for o := range owned {
 			take(o.Slot)
 		}
 	}
-	for _, slot := range u.w.called {
+	for _, slot := range u.w.calls.called {
 		take(slot)
 	}
 	defer clear(u.marks)
@@ -186,7 +186,7 @@ func (v *Viewer) entry(slot wire.Slot) *entry {
 
 // entryOf finds nothing for an object whose slot has been retired.
 func (u *Update) entryOf(o *Object) *entry {
-	if u.w.objects[o.Slot] != o {
+	if u.w.store.objects[o.Slot] != o {
 		return nil
 	}
 	return u.v.entry(o.Slot)

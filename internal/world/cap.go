@@ -25,135 +25,80 @@ const (
 	jumpShare = 0.25
 )
 
-// An area is a square of the ground, a power of two wide, that holds the focus of a crowded viewer
-// who sees no further than that width.
-type area struct {
-	x, y, width float32
-}
-
-func (w *World) scheduleRank(v *Viewer) {
-	phase := time.Duration(float32(rankCycle) * scatter(uint32(v.ID)))
-	inTurn := v.rankStale && (w.now+w.interval-v.rankedAt >= rankEvery || (w.now+phase)/rankCycle != (v.rankedAt+phase)/rankCycle)
-	v.rankDue = inTurn || v.rulesDirty || v.hasJumped(v.limits.Radius*jumpShare)
-	if !v.rankDue {
-		return
-	}
-	if len(v.room.areas) == 0 {
-		w.crowded = append(w.crowded, v.room)
-	}
-	_, exponent := math.Frexp(float64(max(v.limits.Radius*leaveFactor, 1)))
-	width := math.Ldexp(1, exponent)
-	middle := func(at float32) float32 { return float32((math.Floor(float64(at)/width) + 0.5) * width) }
-	v.room.areas[area{middle(v.focus.X), middle(v.focus.Y), float32(width)}] = struct{}{}
-	for _, other := range v.others {
-		v.room.areas[area{middle(other.focus.X), middle(other.focus.Y), float32(width)}] = struct{}{}
-	}
-	v.room.weigh = v.room.weigh || w.isWeighted(v)
-}
-
-// indexCrowds indexes the exact positions round the viewers that are due to be ranked. It is work that they share.
-func (w *World) indexCrowds() {
-	const reach = 1 + math.Sqrt2/2 + 0.05 // from the middle to a corner, and on by one width
-	clear(w.ruled)
-	for _, r := range w.crowded {
-		slots := w.nearby[:0]
-		for a := range r.areas {
-			had := len(slots)
-			found := r.index.Near(slots, aoi.Point{X: a.x, Y: a.y}, a.width*reach)
-			slots = found[:had]
-			for _, slot := range found[had:] {
-				if !w.seen.has(slot) {
-					w.seen.add(slot)
-					slots = append(slots, slot)
-				}
-			}
-		}
-		for _, slot := range slots {
-			w.seen.remove(slot)
-			if w.bodies[slot].flags&(touched|hasHides|linked) != 0 {
-				w.ruled.add(slot)
-			}
-		}
-		r.crowd.Build(slots, func(slot uint32) aoi.Point { return w.bodies[slot].at })
-		if r.weigh {
-			r.crowd.Weigh(w.traitsOf)
-		}
-		r.weigh = false
-		clear(r.areas)
-		w.nearby = slots
-	}
-	clear(w.crowded)
-	w.crowded = w.crowded[:0]
+// A ranker is the stage of an Update that chooses a view under the cap.
+type ranker struct {
+	u        *Update
+	weighted bool // see isWeighted
+	keys     []uint64
+	foci     []aoi.Point
 }
 
 // applyCap marks entries as chosen or cut, if the cap binds and it is the viewer's turn.
-func (u *Update) applyCap() {
-	v, most := u.v, u.v.limits.MaxVisible
+func (r *ranker) applyCap() {
+	v, most := r.u.v, r.u.v.limits.MaxVisible
 	switch {
 	case v.crowded && v.rankDue:
-		u.markView()
-		u.findNearest()
-		u.choose(len(u.keys) >= keepFactor*most)
+		r.markView()
+		r.findNearest()
+		r.choose(len(r.keys) >= keepFactor*most)
 	case v.crowded:
 		v.pending = v.rankStale
-	case most > 0 && len(v.entries) > most && u.contenders() > most:
-		u.markView()
-		pick.Smallest(u.keys, keepFactor*most)
-		u.keys = u.keys[:min(len(u.keys), keepFactor*most)]
-		u.choose(true)
+	case most > 0 && len(v.entries) > most && r.contenders() > most:
+		r.markView()
+		pick.Smallest(r.keys, keepFactor*most)
+		r.keys = r.keys[:min(len(r.keys), keepFactor*most)]
+		r.choose(true)
 		if v.deferred { // it has chosen among only some of its candidates
-			v.rankStale, v.rankedAt = true, u.w.now-rankEvery
+			v.rankStale, v.rankedAt = true, r.u.w.now-rankEvery
 		}
 	}
 }
 
 // findNearest puts in keys the objects that rank first among those that the cap applies to.
-func (u *Update) findNearest() {
-	v, most, radius := u.v, u.v.limits.MaxVisible, u.v.limits.Radius*leaveFactor
-	if u.weighted {
-		u.foci = v.appendOtherFoci(append(u.foci[:0], v.focus))
-		u.keys = v.room.crowd.Best(u.keys, u.foci, keepFactor*most, (*capRanking)(u))
+func (r *ranker) findNearest() {
+	v, most, radius := r.u.v, r.u.v.limits.MaxVisible, r.u.v.limits.Radius*leaveFactor
+	if r.weighted {
+		r.foci = v.appendOtherFoci(append(r.foci[:0], v.focus))
+		r.keys = v.room.crowd.Best(r.keys, r.foci, keepFactor*most, r)
 		return
 	}
 	for reach := lower(v.rankReach, radius); ; reach = radius {
-		u.keys = v.room.crowd.Nearest(u.keys, v.focus, reach, int(mostFactor*float64(most)), u.isOutsideCap)
-		if len(u.keys) >= keepFactor*most || reach == radius {
+		r.keys = v.room.crowd.Nearest(r.keys, v.focus, reach, int(mostFactor*float64(most)), r.isOutsideCap)
+		if len(r.keys) >= keepFactor*most || reach == radius {
 			break
 		}
 	}
 	v.rankReach = 0
-	if len(u.keys) >= keepFactor*most {
-		v.rankReach = float32(math.Sqrt(float64(pick.Rank(slices.Max(u.keys))) * aimFactor * float64(most) / float64(len(u.keys))))
+	if len(r.keys) >= keepFactor*most {
+		v.rankReach = float32(math.Sqrt(float64(pick.Rank(slices.Max(r.keys))) * aimFactor * float64(most) / float64(len(r.keys))))
 	}
 }
 
 // contenders puts in keys the entries that would be in view by distance if there were no cap.
-func (u *Update) contenders() int {
-	u.keys = u.keys[:0]
+func (r *ranker) contenders() int {
+	u := r.u
+	r.keys = r.keys[:0]
 	for i := range u.v.entries {
 		e := &u.v.entries[i]
 		u.rule(e)
-		if d2 := u.distance2(e.slot); e.flags&pinned == 0 && u.wants(e, d2) && !u.isDead(e.slot) {
-			u.keys = append(u.keys, pick.Key(u.rank(e.slot, d2), uint32(e.slot)))
+		if d2 := u.distance2(e.slot); e.flags&pinned == 0 && u.wants(e, d2) && !u.w.store.isDead(e.slot) {
+			r.keys = append(r.keys, pick.Key(r.rank(e.slot, d2), uint32(e.slot)))
 		}
 	}
-	return len(u.keys)
+	return len(r.keys)
 }
 
 // rank orders objects under the cap. Where nothing but one distance counts, that is its square.
-func (u *Update) rank(slot wire.Slot, d2 float32) float32 {
-	if u.weighted {
-		return u.weightedRank(slot)
+func (r *ranker) rank(slot wire.Slot, d2 float32) float32 {
+	if r.weighted {
+		return r.weightedRank(slot)
 	}
 	return d2
 }
 
-func (u *Update) isDead(slot wire.Slot) bool {
-	return u.w.bodies[slot].flags&touched != 0 && u.w.objects[slot].deadSeq != 0
-}
-
 // markView notes which slots are in view, and which are outside the cap because they are pinned.
-func (u *Update) markView() {
+func (r *ranker) markView() {
+	u := r.u
 	for i := range u.v.entries {
 		e := &u.v.entries[i]
 		u.rule(e)
@@ -165,16 +110,17 @@ func (u *Update) markView() {
 	}
 }
 
-func (u *Update) isOutsideCap(slot uint32) bool {
-	if u.w.ruled.has(slot) {
-		return u.w.objects[slot].deadSeq != 0 || u.w.viewRule(wire.Slot(slot), u.v) != ByDistance
+func (r *ranker) isOutsideCap(slot uint32) bool {
+	u := r.u
+	if u.w.crowds.ruled.has(slot) {
+		return u.w.store.objects[slot].deadSeq != 0 || u.w.store.viewRule(wire.Slot(slot), u.v) != ByDistance
 	}
 	return u.skips.has(slot)
 }
 
 // choose picks the view from keys, the nearest objects. With more, there may be others beyond them.
-func (u *Update) choose(more bool) {
-	v, most, keys := u.v, u.v.limits.MaxVisible, u.eligible()
+func (r *ranker) choose(more bool) {
+	v, most, keys := r.u.v, r.u.v.limits.MaxVisible, r.eligible()
 	binds := more || len(keys) > most
 	if len(keys) > most {
 		pick.Smallest(keys, most/2)
@@ -185,8 +131,8 @@ func (u *Update) choose(more bool) {
 		pick.Smallest(rest, most-most/2)
 		keys = keys[:most]
 	}
-	u.install(keys)
-	v.crowded, v.rankDue, v.rankStale, v.rankedAt, v.rankedOn = binds, false, false, u.w.now, v.focus
+	r.install(keys)
+	v.crowded, v.rankDue, v.rankStale, v.rankedAt, v.rankedOn = binds, false, false, r.u.w.now, v.focus
 	for _, other := range v.others {
 		other.rankedOn = other.focus
 	}
@@ -198,9 +144,10 @@ func (u *Update) choose(more bool) {
 const newcomer = 1 << 31
 
 // eligible turns keys into those that may enter, and all in view that are no further than the last.
-func (u *Update) eligible() []uint64 {
-	keys, kept, last, enter2 := u.keys, 0, uint64(0), u.enter2
-	if u.weighted { // such keys hold no distance, but only objects that are near enough
+func (r *ranker) eligible() []uint64 {
+	u := r.u
+	keys, kept, last, enter2 := r.keys, 0, uint64(0), u.enter2
+	if r.weighted { // such keys hold no distance, but only objects that are near enough
 		enter2 = math.MaxFloat32
 	}
 	for _, key := range keys {
@@ -209,20 +156,21 @@ func (u *Update) eligible() []uint64 {
 	}
 	keys = keys[:kept]
 	for _, e := range u.v.entries {
-		if e.flags&(inView|pinned|barred) != inView || u.isDead(e.slot) {
+		if e.flags&(inView|pinned|barred) != inView || u.w.store.isDead(e.slot) {
 			continue
 		}
 		d2 := u.distance2(e.slot)
-		if rank := u.rank(e.slot, d2); rank <= pick.Rank(last) && d2 <= u.leave2 {
+		if rank := r.rank(e.slot, d2); rank <= pick.Rank(last) && d2 <= u.leave2 {
 			keys = append(keys, pick.Key(rank, uint32(e.slot)))
 		}
 	}
-	u.keys = keys
+	r.keys = keys
 	return keys
 }
 
 // install makes the keys the view, and clears what markView set.
-func (u *Update) install(keys []uint64) {
+func (r *ranker) install(keys []uint64) {
+	u := r.u
 	v, entering := u.v, u.arrivals[:0]
 	for _, key := range keys {
 		if slot := uint32(key) &^ newcomer; u.marks.has(slot) {

@@ -71,9 +71,17 @@ const (
 // endOfRound is when an object leaves by distance: late, so that merged ticks lose none of its calls.
 const endOfRound = noHorizon - 1
 
+// A sequencer is the stage of an Update that turns steps and notices into items, in the cell's order.
+type sequencer struct {
+	u            *Update
+	steps        []step
+	waitingSteps []notice // for the backlog
+}
+
 // plan adds the steps for an entry whose object, or whose place in the view, has changed.
-func (u *Update) plan(e *entry, want bool) {
-	v, o, visible := u.v, u.w.objects[e.slot], e.flags&inView != 0
+func (q *sequencer) plan(e *entry, want bool) {
+	u := q.u
+	v, o, visible := u.v, u.w.store.objects[e.slot], e.flags&inView != 0
 	memory.Prefetch(o)
 	arrived := max(o.arrivedSeq, v.movedSeq)
 	if !visible && o.deadSeq != 0 && (arrived > o.deadSeq || o.diedHiddenFrom(v)) {
@@ -88,14 +96,14 @@ func (u *Update) plan(e *entry, want bool) {
 		if v.backlog == nil { // all that came before this round are due together
 			seq = max(seq, u.w.roundSeq)
 		}
-		u.steps = append(u.steps, step{seq: seq, order: o.bornSeq, kind: entering, entry: e})
+		q.steps = append(q.steps, step{seq: seq, order: o.bornSeq, kind: entering, entry: e})
 	} else if o.ownerSeq > u.w.roundSeq && o.Scope != wire.Known && want {
-		u.steps = append(u.steps, step{seq: o.ownerSeq, kind: reowning, entry: e})
+		q.steps = append(q.steps, step{seq: o.ownerSeq, kind: reowning, entry: e})
 	}
 	for _, c := range o.near {
-		u.steps = append(u.steps, step{seq: c.seq, kind: calling, entry: e, call: c})
+		q.steps = append(q.steps, step{seq: c.seq, kind: calling, entry: e, call: c})
 	}
-	if o.Owner == v.ID && o.OwnerState != nil && u.w.bodies[e.slot].flags&ownerChanged != 0 {
+	if o.Owner == v.ID && o.OwnerState != nil && u.w.store.bodies[e.slot].flags&ownerChanged != 0 {
 		e.flags |= ownerDirty
 	}
 	if !want || o.deadSeq != 0 {
@@ -104,10 +112,10 @@ func (u *Update) plan(e *entry, want bool) {
 			gone = min(gone, arrived)
 		}
 		order := uint64(math.MaxUint64)
-		if u.w.isLinked(e.slot) {
+		if u.w.store.isLinked(e.slot) {
 			order -= uint64(o.depth())
 		}
-		u.steps = append(u.steps, step{seq: gone, order: order, kind: leaving, entry: e})
+		q.steps = append(q.steps, step{seq: gone, order: order, kind: leaving, entry: e})
 	}
 }
 
@@ -117,36 +125,36 @@ func (o *Object) diedHiddenFrom(v *Viewer) bool {
 }
 
 // orderEvents merges the steps with the viewer's notices, in the order in which the cell caused them.
-func (u *Update) orderEvents() {
-	v := u.v
-	if len(u.steps)+len(v.inbox) == 0 {
+func (q *sequencer) orderEvents() {
+	v := q.u.v
+	if len(q.steps)+len(v.inbox) == 0 {
 		return
 	}
 	for _, n := range v.inbox {
 		if n.Kind == Spawn {
-			if e := u.entryOf(n.Object); e != nil && e.flags&inView == 0 {
+			if e := q.u.entryOf(n.Object); e != nil && e.flags&inView == 0 {
 				e.flags |= spawning
 			}
 		}
 	}
-	slices.SortFunc(u.steps, compareSteps)
-	steps := u.steps
+	slices.SortFunc(q.steps, compareSteps)
+	steps := q.steps
 	for _, n := range v.inbox {
 		for ; len(steps) > 0 && steps[0].precedes(&n); steps = steps[1:] {
-			u.emitStep(steps[0])
+			q.emitStep(steps[0])
 		}
-		u.emitNotice(n)
+		q.emitNotice(n)
 	}
 	for _, s := range steps {
-		u.emitStep(s)
+		q.emitStep(s)
 	}
-	clear(u.steps)
+	clear(q.steps)
 	v.inbox = shrunk(v.inbox)
 	if v.backlog != nil {
-		v.backlog.insert(u.waitingSteps)
-		u.waitingSteps = shrunk(u.waitingSteps)
+		v.backlog.insert(q.waitingSteps)
+		q.waitingSteps = shrunk(q.waitingSteps)
 	}
-	u.guardReentries()
+	q.u.guardReentries()
 }
 
 // precedes puts what a viewer finds in its new room in the order of birth, whatever the scope.
@@ -157,17 +165,18 @@ func (s *step) precedes(n *notice) bool {
 	return s.kind == leaving || s.kind == entering && s.order < n.Object.bornSeq
 }
 
-func (u *Update) emitNotice(n notice) {
+func (q *sequencer) emitNotice(n notice) {
+	u := q.u
 	switch {
 	case n.about != nil:
-		u.emitWaitingStep(n)
+		q.emitWaitingStep(n)
 	case n.Kind == nothing:
 	case n.Kind == Spawn:
 		u.Items = append(u.Items, n.Item)
 		if e := u.entryOf(n.Object); e != nil {
 			e.flags &^= spawning
-			if u.wanted(e) {
-				u.enterAfterParent(e, n.Object, n.seq)
+			if e.isAwaited() {
+				q.enterAfterParent(e, n.Object, n.seq)
 			}
 		}
 	case n.Kind == Remove || n.Kind == Destroy:
@@ -177,7 +186,7 @@ func (u *Update) emitNotice(n notice) {
 		}
 		if e != nil && e.flags&inView != 0 {
 			n.InView = true
-			u.exit(e, n.Object, n.seq)
+			q.exit(e, n.Object, n.seq)
 		} else if u.v.hasDeparted(n.Object) {
 			n.InView = true
 			delete(u.v.backlog.departed, n.Object)
@@ -201,12 +210,13 @@ func (v *Viewer) hasDeparted(o *Object) bool {
 }
 
 // emitOrWait sends a step's item, unless something earlier is still in the backlog.
-func (u *Update) emitOrWait(s step, o *Object, item Item) {
+func (q *sequencer) emitOrWait(s step, o *Object, item Item) {
+	u := q.u
 	if s.seq < u.horizon {
 		u.Items = append(u.Items, item)
 		return
 	}
-	u.waitingSteps = append(u.waitingSteps, notice{Item: item, seq: min(s.seq, u.w.seq), about: o})
+	q.waitingSteps = append(q.waitingSteps, notice{Item: item, seq: min(s.seq, u.w.seq), about: o})
 	if b := u.v.backlog; s.kind == leaving {
 		if b.departed == nil {
 			b.departed = map[*Object]struct{}{}
@@ -216,7 +226,8 @@ func (u *Update) emitOrWait(s step, o *Object, item Item) {
 }
 
 // emitWaitingStep drops a step whose object the player has meanwhile been told to remove.
-func (u *Update) emitWaitingStep(n notice) {
+func (q *sequencer) emitWaitingStep(n notice) {
+	u := q.u
 	o := n.about
 	seen := u.v.hasDeparted(o) // the player has it in view
 	switch n.Kind {
@@ -232,27 +243,28 @@ func (u *Update) emitWaitingStep(n notice) {
 	}
 }
 
-// wanted is sure of an entry because all that could bring a Spawn also brings a review.
-func (u *Update) wanted(e *entry) bool { return e.flags&(wanted|inView) == wanted }
+// isAwaited is sure of an entry because all that could bring a Spawn also brings a review.
+func (e *entry) isAwaited() bool { return e.flags&(wanted|inView) == wanted }
 
-func (u *Update) emitStep(s step) {
-	e, o := s.entry, u.w.objects[s.entry.slot]
+func (q *sequencer) emitStep(s step) {
+	u := q.u
+	e, o := s.entry, u.w.store.objects[s.entry.slot]
 	if e.flags&postponed != 0 && s.kind == calling && s.seq < u.horizon && s.call.reaches(u.v) {
-		u.enterWithRiders(e, o, s.seq) // the call is older than its parent's arrival
+		q.enterWithRiders(e, o, s.seq) // the call is older than its parent's arrival
 	}
 	switch visible := e.flags&inView != 0; {
 	case s.kind == entering && !visible && e.flags&spawning == 0 && u.mayEnter(o, s.seq):
-		if o.Scope != wire.Known || u.v.known.has(uint32(o.Slot)) || u.isDestroyedLater(o) {
-			u.enterAfterParent(e, o, s.seq)
+		if o.Scope != wire.Known || u.v.known.has(uint32(o.Slot)) || u.v.isDestroyedLater(o) {
+			q.enterAfterParent(e, o, s.seq)
 		}
 	case !visible:
 	case s.kind == reowning:
-		u.emitOrWait(s, o, Item{Kind: NewOwner, Object: o})
+		q.emitOrWait(s, o, Item{Kind: NewOwner, Object: o})
 	case s.kind == calling && s.call.reaches(u.v):
-		u.emitOrWait(s, o, Item{Kind: Deliver, Call: s.call, InView: o.deadSeq != 0})
+		q.emitOrWait(s, o, Item{Kind: Deliver, Call: s.call, InView: o.deadSeq != 0})
 	case s.kind == leaving:
-		u.exit(e, o, s.seq)
-		u.emitOrWait(s, o, Item{Kind: o.exitKind(u.v, s.seq), Object: o, InView: true})
+		q.exit(e, o, s.seq)
+		q.emitOrWait(s, o, Item{Kind: o.exitKind(u.v, s.seq), Object: o, InView: true})
 	}
 }
 
@@ -262,19 +274,19 @@ func (u *Update) mayEnter(o *Object, seq uint64) bool {
 	if u.v.backlog == nil {
 		return true
 	}
-	if last := len(o.buffered) - 1; last >= 0 && o.Scope != wire.Known && u.w.bodies[o.Slot].flags&hasHides != 0 {
+	if last := len(o.buffered) - 1; last >= 0 && o.Scope != wire.Known && u.w.store.bodies[o.Slot].flags&hasHides != 0 {
 		seq = max(seq, o.buffered[last].seq)
 	}
 	return seq < u.horizon && !u.v.hasDeparted(o)
 }
 
 // isDestroyedLater says whether the viewer knew an object until its death in this round.
-func (u *Update) isDestroyedLater(o *Object) bool {
-	return o.deadSeq != 0 && u.hasNotice(o.deadSeq, Item{Kind: Destroy, Object: o})
+func (v *Viewer) isDestroyedLater(o *Object) bool {
+	return o.deadSeq != 0 && v.hasNotice(o.deadSeq, Item{Kind: Destroy, Object: o})
 }
 
-func (u *Update) hasNotice(seq uint64, item Item) bool {
-	inbox := u.v.inbox
+func (v *Viewer) hasNotice(seq uint64, item Item) bool {
+	inbox := v.inbox
 	at, _ := slices.BinarySearchFunc(inbox, seq, func(n notice, seq uint64) int { return cmp.Compare(n.seq, seq) })
 	for ; at < len(inbox) && inbox[at].seq == seq; at++ {
 		if inbox[at].Item == item {
@@ -295,19 +307,21 @@ func (o *Object) exitKind(v *Viewer, seq uint64) Kind {
 }
 
 // spawnInView spawns an object that exists for the player only while it is in view.
-func (u *Update) spawnInView(e *entry, o *Object, seq uint64) {
+func (q *sequencer) spawnInView(e *entry, o *Object, seq uint64) {
+	u := q.u
 	u.Items = append(u.Items, Item{Kind: Spawn, Object: o})
-	u.enter(e, o)
+	q.enter(e, o)
 	for _, c := range o.buffered {
 		item := Item{Kind: Deliver, Call: c}
-		stillToCome := c.seq > seq && (c.seq >= u.horizon || u.hasNotice(c.seq, item))
+		stillToCome := c.seq > seq && (c.seq >= u.horizon || u.v.hasNotice(c.seq, item))
 		if u.v.isDueReplay(c, o, seq) && !stillToCome {
 			u.Items = append(u.Items, item)
 		}
 	}
 }
 
-func (u *Update) enter(e *entry, o *Object) {
+func (q *sequencer) enter(e *entry, o *Object) {
+	u := q.u
 	e.flags, e.waited = e.flags&^(dirty|unsettled)|inView, 0
 	if o.Owner == u.v.ID && o.OwnerState != nil {
 		e.flags |= ownerDirty
@@ -317,7 +331,8 @@ func (u *Update) enter(e *entry, o *Object) {
 }
 
 // exit sends what the player lacks of a destroyed object's last state, whatever the sendrate, rings, budget or link.
-func (u *Update) exit(e *entry, o *Object, seq uint64) {
+func (q *sequencer) exit(e *entry, o *Object, seq uint64) {
+	u := q.u
 	if o.deadSeq != 0 && u.v.membershipAt(o.deadSeq).room == o.room.id && !o.diedHiddenFrom(u.v) {
 		if e.flags&(dirty|unsettled) != 0 {
 			u.Items = append(u.Items, Item{Kind: FinalState, Object: o})

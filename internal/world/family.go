@@ -17,7 +17,7 @@ type family struct {
 }
 
 // isLinked says whether an object is in a family, without a cache miss for the many that are not.
-func (w *World) isLinked(slot wire.Slot) bool { return w.bodies[slot].flags&linked != 0 }
+func (s *objectStore) isLinked(slot wire.Slot) bool { return s.bodies[slot].flags&linked != 0 }
 
 // Parent returns the id of the object that this one rides on, or 0.
 func (o *Object) Parent() wire.ObjectID {
@@ -32,7 +32,7 @@ func (w *World) attach(o *Object, id wire.ObjectID) error {
 		w.detach(o)
 		return nil
 	}
-	parent, err := w.find(id)
+	parent, err := w.store.find(id)
 	if err != nil || parent == o.parent {
 		return err
 	}
@@ -42,10 +42,10 @@ func (w *World) attach(o *Object, id wire.ObjectID) error {
 	w.detach(o)
 	at, _ := slices.BinarySearchFunc(parent.riders, o, byBirth)
 	o.parent, parent.riders = parent, slices.Insert(parent.riders, at, o)
-	w.touch(o)
+	w.store.touch(o)
 	parent.addLoad(1 + o.load)
-	w.flagTraits(o)
-	w.flagTraits(parent)
+	w.store.flagTraits(o)
+	w.store.flagTraits(parent)
 	return nil
 }
 
@@ -100,32 +100,25 @@ func (o *Object) addLoad(riders int) {
 	}
 }
 
-// touchCarriers has viewers think again about the objects above a rider, whose rules depend on its own.
-func (w *World) touchCarriers(o *Object) {
-	for o = o.parent; o != nil; o = o.parent {
-		w.mark(o.Slot, touched)
-	}
-}
-
 func (w *World) detach(o *Object) {
 	if o.parent == nil {
 		return
 	}
-	w.preserve(o)
-	w.touch(o)
+	w.snapshots.preserve(o)
+	w.store.touch(o)
 	o.parent.addLoad(-1 - o.load)
-	w.unlink(o)
+	w.store.unlink(o)
 	if w.unbounded(o) { // no watcher has kept it as a candidate
-		w.offerToRoom(o)
+		w.poster.offerToRoom(o)
 	}
 }
 
-func (w *World) unlink(o *Object) {
+func (s *objectStore) unlink(o *Object) {
 	parent := o.parent
 	at, _ := slices.BinarySearchFunc(parent.riders, o, byBirth)
 	o.parent, parent.riders = nil, slices.Delete(parent.riders, at, at+1)
-	w.flagTraits(o)
-	w.flagTraits(parent) // which is not retired: a dead rider that it still has died before it
+	s.flagTraits(o)
+	s.flagTraits(parent) // which is not retired: a dead rider that it still has died before it
 }
 
 // dissolve is for an object that is about to die. Its riders live on.
@@ -136,12 +129,12 @@ func (w *World) dissolve(o *Object) {
 		}
 	}
 	o.parent.addLoad(-1)
-	w.touchCarriers(o)
+	w.store.touchCarriers(o)
 }
 
 // moveFamily takes an object and its riders to a room, parents first.
 func (w *World) moveFamily(o *Object, to wire.RoomID) {
-	w.preserve(o)
+	w.snapshots.preserve(o)
 	w.moveObject(o, to)
 	for _, rider := range o.riders {
 		if rider.deadSeq == 0 {
@@ -151,12 +144,12 @@ func (w *World) moveFamily(o *Object, to wire.RoomID) {
 }
 
 // viewRule is rule, for an object that may be in a family. It reads every rider, so it is not for the loop's ops.
-func (w *World) viewRule(slot wire.Slot, v *Viewer) Rule {
-	o := w.objects[slot]
+func (s *objectStore) viewRule(slot wire.Slot, v *Viewer) Rule {
+	o := s.objects[slot]
 	switch rule := o.rule(v); {
-	case rule != ByDistance || !w.isLinked(slot):
+	case rule != ByDistance || !s.isLinked(slot):
 		return rule
-	case slices.ContainsFunc(o.riders, func(rider *Object) bool { return rider.deadSeq == 0 && w.viewRule(rider.Slot, v).pins() }):
+	case slices.ContainsFunc(o.riders, func(rider *Object) bool { return rider.deadSeq == 0 && s.viewRule(rider.Slot, v).pins() }):
 		return Carrying
 	case o.parent != nil:
 		return Riding

@@ -60,7 +60,7 @@ func (v *Viewer) setOthers(sights []sight) {
 
 func (s *sight) follow(w *World) {
 	if o := s.follows; o != nil {
-		s.focus = w.bodies[o.Slot].at
+		s.focus = w.store.bodies[o.Slot].at
 		if o.deadSeq != 0 {
 			s.follows = nil
 		}

@@ -14,18 +14,18 @@ import (
 // What follows is for operators and reports, between rounds.
 
 // Rooms returns the rooms that have an object or a ready viewer, in order.
-func (w *World) Rooms() []wire.RoomID { return slices.Sorted(maps.Keys(w.rooms)) }
+func (w *World) Rooms() []wire.RoomID { return slices.Sorted(maps.Keys(w.rooms.byID)) }
 
 // Sample returns how many objects a room has, and yields an even sample of at most limit of them, with their positions.
 func (w *World) Sample(id wire.RoomID, limit int) (int, iter.Seq2[*Object, aoi.Point]) {
 	var objects []*Object
-	if r := w.rooms[id]; r != nil {
+	if r := w.rooms.byID[id]; r != nil {
 		objects = r.objects
 	}
 	return len(objects), func(yield func(*Object, aoi.Point) bool) {
 		size := min(len(objects), limit)
 		for i := range size {
-			if o := objects[int64(i)*int64(len(objects))/int64(size)]; !yield(o, w.bodies[o.Slot].at) {
+			if o := objects[int64(i)*int64(len(objects))/int64(size)]; !yield(o, w.store.bodies[o.Slot].at) {
 				return
 			}
 		}
@@ -33,14 +33,14 @@ func (w *World) Sample(id wire.RoomID, limit int) (int, iter.Seq2[*Object, aoi.P
 }
 
 // Object returns a living object.
-func (w *World) Object(id wire.ObjectID) (*Object, error) { return w.find(id) }
+func (w *World) Object(id wire.ObjectID) (*Object, error) { return w.store.find(id) }
 
 // View returns the objects that a viewer has in view.
 func (w *World) View(v *Viewer) []wire.ObjectID {
 	ids := make([]wire.ObjectID, 0, v.visible)
 	for _, e := range v.entries {
 		if e.flags&inView != 0 {
-			ids = append(ids, w.objects[e.slot].ID)
+			ids = append(ids, w.store.objects[e.slot].ID)
 		}
 	}
 	return ids
@@ -73,12 +73,13 @@ func (w *World) DenseSpots() []wire.Spot {
 		return cmp.Or(cmp.Compare(b.players, a.players), cmp.Compare(a.room, b.room), cmp.Compare(a.x, b.x), cmp.Compare(a.y, b.y))
 	})
 	var spots []wire.Spot
+	var nearby []uint32
 	for _, s := range fullest[:min(len(fullest), wire.MaxSpots)] {
 		spot := wire.Spot{Room: s.room, X: float32(s.sumX / float64(s.players)), Y: float32(s.sumY / float64(s.players)), Players: s.players}
 		middle := aoi.Point{X: float32((s.x + 0.5) * width), Y: float32((s.y + 0.5) * width)}
-		w.nearby = w.rooms[s.room].index.Near(w.nearby[:0], middle, float32(width))
-		for _, slot := range w.nearby {
-			spot.Objects += uint32(count(squareOf(s.room, w.bodies[slot].at) == s.square))
+		nearby = w.rooms.byID[s.room].index.Near(nearby[:0], middle, float32(width))
+		for _, slot := range nearby {
+			spot.Objects += uint32(count(squareOf(s.room, w.store.bodies[slot].at) == s.square))
 		}
 		spots = append(spots, spot)
 	}

@@ -3,7 +3,6 @@ package world
 import (
 	"bytes"
 	"fmt"
-	"strings"
 
 	"github.com/throng-relay/throng/aoi"
 	"github.com/throng-relay/throng/internal/wire"
@@ -19,13 +18,13 @@ func (w *World) Apply(op *wire.Op) error {
 	case wire.OpState:
 		return w.SetState(op.Object, op.At, op.State)
 	case wire.OpName:
-		if int(op.Name) != len(w.names) {
-			return fmt.Errorf("name %q has id %d, but the next id is %d", op.Text, op.Name, len(w.names))
+		if int(op.Name) != len(w.calls.names) {
+			return fmt.Errorf("name %q has id %d, but the next id is %d", op.Text, op.Name, len(w.calls.names))
 		}
-		w.names = append(w.names, string(op.Text))
+		w.calls.names = append(w.calls.names, string(op.Text))
 		return nil
 	case wire.OpCall, wire.OpSend:
-		return w.applyCall(op)
+		return w.calls.apply(op)
 	case wire.OpFocus, wire.OpNthFocus, wire.OpTune, wire.OpPlayerRoom, wire.OpMember:
 		if v := w.viewers[op.Player]; v != nil {
 			return w.applyToViewer(v, op)
@@ -34,34 +33,16 @@ func (w *World) Apply(op *wire.Op) error {
 	case wire.OpUnbuffer:
 		if op.Object == 0 {
 			w.next()
-			w.unbuffer(op.Name, nil, op.Room)
+			w.calls.unbuffer(op.Name, nil, op.Room)
 			return nil
 		}
 	}
-	o, err := w.find(op.Object)
+	o, err := w.store.find(op.Object)
 	if err != nil {
 		return err
 	}
-	w.preserve(o)
+	w.snapshots.preserve(o)
 	return w.applyToObject(o, op)
-}
-
-func (w *World) applyCall(op *wire.Op) error {
-	c := &Call{
-		Name: uint32(op.Channel), Object: op.Object, Payload: bytes.Clone(op.Payload), to: op.To,
-		Unreliable: op.Flags&(wire.FlagUnreliable|wire.FlagUnsequenced) != 0, Unsequenced: op.Flags&wire.FlagUnsequenced != 0,
-	}
-	if op.Kind == wire.OpSend {
-		return w.call(c, op.Flags&wire.FlagInView != 0, false)
-	}
-	c.Name = op.Name
-	if int(c.Name) >= len(w.names) {
-		return fmt.Errorf("name id %d has not been defined", c.Name)
-	}
-	if err := w.call(c, strings.HasPrefix(w.names[c.Name], "+"), op.Flags&wire.FlagBuffered != 0); err != nil {
-		return fmt.Errorf("call %q: %w", w.names[c.Name], err)
-	}
-	return nil
 }
 
 func (w *World) applyToViewer(v *Viewer, op *wire.Op) error {
@@ -71,9 +52,9 @@ func (w *World) applyToViewer(v *Viewer, op *wire.Op) error {
 	case op.Kind == wire.OpPlayerRoom:
 		w.moveViewer(v, op.Room)
 	case op.Kind == wire.OpMember:
-		return w.setMember(v, op.Group, op.On)
+		return w.rules.setMember(v, op.Group, op.On)
 	case op.Focus == wire.FocusObject:
-		o, err := w.find(op.Object)
+		o, err := w.store.find(op.Object)
 		if err != nil {
 			return err
 		}
@@ -89,36 +70,36 @@ func (w *World) applyToObject(o *Object, op *wire.Op) error {
 	case wire.OpDestroy:
 		w.destroy(o)
 	case wire.OpOwner:
-		w.setOwner(o, op.Owner)
+		w.rules.setOwner(o, op.Owner)
 	case wire.OpOwnerState:
-		w.setOwnerState(o, op.State)
+		w.store.setOwnerState(o, op.State)
 	case wire.OpUnbuffer:
-		w.unbuffer(op.Name, o, 0)
+		w.calls.unbuffer(op.Name, o, 0)
 	case wire.OpObjectRoom:
 		if o.room.id != op.Room {
 			w.detach(o)
 			w.moveFamily(o, op.Room)
 		}
 	case wire.OpShare:
-		return w.share(o, op.Group, op.On)
+		return w.rules.share(o, op.Group, op.On)
 	case wire.OpHide:
 		if op.FromGroup {
-			return w.hide(o, true, uint32(op.Group), op.On)
+			return w.rules.hide(o, true, uint32(op.Group), op.On)
 		}
-		return w.hide(o, false, uint32(op.Player), op.On)
+		return w.rules.hide(o, false, uint32(op.Player), op.On)
 	case wire.OpImportance:
 		o.traits.Weight = op.Value
-		w.flagTraits(o)
+		w.store.flagTraits(o)
 	case wire.OpSize:
 		o.traits.Size = op.Value
-		w.reshape(o)
+		w.rooms.reshape(o)
 	case wire.OpRange:
 		o.traits.Range = op.Value
-		w.reshape(o)
+		w.rooms.reshape(o)
 	case wire.OpAttach:
 		return w.attach(o, op.Parent)
 	case wire.OpPrivate:
-		w.setPrivate(o, op.Group, op.On)
+		w.rules.setPrivate(o, op.Group, op.On)
 	default:
 		return fmt.Errorf("message kind %d is not about the world", op.Kind)
 	}

@@ -77,7 +77,7 @@ func (u *Update) pace() {
 		e.flags &^= wanted | spawning
 		if e.flags&inView == 0 {
 			e.flags &= pinned | barred
-			if wasWanted && !u.isDead(e.slot) { // it waits for the backlog
+			if wasWanted && !u.w.store.isDead(e.slot) { // it waits for the backlog
 				v.pending, v.rankStale = true, true
 			} else if !u.keeps(e) {
 				u.dropped = append(u.dropped, i)
@@ -86,7 +86,7 @@ func (u *Update) pace() {
 		}
 		u.sendOwnerState(e)
 		turnTaken = turnTaken || u.sending && e.flags&dirty != 0
-		if u.w.isLinked(e.slot) {
+		if u.w.store.isLinked(e.slot) {
 			u.paceWithFamily(i)
 		} else if u.isDue(e, e) {
 			u.waiting = append(u.waiting, i)
@@ -116,7 +116,7 @@ func (u *Update) pace() {
 
 // paceMoving is the hot loop under rings. With no budget, a small state that is new needs none of send's checks.
 func (u *Update) paceMoving() {
-	entries, bodies, rings, focus, turn := u.v.entries, u.w.bodies, u.w.rings, u.v.focus, u.v.pacer.turn
+	entries, bodies, rings, focus, turn := u.v.entries, u.w.store.bodies, u.w.rings, u.v.focus, u.v.pacer.turn
 	if !u.ringed() {
 		rings = nil
 	}
@@ -142,11 +142,11 @@ func (u *Update) sendOwnerState(e *entry) {
 	if e.flags&ownerDirty == 0 || u.link.Congested {
 		return
 	}
-	if u.horizon != noHorizon && u.w.objects[e.slot].ownerSeq >= u.horizon {
+	if u.horizon != noHorizon && u.w.store.objects[e.slot].ownerSeq >= u.horizon {
 		return // it must follow the news of its owner
 	}
 	e.flags &^= ownerDirty
-	if o := u.w.objects[e.slot]; o.Owner == u.v.ID {
+	if o := u.w.store.objects[e.slot]; o.Owner == u.v.ID {
 		u.Items = append(u.Items, Item{Kind: OwnerState, Object: o})
 	}
 }
@@ -168,16 +168,16 @@ func (u *Update) isDue(e, leader *entry) bool {
 // isOverdue is true of a last state that need wait for no turn: at the lowest pace, a slow cell's come many seconds
 // apart. It goes once and reliably, so the connection's own window paces it.
 func (u *Update) isOverdue(e *entry) bool {
-	still := u.w.now - u.w.states[e.slot].changedAt
+	still := u.w.now - u.w.store.states[e.slot].changedAt
 	return still >= lastStateWait && float32(still.Seconds())*u.v.limits.Sendrate >= 1 && !u.link.Congested && !u.link.Blocked
 }
 
 func (u *Update) mustBeReliable(e *entry) bool {
-	return e.flags&reentered != 0 || u.w.stateSize(e.slot) > u.link.MaxRecord
+	return e.flags&reentered != 0 || u.w.store.stateSize(e.slot) > u.link.MaxRecord
 }
 
 func (u *Update) isStill(e *entry) bool {
-	return u.w.now-u.w.states[e.slot].changedAt >= u.w.settle
+	return u.w.now-u.w.store.states[e.slot].changedAt >= u.w.settle
 }
 
 // skipsRings is true of what is in view at any distance, and of a state that has missed its turn.
@@ -191,7 +191,7 @@ func (u *Update) isRingTurn(e *entry) bool {
 func (u *Update) send(e *entry) {
 	e.flags, e.waited = e.flags&^(dirty|unsettled), 0
 	if !u.link.Congested && u.isStill(e) || u.mustBeReliable(e) {
-		u.Items = append(u.Items, Item{Kind: FinalState, Object: u.w.objects[e.slot]})
+		u.Items = append(u.Items, Item{Kind: FinalState, Object: u.w.store.objects[e.slot]})
 		return
 	}
 	e.flags |= unsettled
@@ -210,7 +210,7 @@ func (u *Update) sendWithinBudget() {
 	keys, smallest, total := u.keys[:0], math.MaxInt, 0
 	for _, i := range u.waiting {
 		e := &v.entries[i]
-		size := u.w.stateCost(e.slot)
+		size := u.w.store.stateCost(e.slot)
 		if e.flags&leads != 0 {
 			size = u.familyCost(i)
 		}
@@ -231,7 +231,7 @@ func (u *Update) sendWithinBudget() {
 			left -= float32(u.familyCost(uint32(key)))
 			u.sendFamily(uint32(key))
 		default:
-			left -= float32(u.w.stateCost(e.slot))
+			left -= float32(u.w.store.stateCost(e.slot))
 			u.send(e)
 		}
 	}
@@ -240,7 +240,7 @@ func (u *Update) sendWithinBudget() {
 // sendCost is the inverse of priority. The wait is squared, so that it soon outweighs any
 // importance and distance.
 func (u *Update) sendCost(e *entry) float32 {
-	o, far := u.w.objects[e.slot], float32(0)
+	o, far := u.w.store.objects[e.slot], float32(0)
 	if u.w.spatial && u.enter2 > 0 && o.Owner != u.v.ID {
 		far = float32(math.Sqrt(float64(min(u.distance2(e.slot)/u.enter2, 1))))
 	}
@@ -257,7 +257,7 @@ func (u *Update) itemBytes() (total int) {
 		case Spawn:
 			total += len(item.Object.Data)
 		case Enter:
-			total += u.w.stateCost(item.Object.Slot)
+			total += u.w.store.stateCost(item.Object.Slot)
 		case OwnerState:
 			total += len(item.Object.OwnerState)
 		case Deliver:

@@ -1,6 +1,10 @@
 package world
 
-import "sync/atomic"
+import (
+	"sync/atomic"
+
+	"github.com/throng-relay/throng/internal/wire"
+)
 
 // Budgets count work that can wait, in units of one item with up to unitBytes of content.
 type budgets struct {
@@ -40,42 +44,55 @@ func (p *pool) giveBack(units int) {
 	}
 }
 
+// A poster tells viewers of each op as it is applied, or lets them fall behind: see backlog.go. Its offers are in offers.go.
+type poster struct {
+	clock   *clock
+	budgets *budgets
+
+	behind bag[*Viewer] // those with a backlog
+
+	// Of the current round.
+	loopWork    int     // spent of budgets.round
+	notedRooms  []*room // with a log or offers
+	groupOffers map[wire.GroupID][]uint32
+}
+
 // post gives a viewer an item at the current op.
-func (w *World) post(v *Viewer, item Item) {
+func (p *poster) post(v *Viewer, item Item) {
 	if v.backlog != nil {
-		v.enqueue(queued{notice: notice{Item: item, seq: w.seq}})
+		v.enqueue(queued{notice: notice{Item: item, seq: p.clock.seq}})
 		return
 	}
-	v.inbox = append(v.inbox, notice{Item: item, seq: w.seq})
+	v.inbox = append(v.inbox, notice{Item: item, seq: p.clock.seq})
 	if item.Kind != Deliver {
 		v.posted += item.units()
 	}
 }
 
 // send tells one ready viewer of an event.
-func (w *World) send(v *Viewer, e event) {
-	w.loopWork++
+func (p *poster) send(v *Viewer, e event) {
+	p.loopWork++
 	if v.backlog == nil {
-		w.postEvent(v, &e)
+		p.postEvent(v, &e)
 		return
 	}
-	e.seq, e.bytes = w.seq, e.backlogSize()
+	e.seq, e.bytes = p.clock.seq, e.backlogSize()
 	v.enqueue(queued{run: &run{events: []event{e}, member: v.membership()}})
 }
 
 // sendRun tells one ready viewer of an event for each member of a list.
-func (w *World) sendRun(v *Viewer, r run) {
-	r.seq, r.member = w.seq, v.membership()
-	for r.len() > 0 && w.keepsUp(v) {
+func (p *poster) sendRun(v *Viewer, r run) {
+	r.seq, r.member = p.clock.seq, v.membership()
+	for r.len() > 0 && p.keepsUp(v) {
 		had := len(v.inbox)
 		if e, ok := r.pop(); ok {
-			w.postEvent(v, &e)
+			p.postEvent(v, &e)
 		}
-		w.loopWork++
+		p.loopWork++
 		for _, n := range v.inbox[had:] {
 			if n.Kind == Deliver { // a replay is part of the world
 				v.posted += n.units()
-				w.loopWork++
+				p.loopWork++
 			}
 		}
 	}
@@ -86,51 +103,58 @@ func (w *World) sendRun(v *Viewer, r run) {
 }
 
 // broadcast tells all the viewers of a room of an event.
-func (w *World) broadcast(r *room, e event) {
+func (p *poster) broadcast(r *room, e event) {
 	for i := len(r.current.members) - 1; i >= 0; i-- { // one that falls behind is replaced by the last
-		if v := r.current.members[i]; w.keepsUp(v) {
-			w.loopWork++
-			w.postEvent(v, &e)
+		if v := r.current.members[i]; p.keepsUp(v) {
+			p.loopWork++
+			p.postEvent(v, &e)
 		}
 	}
 	if len(r.current.members) == len(r.viewers.members) {
 		return
 	}
-	e.seq, e.bytes = w.seq, e.backlogSize()
+	e.seq, e.bytes = p.clock.seq, e.backlogSize()
 	if len(r.log) > 0 {
 		e.bytes += r.log[len(r.log)-1].bytes
 	}
-	w.noteRoom(r)
+	p.noteRoom(r)
 	r.log = append(r.log, e)
 }
 
+// noteRoom must come before each addition to a room's log or offers.
+func (p *poster) noteRoom(r *room) {
+	if len(r.log)+len(r.offers) == 0 {
+		p.notedRooms = append(p.notedRooms, r)
+	}
+}
+
 // keepsUp says whether the viewer may be posted more. If not, it is now behind.
-func (w *World) keepsUp(v *Viewer) bool {
-	if v.backlog == nil && (w.loopWork >= w.budgets.round || v.posted >= w.budgets.viewer) {
+func (p *poster) keepsUp(v *Viewer) bool {
+	if v.backlog == nil && (p.loopWork >= p.budgets.round || v.posted >= p.budgets.viewer) {
 		v.backlog = &backlog{logAt: len(v.room.log)}
 		v.room.current.set(v, false)
-		w.behind.set(v, true)
+		p.behind.set(v, true)
 	}
 	return v.backlog == nil
 }
 
 // postEvent is for a viewer that is not behind, for which the world is still as the event left it.
-func (w *World) postEvent(v *Viewer, e *event) {
+func (p *poster) postEvent(v *Viewer, e *event) {
 	switch e.kind {
 	case reowned:
 		if v.known.has(uint32(e.object.Slot)) {
-			w.post(v, Item{Kind: NewOwner, Object: e.object})
+			p.post(v, Item{Kind: NewOwner, Object: e.object})
 		}
 	case callMade:
 		if e.call.reachesMember(v, v.membership()) {
-			w.post(v, Item{Kind: Deliver, Call: e.call})
+			p.post(v, Item{Kind: Deliver, Call: e.call})
 		}
 	case bufferReplayed, roomReplayed:
 		if e.replaysTo(v, v.membership()) {
-			w.post(v, Item{Kind: Deliver, Call: e.call})
+			p.post(v, Item{Kind: Deliver, Call: e.call})
 		}
 	default:
-		w.reconcile(v, e.object)
+		p.reconcile(v, e.object)
 	}
 }
 
@@ -147,15 +171,25 @@ func (v *Viewer) queueLog() {
 	}
 }
 
+// finish forgets the round.
+func (p *poster) finish() {
+	for _, r := range p.notedRooms {
+		r.log, r.offers = nil, shrunk(r.offers) // backlogs still share the log
+	}
+	p.notedRooms, p.loopWork = shrunk(p.notedRooms), 0
+	clear(p.groupOffers)
+	p.endCatchUps()
+}
+
 // endCatchUps, as the round ends, takes back the viewers that have caught up.
-func (w *World) endCatchUps() {
-	for i := len(w.behind.members) - 1; i >= 0; i-- {
-		v := w.behind.members[i]
+func (p *poster) endCatchUps() {
+	for i := len(p.behind.members) - 1; i >= 0; i-- {
+		v := p.behind.members[i]
 		v.backlog.logAt = 0
 		if len(v.backlog.queue) == 0 {
 			v.backlog = nil
 			v.room.current.set(v, true)
-			w.behind.set(v, false)
+			p.behind.set(v, false)
 		}
 	}
 }

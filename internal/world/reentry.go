@@ -15,8 +15,8 @@ type exit struct {
 	round uint32 // the low bits
 }
 
-func (u *Update) isConfirmed(round uint32) bool {
-	return u.link.ConfirmedRound == 0 || int32(round-uint32(u.link.ConfirmedRound)) < 0
+func (l *Link) isConfirmed(round uint32) bool {
+	return l.ConfirmedRound == 0 || int32(round-uint32(l.ConfirmedRound)) < 0
 }
 
 // guardReentries notes the exits among the Update's items, and marks the entries that have come back too soon.
@@ -26,7 +26,7 @@ func (u *Update) guardReentries() {
 		return
 	}
 	confirmed := 0
-	for confirmed < len(v.exits) && u.isConfirmed(v.exits[confirmed].round) {
+	for confirmed < len(v.exits) && u.link.isConfirmed(v.exits[confirmed].round) {
 		confirmed++
 	}
 	v.exits = slices.Delete(v.exits, 0, confirmed)
@@ -74,7 +74,7 @@ func (u *Update) markReentries() {
 
 // releaseReentry lets an entry's states go unreliably again, once its exit is confirmed.
 func (u *Update) releaseReentry(e *entry) {
-	if e.flags&reentered != 0 && u.isConfirmed(u.v.reentered[e.slot]) {
+	if e.flags&reentered != 0 && u.link.isConfirmed(u.v.reentered[e.slot]) {
 		e.flags &^= reentered
 		delete(u.v.reentered, e.slot)
 	}

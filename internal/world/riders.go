@@ -14,14 +14,14 @@ func (u *Update) gatherFamilies() {
 	v, w, slots := u.v, u.w, u.arrivals[:0]
 	for i := range v.entries {
 		e := &v.entries[i]
-		if !w.isLinked(e.slot) || u.skips.has(uint32(e.slot)) {
+		if !w.store.isLinked(e.slot) || u.skips.has(uint32(e.slot)) {
 			continue
 		}
 		u.rule(e)
 		if e.flags&barred != 0 || !u.wants(e, u.distance2(e.slot)) {
 			continue
 		}
-		top := w.objects[e.slot]
+		top := w.store.objects[e.slot]
 		for top.deadSeq == 0 && top.parent != nil && !top.parent.rule(v).bars() {
 			top = top.parent
 		}
@@ -52,29 +52,29 @@ func (u *Update) appendFamily(slots []uint32, o *Object) []uint32 {
 }
 
 // enterAfterParent brings an object into view, unless its parent has yet to come.
-func (u *Update) enterAfterParent(e *entry, o *Object, seq uint64) {
-	if u.w.isLinked(e.slot) && o.parent != nil && o.deadSeq == 0 {
-		if parent := u.v.entry(o.parent.Slot); parent != nil && u.wanted(parent) {
+func (q *sequencer) enterAfterParent(e *entry, o *Object, seq uint64) {
+	if q.u.w.store.isLinked(e.slot) && o.parent != nil && o.deadSeq == 0 {
+		if parent := q.u.v.entry(o.parent.Slot); parent != nil && parent.isAwaited() {
 			e.flags |= postponed
 			return
 		}
 	}
-	u.enterWithRiders(e, o, seq)
+	q.enterWithRiders(e, o, seq)
 }
 
-func (u *Update) enterWithRiders(e *entry, o *Object, seq uint64) {
+func (q *sequencer) enterWithRiders(e *entry, o *Object, seq uint64) {
 	e.flags &^= postponed
 	if o.Scope == wire.Known {
-		u.enter(e, o)
+		q.enter(e, o)
 	} else {
-		u.spawnInView(e, o, seq)
+		q.spawnInView(e, o, seq)
 	}
-	if !u.w.isLinked(e.slot) {
+	if !q.u.w.store.isLinked(e.slot) {
 		return
 	}
 	for _, rider := range o.riders {
-		if e := u.v.entry(rider.Slot); e != nil && e.flags&postponed != 0 {
-			u.enterWithRiders(e, rider, seq)
+		if e := q.u.v.entry(rider.Slot); e != nil && e.flags&postponed != 0 {
+			q.enterWithRiders(e, rider, seq)
 		}
 	}
 }
@@ -87,7 +87,7 @@ func (u *Update) paceWithFamily(i uint32) {
 		return
 	}
 	lead := int(i)
-	for o := u.w.objects[v.entries[i].slot].parent; o != nil; o = o.parent {
+	for o := u.w.store.objects[v.entries[i].slot].parent; o != nil; o = o.parent {
 		at, found := v.search(o.Slot)
 		if !found || v.entries[at].flags&inView == 0 {
 			break
@@ -116,7 +116,7 @@ func (u *Update) ledBy(lead uint32) []uint64 {
 
 func (u *Update) familyCost(lead uint32) (cost int) {
 	for _, key := range u.ledBy(lead) {
-		cost += u.w.stateCost(u.v.entries[uint32(key)].slot)
+		cost += u.w.store.stateCost(u.v.entries[uint32(key)].slot)
 	}
 	return cost
 }

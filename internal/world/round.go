@@ -29,7 +29,7 @@ func (w *World) StartTick(tick wire.Tick) {
 	if tick-w.eraTick >= eraTicks {
 		w.eraTick = tick
 		w.era++
-		w.changed = true
+		w.store.changed = true
 	}
 }
 
@@ -43,18 +43,18 @@ func (w *World) Prepare(v *Viewer) bool {
 	if v.version != w.version {
 		v.limits, v.version, v.rulesDirty = w.limitsOf(v), w.version, true
 	}
-	if !w.changed && !v.rulesDirty && !v.pending && v.backlog == nil && len(v.inbox)+len(v.offers) == 0 {
+	if !w.store.changed && !v.rulesDirty && !v.pending && v.backlog == nil && len(v.inbox)+len(v.offers) == 0 {
 		return false
 	}
 	v.followObjects(w)
-	v.rankStale = v.rankStale || w.changed
+	v.rankStale = v.rankStale || w.store.changed
 	if v.crowded {
 		v.stopWatching() // its candidates are gone, so it must search again when the cap lets go
 		v.crowded = v.hasFocus && v.limits.MaxVisible > 0
 	}
 	switch {
 	case v.crowded:
-		w.scheduleRank(v)
+		w.crowds.scheduleRank(v)
 	case v.hasFocus && w.spatial:
 		v.watch()
 	default:
@@ -65,34 +65,22 @@ func (w *World) Prepare(v *Viewer) bool {
 
 // Seal follows the round's last Prepare.
 func (w *World) Seal() {
-	w.indexMoved()
-	w.indexCrowds()
+	w.rooms.indexMoved()
+	w.crowds.build()
 	w.fanOutPool.left.Store(int64(w.budgets.round))
 }
 
 // Finish ends a round, once every viewer that Prepare asked for has had its Update.
 func (w *World) Finish() {
-	for _, slot := range w.marked {
-		b := &w.bodies[slot]
-		if b.flags&(touched|called) != 0 {
-			o := w.objects[slot]
-			o.calledSeq, o.near = 0, nil
-		}
-		b.flags &= lasting
-	}
+	w.store.clearMarks()
 	for _, o := range w.dead {
 		w.retire(o)
 	}
 	clear(w.dead)
-	w.marked, w.called, w.dead = w.marked[:0], w.called[:0], w.dead[:0]
-	for _, r := range w.notedRooms {
-		r.log, r.offers = nil, shrunk(r.offers) // backlogs still share the log
-	}
-	w.notedRooms = shrunk(w.notedRooms)
-	clear(w.groupOffers)
-	w.endCatchUps()
-	w.advanceSnapshots()
-	w.clearForgottenHides()
-	w.roundSeq, w.tickSeq, w.loopWork, w.changed = w.seq, w.seq, 0, false
+	w.calls.called, w.dead = w.calls.called[:0], w.dead[:0]
+	w.poster.finish()
+	w.snapshots.advance(w.budgets.round)
+	w.rules.clearForgottenHides(w.budgets.round)
+	w.roundSeq, w.tickSeq, w.store.changed = w.seq, w.seq, false
 	w.round++
 }

@@ -26,7 +26,7 @@ func (u *Update) scan() {
 		if direct {
 			moving, distant = u.sendMoving(&s, some, start/block)
 		} else {
-			moving, distant = s.classify(some, u.w.bodies)
+			moving, distant = s.classify(some, u.w.store.bodies)
 			for left := moving; left != 0; left &= left - 1 {
 				i := bits.TrailingZeros64(left)
 				some[i].flags, u.moving = some[i].flags&^unsettled|dirty, append(u.moving, uint32(start+i))
@@ -46,7 +46,7 @@ func (u *Update) sendMoving(s *viewRange, entries []entry, nth int) (moving, dis
 		u.States = append(u.States, p.slots...)
 		return p.moving, 0
 	}
-	moving, distant = s.classify(entries, u.w.bodies)
+	moving, distant = s.classify(entries, u.w.store.bodies)
 	u.States = takeMoving(u.States, entries, moving)
 	if distant == 0 && bits.OnesCount64(moving) >= minCachedMoving {
 		u.scanCache.offer(u.w, nth, entries, moving)
@@ -100,7 +100,7 @@ func takeMoving(states []wire.Slot, entries []entry, mask uint64) []wire.Slot {
 func (f entryFlags) afterSending() entryFlags { return f&^dirty | unsettled }
 
 func (u *Update) isAtRest(e *entry) bool {
-	b := &u.w.bodies[e.slot]
+	b := &u.w.store.bodies[e.slot]
 	return e.flags&^pinned == inView && b.flags&^harmless == 0 && b.at.DistanceSquared(u.v.focus) <= u.leave2
 }
 

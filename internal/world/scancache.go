@@ -54,11 +54,11 @@ func (all *scanCache) offer(w *World, nth int, entries []entry, moving uint64) {
 	if p.isOf(w) && p.misses < staleMisses {
 		return
 	}
-	first := w.bodies[entries[bits.TrailingZeros64(moving)].slot].at
+	first := w.store.bodies[entries[bits.TrailingZeros64(moving)].slot].at
 	*p = cachedBlock{world: w, round: w.round, entries: append(p.entries[:0], entries...), moving: moving, slots: p.slots[:0], low: first, high: first}
 	for ; moving != 0; moving &= moving - 1 {
 		slot := entries[bits.TrailingZeros64(moving)].slot
-		at := w.bodies[slot].at
+		at := w.store.bodies[slot].at
 		p.slots = append(p.slots, slot)
 		p.low = aoi.Point{X: min(p.low.X, at.X), Y: min(p.low.Y, at.Y), Height: min(p.low.Height, at.Height)}
 		p.high = aoi.Point{X: max(p.high.X, at.X), Y: max(p.high.Y, at.Y), Height: max(p.high.Height, at.Height)}

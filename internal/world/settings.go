@@ -1,6 +1,10 @@
 package world
 
-import "math"
+import (
+	"math"
+
+	"github.com/throng-relay/throng/internal/wire"
+)
 
 // Settings apply to every viewer that has no value of its own.
 type Settings struct {
@@ -66,6 +70,15 @@ func (s Settings) Get(setting Setting) float32 {
 	return [...]float32{s.Radius, s.Sendrate, float32(s.MaxVisible), float32(s.Budget)}[setting]
 }
 
+// A tuning is what the operator, the cell and the governor have set for all viewers.
+type tuning struct {
+	spatial   bool // interest is on
+	settings  Settings
+	restraint Restraint
+	rings     rings  // merged from settings and restraint
+	version   uint32 // counts the changes to settings and restraint
+}
+
 // Settings returns the settings for all, before any restraint.
 func (w *World) Settings() Settings { return w.settings }
 
@@ -92,22 +105,26 @@ func (v *Viewer) tune(setting Setting, value float32) {
 	v.version = 0
 }
 
-func (w *World) limitsOf(v *Viewer) Limits {
-	s := w.settings
+func (t *tuning) limitsOf(v *Viewer) Limits {
+	s := t.settings
 	for setting, o := range v.overrides {
 		if o.set {
 			s = s.With(Setting(setting), o.value)
 		}
 	}
-	return w.limit(s)
+	return t.limit(s)
 }
 
-func (w *World) limit(s Settings) Limits {
-	if !w.spatial {
+func (t *tuning) limit(s Settings) Limits {
+	if !t.spatial {
 		return Limits{Sendrate: s.Sendrate, Budget: s.Budget}
 	}
-	return Limits{lower(s.Radius, w.restraint.Radius), s.Sendrate, lower(s.MaxVisible, w.restraint.MaxVisible), s.Budget}
+	return Limits{lower(s.Radius, t.restraint.Radius), s.Sendrate, lower(s.MaxVisible, t.restraint.MaxVisible), s.Budget}
 }
+
+func (t *tuning) slack() float32 { return t.settings.Radius * objectSlack }
+
+func (t *tuning) unbounded(o *Object) bool { return o.Scope == wire.Global || !t.spatial }
 
 // lower returns the tighter of two limits, where zero is none.
 func lower[T int | float32](a, b T) T {

@@ -33,9 +33,9 @@ type capturedObject struct {
 
 // BeginSnapshot is called between rounds. The snapshot of a large world is done only when enough rounds have followed: see Busy.
 func (w *World) BeginSnapshot() *Snapshot {
-	s := &Snapshot{seq: w.seq, slots: len(w.objects), names: w.names, buffered: w.buffered.values(), done: make(chan struct{})}
-	w.snapshots = append(w.snapshots, s)
-	w.advanceSnapshots()
+	s := &Snapshot{seq: w.seq, slots: len(w.store.objects), names: w.calls.names, buffered: w.calls.buffered.values(), done: make(chan struct{})}
+	w.snapshots.open = append(w.snapshots.open, s)
+	w.snapshots.advance(w.budgets.round)
 	return s
 }
 
@@ -67,24 +67,30 @@ func (s *Snapshot) Ops() []byte {
 }
 
 // Snapshots returns how many are being captured.
-func (w *World) Snapshots() int { return len(w.snapshots) }
+func (w *World) Snapshots() int { return len(w.snapshots.open) }
+
+// A snapshotQueue has the snapshots that are being captured.
+type snapshotQueue struct {
+	store *objectStore
+	open  []*Snapshot // oldest first
+}
 
 // preserve must come before each change to an object.
-func (w *World) preserve(o *Object) {
-	for _, s := range w.snapshots {
+func (q *snapshotQueue) preserve(o *Object) {
+	for _, s := range q.open {
 		if int(o.Slot) >= s.next {
-			s.capture(w, o)
+			s.capture(q.store, o)
 		}
 	}
 }
 
 // capture returns the units of work that it did.
-func (s *Snapshot) capture(w *World, o *Object) int {
+func (s *Snapshot) capture(store *objectStore, o *Object) int {
 	if o == nil || o.bornSeq > s.seq || s.early.has(uint32(o.Slot)) {
 		return 1
 	}
 	s.early.add(uint32(o.Slot))
-	s.scratch = w.appendObject(s.scratch[:0], o)
+	s.scratch = store.appendObject(s.scratch[:0], o)
 	if len(s.scratch) > cap(s.chunk)-len(s.chunk) {
 		s.chunk = make([]byte, 0, max(len(s.scratch), min(2*cap(s.chunk), chunkSize)))
 	}
@@ -94,29 +100,29 @@ func (s *Snapshot) capture(w *World, o *Object) int {
 	return 1 + len(s.scratch)/unitBytes
 }
 
-// advanceSnapshots spends a share of a round's budget on them, oldest first.
-func (w *World) advanceSnapshots() {
-	for left := w.budgets.round / 4; len(w.snapshots) > 0; {
-		s := w.snapshots[0]
+// advance spends a share of a round's budget on them, oldest first.
+func (q *snapshotQueue) advance(budget int) {
+	for left := budget / 4; len(q.open) > 0; {
+		s := q.open[0]
 		for ; s.next < s.slots; s.next++ {
 			if left <= 0 {
 				return
 			}
-			left -= s.capture(w, w.objects[s.next])
+			left -= s.capture(q.store, q.store.objects[s.next])
 		}
 		close(s.done)
-		w.snapshots = slices.Delete(w.snapshots, 0, 1)
+		q.open = slices.Delete(q.open, 0, 1)
 	}
 }
 
-func (w *World) appendObject(ops []byte, o *Object) []byte {
+func (s *objectStore) appendObject(ops []byte, o *Object) []byte {
 	add := func(op wire.Op) {
 		op.Object, op.On = o.ID, true
 		ops = wire.AppendOp(ops, &op)
 	}
 	add(wire.Op{
 		Kind: wire.OpSpawn, Type: o.Type, Scope: o.Scope, Owner: o.Owner, Room: o.room.id,
-		At: wire.Position(w.bodies[o.Slot].at), Data: o.Data, Leave: o.LeaveData, State: w.State(o.Slot),
+		At: wire.Position(s.bodies[o.Slot].at), Data: o.Data, Leave: o.LeaveData, State: s.state(o.Slot),
 	})
 	for _, group := range o.shares {
 		add(wire.Op{Kind: wire.OpShare, Group: group})

@@ -20,38 +20,19 @@ func (c *traitCounts) add(flags bodyFlags, sign int) {
 }
 
 // flagTraits must follow each change to an object's traits.
-func (w *World) flagTraits(o *Object) {
+func (s *objectStore) flagTraits(o *Object) {
 	flag := func(f bodyFlags, on bool) bodyFlags { return f * bodyFlags(count(on)) }
-	b := &w.bodies[o.Slot]
-	w.traits.add(b.flags, -1)
+	b := &s.bodies[o.Slot]
+	s.traits.add(b.flags, -1)
 	b.flags &^= sized | ranged | weighted | linked
 	b.flags |= flag(sized, o.traits.Size > 0) | flag(ranged, o.traits.Range > 0) | flag(weighted, o.traits.Weight != 1) |
 		flag(linked, o.parent != nil || len(o.riders) > 0)
-	w.traits.add(b.flags, 1)
-	w.changed = true
+	s.traits.add(b.flags, 1)
+	s.changed = true
 }
 
 // Traits returns an object's size and range, each 0 if it has none, and its importance.
 func (o *Object) Traits() aoi.Traits { return o.traits }
-
-// reshape follows a change of size or range. The extent has room to spare, for an object that grows in every tick.
-func (w *World) reshape(o *Object) {
-	const spare, wasteful = 1.1, 1.5
-	w.touch(o)
-	w.flagTraits(o)
-	if needed := (o.traits.Size + o.traits.Range) * leaveFactor * 1.001; needed > o.extent || needed*wasteful < o.extent {
-		o.extent = needed * spare
-		o.room.index.Remove(o.item)
-		w.index(o)
-	}
-}
-
-func (w *World) index(o *Object) {
-	o.item = o.room.index.Insert(uint32(o.Slot), w.bodies[o.Slot].at, w.wideSlack(o)+o.extent)
-}
-
-// wideSlack grows with the extent, since a wide object's new box is pushed to many.
-func (w *World) wideSlack(o *Object) float32 { return w.slackOf(o.Slot) + o.extent*objectSlack }
 
 // gap returns the distance to an object's edge, given the squared one to its position, and from how far it is seen.
 func gap(d2 float32, t aoi.Traits, radius float32) (edge, reach float64) {
@@ -65,7 +46,7 @@ func gap(d2 float32, t aoi.Traits, radius float32) (edge, reach float64) {
 // distance2 is the squared distance at which a plain object would be as far from a viewer's one focus as this one is from
 // the nearest of its foci. Every rule of distance goes by it.
 func (u *Update) distance2(slot wire.Slot) float32 {
-	b := &u.w.bodies[slot]
+	b := &u.w.store.bodies[slot]
 	if u.plain {
 		return b.at.DistanceSquared(u.v.focus)
 	}
@@ -73,11 +54,11 @@ func (u *Update) distance2(slot wire.Slot) float32 {
 }
 
 func (u *Update) toEdge(slot wire.Slot, d2 float32) float32 {
-	if u.w.bodies[slot].flags&(sized|ranged) == 0 {
+	if u.w.store.bodies[slot].flags&(sized|ranged) == 0 {
 		return d2
 	}
 	radius := u.v.limits.Radius
-	edge, reach := gap(d2, u.w.objects[slot].traits, radius)
+	edge, reach := gap(d2, u.w.store.objects[slot].traits, radius)
 	scaled := edge / reach * float64(radius)
 	d2 = float32(scaled * scaled)
 	if edge > reach && d2 <= u.enter2 { // a radius of next to nothing has no square
@@ -90,24 +71,21 @@ func (u *Update) toEdge(slot wire.Slot, d2 float32) float32 {
 // object far away can go before an ordinary one underfoot.
 const nearCost = 0.25
 
-// A capRanking orders objects under the cap of an Update whose view is marked, if distance alone cannot.
-type capRanking Update
-
-// Rank leaves out what may not be in view by distance.
-func (r *capRanking) Rank(slot uint32, d2 float32) float32 {
-	u, limit := (*Update)(r), r.enter2
+// Rank orders objects once the view is marked, if distance alone cannot. It leaves out what may not be in view by distance.
+func (r *ranker) Rank(slot uint32, d2 float32) float32 {
+	u, limit := r.u, r.u.enter2
 	if u.marks.has(slot) {
 		limit = u.leave2
 	}
-	if u.toEdge(wire.Slot(slot), d2) > limit || u.isOutsideCap(slot) {
+	if u.toEdge(wire.Slot(slot), d2) > limit || r.isOutsideCap(slot) {
 		return float32(math.Inf(1))
 	}
-	return u.weightedRank(wire.Slot(slot))
+	return r.weightedRank(wire.Slot(slot))
 }
 
 // Bound allows for members with no range beside those that have a short one.
-func (r *capRanking) Bound(d2 float32, most aoi.Traits) float32 {
-	most.Range = max(most.Range, r.v.limits.Radius)
+func (r *ranker) Bound(d2 float32, most aoi.Traits) float32 {
+	most.Range = max(most.Range, r.u.v.limits.Radius)
 	edge, reach := gap(d2, most, 0)
 	if edge > reach*leaveFactor*1.001 {
 		return float32(math.Inf(1))
@@ -115,21 +93,22 @@ func (r *capRanking) Bound(d2 float32, most aoi.Traits) float32 {
 	return float32((nearCost + edge/reach) / float64(most.Weight))
 }
 
-func (u *Update) weightedRank(slot wire.Slot) float32 {
-	t := u.w.traitsOf(uint32(slot))
-	edge, reach := gap(u.v.nearest2(u.w.bodies[slot].at), t, u.v.limits.Radius)
+func (r *ranker) weightedRank(slot wire.Slot) float32 {
+	u := r.u
+	t := u.w.store.traitsOf(uint32(slot))
+	edge, reach := gap(u.v.nearest2(u.w.store.bodies[slot].at), t, u.v.limits.Radius)
 	return float32((nearCost + edge/reach) / float64(t.Weight))
 }
 
 // traitsOf reads the object only if it has to.
-func (w *World) traitsOf(slot uint32) aoi.Traits {
-	if w.bodies[slot].flags&(sized|ranged|weighted) == 0 {
+func (s *objectStore) traitsOf(slot uint32) aoi.Traits {
+	if s.bodies[slot].flags&(sized|ranged|weighted) == 0 {
 		return aoi.Traits{Weight: 1}
 	}
-	return w.objects[slot].traits
+	return s.objects[slot].traits
 }
 
 // isWeighted says whether a viewer's cap needs more than the distance from one focus.
-func (w *World) isWeighted(v *Viewer) bool {
-	return w.traits.shaped+w.traits.weighted+len(v.others) > 0
+func (s *objectStore) isWeighted(v *Viewer) bool {
+	return s.traits.shaped+s.traits.weighted+len(v.others) > 0
 }

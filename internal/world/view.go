@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/throng-relay/throng/aoi"
 	"github.com/throng-relay/throng/internal/wire"
 )
 
@@ -69,7 +68,6 @@ type Update struct {
 
 	enter2, leave2, prune2 float32  // squared distances
 	plain                  bool     // the viewer has one focus, and nothing has a size or a range
-	weighted               bool     // see isWeighted
 	sending                bool     // the sendrate allows states in this round
 	dropped                []uint32 // indexes of entries to take out, in order
 	arrivals               []uint32
@@ -77,20 +75,21 @@ type Update struct {
 	waiting                []uint32 // indexes of entries with a state to send
 	moving                 []uint32 // indexes of entries in view with a new state that must be paced
 	led                    []uint64 // indexes of entries with a state to send, each below that of its family's leader
-	foci                   []aoi.Point
-	horizon                uint64 // steps from this seq on must wait in the backlog
-	waitingSteps           []notice
-	steps                  []step
+	horizon                uint64   // steps from this seq on must wait in the backlog
 	keys                   []uint64
 	scanCache              scanCache
 	marks, skips           bitset
+
+	ranker    ranker
+	sequencer sequencer
 }
 
 // Update works out a viewer's share of the round. The result lasts until the next call.
 func (u *Update) Update(w *World, v *Viewer, link Link) {
 	u.w, u.v, u.link = w, v, link
+	u.ranker.u, u.sequencer.u = u, u
 	clear(u.Items)
-	u.Items, u.steps, u.waiting, u.dropped = u.Items[:0], u.steps[:0], u.waiting[:0], u.dropped[:0]
+	u.Items, u.sequencer.steps, u.waiting, u.dropped = u.Items[:0], u.sequencer.steps[:0], u.waiting[:0], u.dropped[:0]
 	v.pending = false
 	u.sending = v.pacer.advance(w, v.limits, link.Pace) && !link.Blocked
 	u.measure()
@@ -110,15 +109,15 @@ func (u *Update) Update(w *World, v *Viewer, link Link) {
 			v.entries[i].flags |= ruleStale
 		}
 	}
-	u.applyCap()
-	if w.traits.linked > 0 {
+	u.ranker.applyCap()
+	if w.store.traits.linked > 0 {
 		u.gatherFamilies()
 	}
 	u.scan()
 	for _, i := range u.reviews {
 		u.review(i)
 	}
-	u.orderEvents()
+	u.sequencer.orderEvents()
 	u.pace()
 	u.compact()
 	v.offers, v.past, v.posted = shrunk(v.offers), nil, 0
@@ -148,8 +147,8 @@ func shrunk[T any](list []T) []T {
 func (u *Update) measure() {
 	radius := u.v.limits.Radius
 	leave := radius * leaveFactor
-	u.plain = !u.w.spatial || u.w.traits.shaped+len(u.v.others) == 0
-	u.weighted = u.w.isWeighted(u.v)
+	u.plain = !u.w.spatial || u.w.store.traits.shaped+len(u.v.others) == 0
+	u.ranker.weighted = u.w.store.isWeighted(u.v)
 	switch {
 	case !u.w.spatial:
 		u.enter2, u.leave2, u.prune2 = math.MaxFloat32, math.MaxFloat32, math.MaxFloat32
@@ -164,12 +163,12 @@ func (u *Update) measure() {
 // rule brings an entry's pinned and barred up to date. It leaves ruleStale for review to clear: scan
 // must not settle an entry that may have been removed and spawned again within the round.
 func (u *Update) rule(e *entry) {
-	if e.flags&ruleStale == 0 && u.w.bodies[e.slot].flags&touched == 0 {
+	if e.flags&ruleStale == 0 && u.w.store.bodies[e.slot].flags&touched == 0 {
 		return
 	}
 	was := e.flags
 	e.flags &^= pinned | barred
-	switch rule := u.w.viewRule(e.slot, u.v); {
+	switch rule := u.w.store.viewRule(e.slot, u.v); {
 	case rule.bars() || rule == Riding:
 		e.flags |= barred
 	case rule != ByDistance:
@@ -194,7 +193,7 @@ func (u *Update) wants(e *entry, d2 float32) bool {
 // review decides about an entry that scan could not settle.
 func (u *Update) review(i uint32) {
 	e := &u.v.entries[i]
-	b := &u.w.bodies[e.slot]
+	b := &u.w.store.bodies[e.slot]
 	u.rule(e)
 	want := u.wants(e, u.distance2(e.slot))
 	e.flags &^= ruleStale | chosen | cut | carried
@@ -206,20 +205,20 @@ func (u *Update) review(i uint32) {
 		e.flags |= dirty
 	}
 	if want != (e.flags&inView != 0) || b.flags&(touched|called|ownerChanged) != 0 {
-		u.plan(e, want)
+		u.sequencer.plan(e, want)
 	}
 }
 
 // keeps says whether an entry that is out of view must remain a candidate.
 func (u *Update) keeps(e *entry) bool {
-	b := &u.w.bodies[e.slot]
+	b := &u.w.store.bodies[e.slot]
 	switch {
 	case u.v.crowded:
 		return false
 	case e.flags == 0 && b.flags&touched == 0 && b.at.DistanceSquared(u.v.focus) < u.prune2:
 		return true // near enough that it is not worth asking
 	}
-	o := u.w.objects[e.slot]
+	o := u.w.store.objects[e.slot]
 	return o.deadSeq == 0 && o.room == u.v.room && u.v.reaches(o.item)
 }
 

@@ -67,10 +67,10 @@ type membership struct {
 	until  uint64
 }
 
-// saveMembership must come before each change of room or groups.
-func (w *World) saveMembership(v *Viewer) {
+// saveMembership must come before each change of room or groups, which takes place at seq.
+func (v *Viewer) saveMembership(seq uint64) {
 	v.queueLog()
-	if seq := w.next(); v.Ready() {
+	if v.Ready() {
 		v.past = append(v.past, membership{v.roomID, v.groups, seq})
 	}
 }
@@ -144,11 +144,11 @@ func (w *World) Admit(v *Viewer) {
 		v.backlog.keepOnlyCalls()
 	}
 	w.next()
-	held := w.takeHeld(v, w.seq+1)
+	held := w.calls.takeHeld(v, w.seq+1)
 	v.suspended = false
 	w.enterRoom(v)
 	w.next()
-	w.postHeld(v, held)
+	w.calls.postHeld(v, held)
 }
 
 // Dismiss keeps all later calls from a viewer that is about to be forgotten.
@@ -159,7 +159,7 @@ func (w *World) Dismiss(v *Viewer) {
 }
 
 func (w *World) enterRoom(v *Viewer) {
-	r := w.room(v.roomID)
+	r := w.rooms.open(v.roomID)
 	v.room, v.movedSeq = r, w.seq
 	v.rulesDirty, v.pinnedStale, v.crowded = true, true, false
 	r.viewers.set(v, true)
@@ -170,9 +170,9 @@ func (w *World) enterRoom(v *Viewer) {
 	}
 	known := r.known.items
 	if r.shuffled {
-		known = w.inBirthOrder(known)
+		known = w.poster.inBirthOrder(known)
 	}
-	w.sendRun(v, run{kind: rulesChanged, objects: known})
+	w.poster.sendRun(v, run{kind: rulesChanged, objects: known})
 }
 
 func (w *World) exitRoom(v *Viewer) {
@@ -185,7 +185,7 @@ func (w *World) exitRoom(v *Viewer) {
 	r.current.set(v, false)
 	v.stopWatching()
 	v.room = nil
-	w.releaseRoom(r)
+	w.rooms.release(r)
 }
 
 func (w *World) moveViewer(v *Viewer, to wire.RoomID) {
@@ -193,14 +193,14 @@ func (w *World) moveViewer(v *Viewer, to wire.RoomID) {
 	if v.roomID == to {
 		return
 	}
-	w.saveMembership(v)
+	v.saveMembership(w.next())
 	v.roomID = to
 	if from == nil {
 		return
 	}
-	w.sendRun(v, run{kind: roomLeft, objects: from.known.items})
+	w.poster.sendRun(v, run{kind: roomLeft, objects: from.known.items})
 	w.exitRoom(v)
 	w.enterRoom(v)
 	w.next()
-	w.sendRun(v, run{kind: roomReplayed, calls: w.buffered.items})
+	w.poster.sendRun(v, run{kind: roomReplayed, calls: w.calls.buffered.items})
 }

@@ -8,28 +8,35 @@ import (
 
 // Why says, between rounds, whether a viewer sees an object, with a word for the rule that decides and a sentence.
 func (w *World) Why(v *Viewer, id wire.ObjectID) (visible bool, rule, text string, err error) {
-	o, err := w.find(id)
+	o, err := w.store.find(id)
 	if err != nil {
 		return false, "", "", err
 	}
 	if v.room == nil {
 		return false, "not_ready", "the player has not said that it is ready", nil
 	}
-	rule, text = w.why(v, o)
+	rule, text = inquiry{w.spatial, &w.store, v}.why(o)
 	return v.Sees(o.Slot), rule, text, nil
 }
 
-func (w *World) why(v *Viewer, o *Object) (rule, text string) {
-	if !v.Sees(o.Slot) && v.CatchingUp() && w.belongsInView(v, o) {
+// An inquiry explains one viewer's view.
+type inquiry struct {
+	spatial bool
+	store   *objectStore
+	v       *Viewer
+}
+
+func (q inquiry) why(o *Object) (rule, text string) {
+	if !q.v.Sees(o.Slot) && q.v.CatchingUp() && q.belongsInView(o) {
 		return "catching_up", "the player is still being sent the world"
 	}
-	switch w.viewRule(o.Slot, v) {
+	switch q.store.viewRule(o.Slot, q.v) {
 	case OtherRoom:
-		return "room", fmt.Sprintf("the object is in room %d and the player in room %d", o.room.id, v.roomID)
+		return "room", fmt.Sprintf("the object is in room %d and the player in room %d", o.room.id, q.v.roomID)
 	case Owned:
 		return "owner", "the player owns the object"
 	case Hidden:
-		return whyHidden(v, o.hides)
+		return whyHidden(q.v, o.hides)
 	case Global:
 		return "global", "the object is global"
 	case Shared:
@@ -37,26 +44,26 @@ func (w *World) why(v *Viewer, o *Object) (rule, text string) {
 	case Carrying:
 		return "carrier", "the object carries a rider that the player owns, shares or sees because it is global"
 	case Riding:
-		_, text = w.why(v, o.parent)
+		_, text = q.why(o.parent)
 		return "rider", fmt.Sprintf("the object rides on object %d, and for that one, %s", o.parent.ID, text)
 	}
-	return w.whyByDistance(v, o)
+	return q.whyByDistance(o)
 }
 
-func (w *World) belongsInView(v *Viewer, o *Object) bool {
-	switch rule := w.viewRule(o.Slot, v); rule {
+func (q inquiry) belongsInView(o *Object) bool {
+	switch rule := q.store.viewRule(o.Slot, q.v); rule {
 	case Riding:
-		return w.belongsInView(v, o.parent)
+		return q.belongsInView(o.parent)
 	case ByDistance:
-		edge, reach := w.gapTo(v, o)
-		return !w.spatial || v.hasFocus && edge <= reach
+		edge, reach := q.gapTo(o)
+		return !q.spatial || q.v.hasFocus && edge <= reach
 	default:
 		return rule.pins()
 	}
 }
 
-func (w *World) gapTo(v *Viewer, o *Object) (edge, reach float64) {
-	return gap(v.nearest2(w.bodies[o.Slot].at), o.traits, v.limits.Radius)
+func (q inquiry) gapTo(o *Object) (edge, reach float64) {
+	return gap(q.v.nearest2(q.store.bodies[o.Slot].at), o.traits, q.v.limits.Radius)
 }
 
 func whyHidden(v *Viewer, h hides) (rule, text string) {
@@ -69,14 +76,14 @@ func whyHidden(v *Viewer, h hides) (rule, text string) {
 	return "private", fmt.Sprintf("the object is private to its owner and group %d", h.except)
 }
 
-func (w *World) whyByDistance(v *Viewer, o *Object) (rule, text string) {
+func (q inquiry) whyByDistance(o *Object) (rule, text string) {
 	switch {
-	case !w.spatial:
+	case !q.spatial:
 		return "aoi_off", "aoi.enabled is false, so everything in the room is in view"
-	case !v.hasFocus:
+	case !q.v.hasFocus:
 		return "no_focus", "the player has no focus"
 	}
-	edge, reach := w.gapTo(v, o)
+	edge, reach := q.gapTo(o)
 	rule, subject, from, limit, order := "distance", "the object", "", "the radius", "nearest"
 	if o.traits.Size > 0 {
 		subject = fmt.Sprintf("with a size of %g, the object's edge", o.traits.Size)
@@ -84,14 +91,14 @@ func (w *World) whyByDistance(v *Viewer, o *Object) (rule, text string) {
 	if o.traits.Range > 0 {
 		rule, limit = "range", "its range"
 	}
-	if len(v.others) > 0 {
-		from = fmt.Sprintf(" from the nearest of %d foci", 1+len(v.others))
+	if len(q.v.others) > 0 {
+		from = fmt.Sprintf(" from the nearest of %d foci", 1+len(q.v.others))
 	}
-	if w.traits.weighted > 0 {
+	if q.store.traits.weighted > 0 {
 		order = "nearest and most important"
 	}
 	text, limit = fmt.Sprintf("%s is %.1f away%s", subject, edge, from), fmt.Sprintf("%s of %g", limit, float32(reach))
-	switch visible := v.Sees(o.Slot); {
+	switch visible := q.v.Sees(o.Slot); {
 	case edge > reach && visible:
 		return rule, fmt.Sprintf("%s, beyond %s, and will leave at %g", text, limit, float32(reach)*leaveFactor)
 	case edge > reach:
@@ -99,5 +106,5 @@ func (w *World) whyByDistance(v *Viewer, o *Object) (rule, text string) {
 	case visible:
 		return rule, fmt.Sprintf("%s, within %s", text, limit)
 	}
-	return "max_visible", fmt.Sprintf("%s, within %s, but the view is capped at the %s %d", text, limit, order, v.limits.MaxVisible)
+	return "max_visible", fmt.Sprintf("%s, within %s, but the view is capped at the %s %d", text, limit, order, q.v.limits.MaxVisible)
 }
