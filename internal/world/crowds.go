@@ -25,7 +25,7 @@ type crowdIndex struct {
 }
 
 func (c *crowdIndex) scheduleRank(v *Viewer) {
-	now, phase := c.clock.now, time.Duration(float32(rankCycle) * scatter(uint32(v.ID)))
+	now, phase := c.clock.now, time.Duration(float32(rankCycle)*scatter(uint32(v.ID)))
 	inTurn := v.rankStale && (now+c.clock.interval-v.rankedAt >= rankEvery || (now+phase)/rankCycle != (v.rankedAt+phase)/rankCycle)
 	v.rankDue = inTurn || v.rulesDirty || v.hasJumped(v.limits.Radius*jumpShare)
 	if !v.rankDue {
