@@ -262,12 +262,12 @@ func (a *Acceptor) accept(at *attempt, now time.Time) *Peer {
 	p.state, p.connectData = Connected, at.data
 	p.inAddress, p.outAddress = address(at.key.id, at.offer.toServer), at.clientAddress()
 	p.channels = uint8(at.offer.channels)
-	p.out.control.outSeq = at.cookie.seq
+	p.table.control.outSeq = at.cookie.seq
 	p.agree(uint16(at.offer.mtu))
 	if !at.repeated {
 		p.path.measure(max(now.Sub(at.began), 0))
 	}
-	p.queueControl(kindThrottle)
+	p.out.queueControl(&p.table.control, kindThrottle)
 	return p
 }
 

@@ -10,9 +10,9 @@ type Batch struct {
 	Data  []byte
 	Sizes []int
 
-	owner *Peer // of the open datagram, if there is one
-	start int   // of the open datagram in Data
-	timed bool  // the open datagram has a sent time
+	owner *framer // of the open datagram, if there is one
+	start int     // of the open datagram in Data
+	timed bool    // the open datagram has a sent time
 
 	channel uint8 // of the packet between BeginUnsequenced and EndUnsequenced
 }
@@ -20,9 +20,9 @@ type Batch struct {
 // Reset empties the batch and keeps its memory.
 func (b *Batch) Reset() { b.Data, b.Sizes, b.owner = b.Data[:0], b.Sizes[:0], nil }
 
-// reserve makes sure that a datagram of p is open, with room for size more bytes.
-func (b *Batch) reserve(p *Peer, size int, timed bool) {
-	if b.owner == p {
+// reserve makes sure that a datagram of f is open, with room for size more bytes.
+func (b *Batch) reserve(f *framer, size int, timed bool) {
+	if b.owner == f {
 		addTime := timed && !b.timed
 		if addTime {
 			size += timeSize
@@ -34,26 +34,26 @@ func (b *Batch) reserve(p *Peer, size int, timed bool) {
 			}
 			return
 		}
-		if gap > 0 && gap <= int(p.mtu)/5 {
+		if gap > 0 && gap <= int(f.mtu)/5 {
 			b.Data = b.Data[:len(b.Data)+gap]
 			clear(b.Data[len(b.Data)-gap:])
 		}
 	}
 	b.seal()
-	b.owner, b.start, b.timed = p, len(b.Data), timed
-	b.Data = slices.Grow(b.Data, int(p.mtu))
-	b.Data = p.framing.appendHeader(b.Data, header{p.outAddress, wireTime(p.now), timed})
+	b.owner, b.start, b.timed = f, len(b.Data), timed
+	b.Data = slices.Grow(b.Data, int(f.mtu))
+	b.Data = f.framing.appendHeader(b.Data, header{f.outAddress, wireTime(f.now), timed})
 }
 
 func (b *Batch) gap() int { return b.start + b.owner.room(b.owner.mtu) - len(b.Data) }
 
 // insertTime gives the open datagram the sent time that its first reliable command needs.
 func (b *Batch) insertTime() {
-	p := b.owner
+	f := b.owner
 	b.Data = b.Data[:len(b.Data)+timeSize]
 	datagram := b.Data[b.start:]
 	copy(datagram[2+timeSize:], datagram[2:])
-	p.framing.appendHeader(datagram[:0], header{p.outAddress, wireTime(p.now), true})
+	f.framing.appendHeader(datagram[:0], header{f.outAddress, wireTime(f.now), true})
 	b.timed = true
 }
 
@@ -82,7 +82,7 @@ func (p *Peer) BeginUnsequenced(b *Batch, channel uint8, atLeast int) []byte {
 		return nil
 	}
 	fixed := kindUnsequenced.size()
-	b.reserve(p, fixed+max(atLeast, 1), false)
+	b.reserve(&p.framer, fixed+max(atLeast, 1), false)
 	b.channel = channel
 	start := len(b.Data) + fixed
 	end := start + min(b.gap()-fixed, limit)
@@ -95,8 +95,8 @@ func (p *Peer) EndUnsequenced(b *Batch, n int) {
 	if n == 0 || p.state != Connected || b.channel >= p.channels {
 		return
 	}
-	p.outGroup++
+	p.out.group++
 	b.Data = appendCommand(b.Data, kindUnsequenced, flagUnsequenced, b.channel, 0)
-	b.Data = append16(append16(b.Data, p.outGroup), uint16(n))
+	b.Data = append16(append16(b.Data, p.out.group), uint16(n))
 	b.Data = b.Data[:len(b.Data)+n]
 }

@@ -9,9 +9,9 @@ import (
 // the connection is closed and has nothing more to say.
 func (p *Peer) Deadline() time.Time {
 	s := &p.out
-	at := min(p.ackAt, s.resendAt, p.timeoutAt())
-	if p.search != nil {
-		at = min(at, p.search.dueAt)
+	at := min(p.acks.dueAt, s.resendAt, p.timeoutAt())
+	if p.probe.search != nil {
+		at = min(at, p.probe.search.dueAt)
 	}
 	switch {
 	case p.state == Closed:
@@ -20,7 +20,7 @@ func (p *Peer) Deadline() time.Time {
 		}
 		at = p.now
 	case p.state == Connecting:
-	case s.loose.len() > 0 || p.canSendQueued() || p.readyToLeave():
+	case s.loose.len() > 0 || s.canSendQueued(&p.framer) || p.readyToLeave():
 		at = p.now
 	case s.queue.len() == 0:
 		at = min(at, s.reliableAt+p.cfg.pingInterval())
@@ -35,11 +35,10 @@ func (p *Peer) timeoutAt() time.Duration {
 	return p.heardAt + p.cfg.timeout()
 }
 
-func (p *Peer) windowOpen() bool { return p.out.flight+int32(p.agreedMTU) <= p.out.window }
+func (s *sender) windowOpen(f *framer) bool { return s.flight+int32(f.agreedMTU) <= s.window }
 
-func (p *Peer) canSendQueued() bool {
-	s := &p.out
-	return (s.lost > 0 || int(s.next) < min(s.queue.len(), maxSpan)) && p.windowOpen()
+func (s *sender) canSendQueued(f *framer) bool {
+	return (s.lost > 0 || int(s.next) < min(s.queue.len(), maxSpan)) && s.windowOpen(f)
 }
 
 func (p *Peer) readyToLeave() bool {
@@ -57,7 +56,7 @@ func (p *Peer) Flush(b *Batch, now time.Time) {
 	case Connecting:
 		p.sendConnect(b)
 	case Closed:
-		p.sendAcks(b)
+		p.acks.send(b, &p.framer)
 		p.sendFarewell(b)
 	default:
 		p.flushOpen(b)
@@ -68,7 +67,7 @@ func (p *Peer) Flush(b *Batch, now time.Time) {
 // datagram stays open until Seal.
 func (p *Peer) FlushAcks(b *Batch, now time.Time) {
 	p.advance(now)
-	p.sendAcks(b)
+	p.acks.send(b, &p.framer)
 }
 
 // advance never lets time run backwards: callers on several goroutines read the clock
@@ -81,15 +80,15 @@ func (p *Peer) flushOpen(b *Batch) {
 		p.leave()
 	}
 	if s.queue.len() == 0 && p.now-s.reliableAt >= p.cfg.pingInterval()/2 {
-		p.queueControl(kindPing)
+		p.out.queueControl(&p.table.control, kindPing)
 	}
 	if p.now >= s.resendAt {
-		p.detectLoss()
+		p.out.detectLoss(&p.path, &p.framer)
 	}
 	if p.unproven && s.lost > 0 && p.acks.len() == 0 {
-		p.queueAck(p.cookie, 0)
+		p.acks.add(p.cookie, 0, p.now, 0)
 	}
-	p.sendAcks(b)
+	p.acks.send(b, &p.framer)
 	if s.lost > 0 {
 		p.sendLost(b)
 		p.suspectSize()
@@ -97,8 +96,8 @@ func (p *Peer) flushOpen(b *Batch) {
 	if int(s.next) < s.queue.len() {
 		p.sendQueued(b)
 	}
-	p.sendLoose(b, s.queue.len())
-	if p.search != nil && p.now >= p.search.dueAt {
+	s.sendLoose(b, &p.framer, s.queue.len())
+	if p.probe.search != nil && p.now >= p.probe.search.dueAt {
 		p.continueSearch(b)
 	}
 	if p.now >= p.trimAt {
@@ -106,30 +105,10 @@ func (p *Peer) flushOpen(b *Batch) {
 	}
 }
 
-func (p *Peer) sendAcks(b *Batch) {
-	if p.acks.len() == 0 {
-		return
-	}
-	if p.repeatAcks {
-		p.appendAcks(b)
-		b.seal()
-	}
-	p.appendAcks(b)
-	p.acks.clear()
-	p.ackAt, p.ackBytes, p.repeatAcks = never, 0, false
-}
-
-func (p *Peer) appendAcks(b *Batch) {
-	for _, a := range p.acks.all() {
-		b.reserve(p, kindAck.size(), false)
-		b.Data = a.append(b.Data)
-	}
-}
-
 func (p *Peer) sendFarewell(b *Batch) {
 	if p.farewell {
 		p.farewell = false
-		b.reserve(p, kindDisconnect.size(), false)
+		b.reserve(&p.framer, kindDisconnect.size(), false)
 		b.Data = append32(appendCommand(b.Data, kindDisconnect, flagUnsequenced, controlChannel, 0), p.code)
 	}
 }
@@ -137,7 +116,7 @@ func (p *Peer) sendFarewell(b *Batch) {
 func (p *Peer) sendLost(b *Batch) {
 	s := &p.out
 	sent := s.queue.all()[:s.next]
-	for i := 0; i < len(sent) && s.lost > 0 && p.windowOpen(); i++ {
+	for i := 0; i < len(sent) && s.lost > 0 && s.windowOpen(&p.framer); i++ {
 		if sent[i].progress == lost {
 			s.lost--
 			p.transmit(b, &sent[i])
@@ -152,19 +131,18 @@ func (p *Peer) sendQueued(b *Batch) {
 	}
 	for queue := s.queue.all(); int(s.next) < len(queue); s.next++ {
 		o := &queue[s.next]
-		if o.reliable() && (!p.windowOpen() || s.next >= maxSpan) {
+		if o.reliable() && (!s.windowOpen(&p.framer) || s.next >= maxSpan) {
 			break
 		}
-		p.channel(o.channel).unsent--
-		p.sendLoose(b, int(s.next))
+		p.table.get(o.channel).unsent--
+		s.sendLoose(b, &p.framer, int(s.next))
 		s.waiting -= o.cost()
 		p.transmit(b, o)
 	}
 }
 
 // sendLoose sends the loose commands that were queued before the queue's command at index.
-func (p *Peer) sendLoose(b *Batch, index int) {
-	s := &p.out
+func (s *sender) sendLoose(b *Batch, f *framer, index int) {
 	for s.loose.len() > 0 {
 		entry := s.loose.all()
 		if int32(u32(entry)-s.retired) > int32(index) {
@@ -172,10 +150,10 @@ func (p *Peer) sendLoose(b *Batch, index int) {
 		}
 		c := command(entry[loosePrefix:][:u16(entry[4:])])
 		if c.kind() == kindUnsequenced {
-			p.outGroup++
-			binary.BigEndian.PutUint16(c[4:], p.outGroup)
+			s.group++
+			binary.BigEndian.PutUint16(c[4:], s.group)
 		}
-		b.reserve(p, len(c), false)
+		b.reserve(f, len(c), false)
 		b.Data = append(b.Data, c...)
 		size := loosePrefix + len(c)
 		s.loose.drop(size)
@@ -186,7 +164,7 @@ func (p *Peer) sendLoose(b *Batch, index int) {
 
 func (p *Peer) transmit(b *Batch, o *outgoing) {
 	s := &p.out
-	b.reserve(p, int(o.wireSize()), o.reliable())
+	b.reserve(&p.framer, int(o.wireSize()), o.reliable())
 	b.Data = o.append(b.Data, s.packet(o))
 	switch o.kind {
 	case kindDisconnect:

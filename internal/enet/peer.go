@@ -16,64 +16,42 @@ const (
 // Peer is one end of a connection. It is not safe for concurrent use.
 type Peer struct {
 	// Read or written for every datagram. Times count from epoch.
-	cfg        *Config
-	epoch      time.Time
-	now        time.Duration // at the latest Receive or Flush
-	heardAt    time.Duration
-	framing    framing
-	inAddress  uint16
-	outAddress uint16
-	mtu        uint16 // in use
-	agreedMTU  uint16
-	overhead   uint16
-	outGroup   uint16
-	state      State
-	channels   uint8
-	leaving    bool // DISCONNECT is all that is left to send
-	farewell   bool // closed, and owes the peer a DISCONNECT that will not be repeated
-	unproven   bool // the server has not shown that it got the echo of its cookie
-	paused     bool
-	repeatAcks bool // those that are owed go twice
-	first      channel
+	cfg     *Config
+	epoch   time.Time
+	heardAt time.Duration
+	framer
+	inAddress uint16
+	state     State
+	channels  uint8
+	leaving   bool // DISCONNECT is all that is left to send
+	farewell  bool // closed, and owes the peer a DISCONNECT that will not be repeated
+	unproven  bool // the server has not shown that it got the echo of its cookie
+	paused    bool
+	table     channelTable
 
 	// Read for every Flush and Deadline.
-	ackAt  time.Duration
 	trimAt time.Duration
-	search *search // nil in steady play
-	acks   fifo[ack]
+	acks   ackQueue
 	out    sender
+	probe  prober
 
 	// Touched by reliable or unsequenced traffic only.
 	path       path
-	ackBytes   int
 	advancedAt time.Duration // when the peer last pinged, or sent reliable data that was not early
 	groups     groupWindow
 
 	// Rarely touched.
-	others      []*channel // from channel 1, each made on first use
-	pending     *pending   // made on first use
-	narrowing   narrowing
+	pending     *pending // made on first use
 	cookie      ack
 	connectData uint32
 	code        uint32
 	cause       Cause
 }
 
-// channel holds the sequence numbers of one channel, in both directions.
-type channel struct {
-	inSeq, inSubSeq   uint16 // the last reliable and unreliable numbers taken
-	outSeq, outSubSeq uint16 // the last ones given
-	assembling        bool   // between the fragments of a reliable packet
-
-	// In the send queue.
-	commands, packets int32 // reliable ones
-	unsent            int32 // commands of any mode
-}
-
 func newPeer(cfg *Config, now time.Time, f framing) *Peer {
 	return &Peer{
-		cfg: cfg, epoch: now, framing: f, overhead: uint16(cfg.Overhead), ackAt: never,
-		out: sender{window: maxWindow, resendAt: never},
+		cfg: cfg, epoch: now, framer: framer{framing: f, overhead: uint16(cfg.Overhead)},
+		acks: ackQueue{dueAt: never}, out: sender{window: maxWindow, resendAt: never},
 	}
 }
 
@@ -86,7 +64,7 @@ func Dial(cfg *Config, now time.Time, localID uint16, connectID, data uint32, ch
 	p.mtu, p.agreedMTU = MinMTU, MinMTU // until the server states its own
 	p.channels = uint8(min(max(channels, 1), MaxChannels))
 	p.connectData = data
-	p.out.control.outSeq = 1 // taken by CONNECT
+	p.table.control.outSeq = 1 // taken by CONNECT
 	p.out.resendAt = 0
 	return p
 }
@@ -96,7 +74,7 @@ func (p *Peer) sendConnect(b *Batch) {
 		return
 	}
 	const anySession = 0xFF
-	b.reserve(p, kindConnect.size(), true)
+	b.reserve(&p.framer, kindConnect.size(), true)
 	b.Data = appendCommand(b.Data, kindConnect, flagAcknowledge, controlChannel, 1)
 	b.Data = handshake{
 		id: p.LocalID(), toClient: anySession, toServer: anySession,
@@ -131,7 +109,7 @@ func (p *Peer) receiveVerify(c command, h header) error {
 	p.out.resendAt = never
 	// The ping is repeated, and the cookie with it, until the server answers.
 	p.cookie, p.unproven = ack{c.seq(), h.sentTime, controlChannel}, true
-	p.queueControl(kindPing)
+	p.out.queueControl(&p.table.control, kindPing)
 	return nil
 }
 
@@ -156,9 +134,9 @@ func (p *Peer) DisconnectNow(code uint32) {
 }
 
 func (p *Peer) leave() {
-	p.leaving, p.search = true, nil
-	p.dropQueue()
-	p.queueControl(kindDisconnect)
+	p.leaving, p.probe.search = true, nil
+	p.out.dropQueue(&p.table)
+	p.out.queueControl(&p.table.control, kindDisconnect)
 }
 
 // close keeps the reliable queue, for Unconfirmed. A connection that had nothing left to
@@ -169,30 +147,7 @@ func (p *Peer) close(cause Cause, code uint32) {
 	}
 	p.state = Closed
 	p.acks.clear()
-	p.ackAt = never
-}
-
-func (p *Peer) channel(id uint8) *channel {
-	if ch := p.usedChannel(id); ch != nil {
-		return ch
-	}
-	if missing := int(id) - len(p.others); missing > 0 {
-		p.others = append(p.others, make([]*channel, missing)...)
-	}
-	p.others[id-1] = new(channel)
-	return p.others[id-1]
-}
-
-func (p *Peer) usedChannel(id uint8) *channel {
-	switch {
-	case id == 0:
-		return &p.first
-	case id == controlChannel:
-		return &p.out.control
-	case int(id) <= len(p.others):
-		return p.others[id-1]
-	}
-	return nil
+	p.acks.dueAt = never
 }
 
 // trim releases the buffers that a burst has left behind.
@@ -256,9 +211,6 @@ func (p *Peer) Channels() int { return int(p.channels) }
 // MTU returns the largest datagram that is sent. It is MinMTU while Connecting, and with
 // Config.Probe it may change at any Receive or Flush.
 func (p *Peer) MTU() int { return int(p.mtu) }
-
-// room returns how much of a datagram of some size is ENet's.
-func (p *Peer) room(size uint16) int { return int(size) - int(p.overhead) }
 
 // MaxUnfragmented returns the largest packet that fits one datagram in every mode.
 func (p *Peer) MaxUnfragmented() int {

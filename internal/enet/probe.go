@@ -42,8 +42,10 @@ type search struct {
 	answered       bool // the latest round's small probe
 }
 
-// narrowing is what searches have found.
-type narrowing struct {
+// A prober runs searches, sets the framer's MTU by them, and keeps what they have found.
+type prober struct {
+	search *search // nil in steady play
+
 	recheckAt     time.Duration
 	recheckResent uint32 // Stats.Resent at the end of the last search
 	size          uint16 // 0 unless a search has failed
@@ -54,98 +56,97 @@ type narrowing struct {
 func (p *Peer) agree(mtu uint16) {
 	p.agreedMTU, p.mtu = mtu, mtu
 	if p.cfg.Probe {
-		p.startSearch()
+		p.probe.start(&p.framer, &p.table.control)
 		p.mtu = MinMTU
 	}
 }
 
-func (p *Peer) startSearch() {
-	if p.mtu > MinMTU {
+func (r *prober) start(f *framer, control *channel) {
+	if f.mtu > MinMTU {
 		// Its numbers are as far as can be from those of the commands in the queue.
-		p.search = &search{dueAt: p.now, target: p.mtu, passed: MinMTU, base: p.out.control.outSeq + 1<<15}
+		r.search = &search{dueAt: f.now, target: f.mtu, passed: MinMTU, base: control.outSeq + 1<<15}
 	}
 }
 
 // suspectSize follows resends, which may mean that the path has shrunk.
 func (p *Peer) suspectSize() {
-	n := &p.narrowing
-	if p.cfg.Probe && p.search == nil && !p.leaving && p.now >= n.recheckAt && uint32(p.path.Resent)-n.recheckResent >= recheckResends {
-		p.startSearch()
+	n := &p.probe
+	if p.cfg.Probe && p.probe.search == nil && !p.leaving && p.now >= n.recheckAt && uint32(p.path.Resent)-n.recheckResent >= recheckResends {
+		p.probe.start(&p.framer, &p.table.control)
 	}
 }
 
 func (p *Peer) continueSearch(b *Batch) {
-	s := p.search
+	s := p.probe.search
 	switch {
 	case s.misses >= maxMisses:
-		p.narrowTo(s.passed)
+		p.probe.narrowTo(&p.framer, &p.path, s.passed, p.out.queue.all())
 	case s.rounds >= maxRounds:
-		p.endSearch(s.target)
+		p.probe.end(&p.framer, &p.path, s.target)
 	case s.rounds > 0 && p.heardAt <= s.sentAt && !s.answered:
 		s.dueAt = p.now + p.path.timeout()
 	default:
-		p.sendRound(b)
+		s.sendRound(b, &p.framer, &p.path)
 	}
 }
 
-func (p *Peer) sendRound(b *Batch) {
-	s := p.search
-	p.sendProbe(b, targetProbe, s.target)
+func (s *search) sendRound(b *Batch, f *framer, t *path) {
+	s.sendProbe(b, f, targetProbe, s.target)
 	if s.misses >= quietMisses {
 		for range probeCopies - 1 {
-			p.sendProbe(b, targetProbe, s.target)
+			s.sendProbe(b, f, targetProbe, s.target)
 		}
 		for i, size := range fallbackSizes {
 			if s.passed < size && size < s.target {
-				p.sendProbe(b, uint16(i), size)
+				s.sendProbe(b, f, uint16(i), size)
 			}
 		}
 	}
 	s.rounds++
 	if s.rounds > 1 {
-		p.sendProbe(b, roundProbe+s.rounds, 0)
+		s.sendProbe(b, f, roundProbe+s.rounds, 0)
 	}
-	s.sentAt, s.dueAt, s.answered = p.now, p.now+p.path.timeout(), false
+	s.sentAt, s.dueAt, s.answered = f.now, f.now+t.timeout(), false
 }
 
-func (p *Peer) sendProbe(b *Batch, number, size uint16) {
+func (s *search) sendProbe(b *Batch, f *framer, number, size uint16) {
 	b.seal()
-	b.reserve(p, kindPing.size(), true)
-	b.Data = appendCommand(b.Data, kindPing, flagAcknowledge, controlChannel, p.search.base+number)
-	b.Data = append(b.Data, make([]byte, max(b.start+p.room(size)-len(b.Data), 0))...)
+	b.reserve(f, kindPing.size(), true)
+	b.Data = appendCommand(b.Data, kindPing, flagAcknowledge, controlChannel, s.base+number)
+	b.Data = append(b.Data, make([]byte, max(b.start+f.room(size)-len(b.Data), 0))...)
 	b.seal()
 }
 
-func (p *Peer) receiveProbeAck(seq uint16) {
-	s := p.search
+func (r *prober) receiveAck(f *framer, t *path, seq uint16) {
+	s := r.search
 	switch number := seq - s.base; {
 	case number == targetProbe:
-		p.endSearch(s.target)
+		r.end(f, t, s.target)
 	case number < targetProbe && fallbackSizes[number] < s.target:
 		s.passed = max(s.passed, fallbackSizes[number])
-		p.mtu = max(p.mtu, s.passed)
+		f.mtu = max(f.mtu, s.passed)
 	case number == roundProbe+s.rounds && !s.answered:
 		s.answered = true
 		s.misses++
-		s.dueAt = p.now + roundGrace
+		s.dueAt = f.now + roundGrace
 		if s.misses == maxMisses {
-			s.dueAt = p.now + p.path.timeout()
+			s.dueAt = f.now + t.timeout()
 		}
 	}
 }
 
-func (p *Peer) endSearch(mtu uint16) {
-	p.mtu, p.search = mtu, nil
-	p.narrowing.recheckAt, p.narrowing.recheckResent = p.now+recheckInterval, uint32(p.path.Resent)
+func (r *prober) end(f *framer, t *path, mtu uint16) {
+	f.mtu, r.search = mtu, nil
+	r.recheckAt, r.recheckResent = f.now+recheckInterval, uint32(t.Resent)
 }
 
-func (p *Peer) narrowTo(size uint16) {
-	p.endSearch(size)
-	p.narrowing.size = size
-	room := int32(p.room(size) - p.framing.headerSize(true))
-	for _, o := range p.out.queue.all() {
+func (r *prober) narrowTo(f *framer, t *path, size uint16, queue []outgoing) {
+	r.end(f, t, size)
+	r.size = size
+	room := int32(f.room(size) - f.framing.headerSize(true))
+	for _, o := range queue {
 		if o.reliable() && o.progress != done && o.wireSize() > room {
-			p.narrowing.oversized = true
+			r.oversized = true
 		}
 	}
 }
@@ -156,7 +157,7 @@ func (p *Peer) NarrowedTo() int {
 	if p.mtu == p.agreedMTU {
 		return 0
 	}
-	return int(p.narrowing.size)
+	return int(p.probe.size)
 }
 
 // Stuck says whether either end has queued a reliable command that is too large for the path. A
@@ -167,5 +168,5 @@ func (p *Peer) Stuck() bool {
 	}
 	// An ENet sender pings unless it awaits an acknowledgement. So a peer that neither pings nor gets
 	// any further with its data is repeating a command that cannot pass, or else is silent.
-	return p.narrowing.oversized || p.now-p.advancedAt >= stuckAfter
+	return p.probe.oversized || p.now-p.advancedAt >= stuckAfter
 }

@@ -2,15 +2,8 @@ package enet
 
 import "time"
 
-const (
-	// Acknowledgements stop waiting once a quarter of the sender's window is held up.
-	urgentAcks     = 32
-	urgentAckBytes = maxWindow / 4
-	maxAcks        = 8192 // past it they are dropped, and the sender repeats itself
-
-	// A sequence number further ahead than this is one from the past.
-	maxAhead = 1<<15 - 1
-)
+// A sequence number further ahead than this is one from the past.
+const maxAhead = 1<<15 - 1
 
 // Receive takes one datagram and hands its packets to h. An error means that the datagram,
 // or the rest of it, was malformed or not for this connection, which carries on.
@@ -30,12 +23,12 @@ func (p *Peer) Receive(datagram []byte, now time.Time, h Handler) error {
 	review, err := p.receiveCommands(head, commands, h)
 	if p.out.next > 0 && p.state != Closed {
 		if p.heardAt-heardAt >= p.path.timeout() {
-			p.endBackoff()
+			p.out.endBackoff()
 			review = true
 		}
 		if review {
-			p.retire()
-			p.detectLoss()
+			p.out.retire(&p.table)
+			p.out.detectLoss(&p.path, &p.framer)
 		}
 	}
 	return err
@@ -83,20 +76,9 @@ func (p *Peer) receiveCommand(c command, head header, h Handler) (err error) {
 		taken, err = p.receiveData(c, h)
 	}
 	if taken && err == nil && c.wantsAck() && p.state != Closed {
-		p.ackBytes += len(c)
-		p.queueAck(ack{c.seq(), head.sentTime, c.channel()}, delay)
+		p.acks.add(ack{c.seq(), head.sentTime, c.channel()}, len(c), p.now, delay)
 	}
 	return err
-}
-
-func (p *Peer) queueAck(a ack, delay time.Duration) {
-	if p.acks.len() < maxAcks {
-		p.acks.extend(1)[0] = a
-	}
-	if p.acks.len() >= urgentAcks || p.ackBytes >= urgentAckBytes {
-		delay = 0
-	}
-	p.ackAt = min(p.ackAt, p.now+delay)
 }
 
 func (p *Peer) receiveDisconnect(c command, head header) {
@@ -106,7 +88,7 @@ func (p *Peer) receiveDisconnect(c command, head header) {
 	// It goes alone: a disconnecting libenet drops a datagram at any other acknowledgement.
 	if c.wantsAck() && p.outAddress != NoPeer {
 		p.acks.clear()
-		p.queueAck(ack{c.seq(), head.sentTime, c.channel()}, 0)
+		p.acks.add(ack{c.seq(), head.sentTime, c.channel()}, 0, p.now, 0)
 	}
 }
 
@@ -134,9 +116,9 @@ func (p *Peer) receiveData(c command, h Handler) (taken bool, err error) {
 			h.Packet(c.channel(), Unsequenced, c.payload())
 		}
 	case kindUnreliable, kindUnreliableFragment:
-		err = p.receiveUnreliable(p.channel(c.channel()), c, h)
+		err = p.receiveUnreliable(p.table.get(c.channel()), c, h)
 	default:
-		return p.receiveReliable(p.channel(c.channel()), c, h)
+		return p.receiveReliable(p.table.get(c.channel()), c, h)
 	}
 	return true, err
 }
@@ -146,7 +128,7 @@ func (p *Peer) receiveReliable(ch *channel, c command, h Handler) (taken bool, e
 	// A fragment out of turn shows loss in a large transfer. A lost acknowledgement would double libenet's
 	// wait for that fragment, and with it the wait for all that it sent later.
 	if ahead != 1 && c.kind() == kindFragment {
-		p.repeatAcks = true
+		p.acks.repeat = true
 	}
 	switch {
 	case ahead == 0 || ahead > maxAhead:
@@ -157,7 +139,7 @@ func (p *Peer) receiveReliable(ch *channel, c command, h Handler) (taken bool, e
 		return false, nil
 	case ahead > 1:
 		if taken = p.needPending().holdReliable(c, p.cfg.maxPacket()); taken {
-			p.ackAt = p.now // tells the sender of the gap
+			p.acks.dueAt = p.now // tells the sender of the gap
 		}
 		return taken, nil
 	case c.kind() == kindFragment && !p.needPending().admit(c, p.cfg.maxPacket()):

@@ -77,8 +77,7 @@ func (t *path) lostAt(o *outgoing) time.Duration {
 }
 
 // detectLoss takes overdue commands out of flight, and works out when to look again.
-func (p *Peer) detectLoss() {
-	s, t := &p.out, &p.path
+func (s *sender) detectLoss(t *path, f *framer) {
 	s.resendAt = never
 	timedOut := 0
 	sent := s.queue.all()[:s.next]
@@ -87,7 +86,7 @@ func (p *Peer) detectLoss() {
 		if o.progress != inFlight {
 			continue
 		}
-		if at := t.lostAt(o); at > p.now {
+		if at := t.lostAt(o); at > f.now {
 			s.resendAt = min(s.resendAt, at)
 			continue
 		}
@@ -100,16 +99,15 @@ func (p *Peer) detectLoss() {
 		s.lost++
 	}
 	if timedOut > 0 {
-		p.noteTimeout(timedOut)
+		s.noteTimeout(t, f, timedOut)
 	}
 }
 
 // noteTimeout halves the window when, round after round, most of what is sent times out.
 // Random loss leaves it alone: there the bulk of each round is still acknowledged.
-func (p *Peer) noteTimeout(bytes int) {
-	t := &p.path
+func (s *sender) noteTimeout(t *path, f *framer, bytes int) {
 	t.timedOut += bytes
-	if p.now-t.roundAt < t.timeout() {
+	if f.now-t.roundAt < t.timeout() {
 		return
 	}
 	if t.acked < t.timedOut/2 {
@@ -118,14 +116,14 @@ func (p *Peer) noteTimeout(bytes int) {
 		t.badRounds = 0
 	}
 	if t.badRounds >= 2 {
-		p.out.window = max(p.out.window/2, minWindowMTUs*int32(p.agreedMTU))
+		s.window = max(s.window/2, minWindowMTUs*int32(f.agreedMTU))
 	}
-	t.roundAt, t.acked, t.timedOut = p.now, 0, 0
+	t.roundAt, t.acked, t.timedOut = f.now, 0, 0
 }
 
 // endBackoff is for when the peer is heard after a silence: the path is probably back.
-func (p *Peer) endBackoff() {
-	sent := p.out.queue.all()[:p.out.next]
+func (s *sender) endBackoff() {
+	sent := s.queue.all()[:s.next]
 	for i := range sent {
 		sent[i].timeouts = 0
 	}
@@ -134,9 +132,9 @@ func (p *Peer) endBackoff() {
 // receiveAck reports whether a was news.
 func (p *Peer) receiveAck(a ack) bool {
 	s, t := &p.out, &p.path
-	o := p.findSent(a.channel, a.seq)
-	if o == nil && p.search != nil && a.channel == controlChannel {
-		p.receiveProbeAck(a.seq)
+	o := p.out.findSent(&p.table, a.channel, a.seq)
+	if o == nil && p.probe.search != nil && a.channel == controlChannel {
+		p.probe.receiveAck(&p.framer, t, a.seq)
 	}
 	if o == nil || o.progress == done {
 		return false
@@ -166,12 +164,12 @@ func (p *Peer) receiveAck(a ack) bool {
 	return true
 }
 
-func (p *Peer) findSent(channel uint8, seq uint16) *outgoing {
-	ch := p.usedChannel(channel)
+func (s *sender) findSent(channels *channelTable, channel uint8, seq uint16) *outgoing {
+	ch := channels.used(channel)
 	if ch == nil {
 		return nil
 	}
-	sent := p.out.queue.all()[:p.out.next]
+	sent := s.queue.all()[:s.next]
 	oldest := ch.outSeq - uint16(ch.commands) + 1
 	// A channel's numbers are consecutive, so the command is at least this far along.
 	i := int(seq - oldest)

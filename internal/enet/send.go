@@ -40,9 +40,9 @@ type sender struct {
 	base     uint32     // the offset of payloads' first byte
 	retired  uint32     // commands that have left queue
 	progress uint32     // those of them that were reliable data
+	group    uint16     // of the last unsequenced packet
 
 	backlog, waiting int
-	control          channel
 }
 
 type progress uint8
@@ -104,7 +104,7 @@ func (p *Peer) Send(channel uint8, mode Mode, data []byte) error {
 		p.out.queueLoose(&outgoing{kind: kindUnsequenced, channel: channel, length: uint16(len(data))}, data)
 		return nil
 	}
-	ch := p.channel(channel)
+	ch := p.table.get(channel)
 	o := outgoing{channel: channel, total: uint32(len(data)), count: 1, kind: kindReliable}
 	step := len(data)
 	if !whole {
@@ -119,12 +119,8 @@ func (p *Peer) Send(channel uint8, mode Mode, data []byte) error {
 	return nil
 }
 
-func (p *Peer) fragmentSize() int {
-	return p.room(p.mtu) - p.framing.headerSize(true) - kindFragment.size()
-}
-
-func (p *Peer) queueControl(k kind) {
-	p.out.queueReliable(&p.out.control, &outgoing{kind: k, channel: controlChannel, count: 1}, nil, 0)
+func (s *sender) queueControl(control *channel, k kind) {
+	s.queueReliable(control, &outgoing{kind: k, channel: controlChannel, count: 1}, nil, 0)
 }
 
 func (s *sender) queueReliable(ch *channel, o *outgoing, data []byte, step int) {
@@ -213,8 +209,7 @@ func (o *outgoing) append(b, packet []byte) []byte {
 }
 
 // retire removes the finished commands at the front of the queue.
-func (p *Peer) retire() {
-	s := &p.out
+func (s *sender) retire(channels *channelTable) {
 	queue := s.queue.all()
 	n, bytes := 0, 0
 	for ; n < len(queue) && queue[n].progress == done; n++ {
@@ -224,7 +219,7 @@ func (p *Peer) retire() {
 			bytes += int(o.total)
 		}
 		if o.reliable() {
-			ch := p.channel(o.channel)
+			ch := channels.get(o.channel)
 			ch.commands--
 			if o.channel != controlChannel {
 				s.progress++
@@ -241,12 +236,12 @@ func (p *Peer) retire() {
 	s.base += uint32(bytes)
 }
 
-func (p *Peer) dropQueue() {
-	for _, o := range p.out.queue.all() {
-		ch := p.channel(o.channel)
+func (s *sender) dropQueue(channels *channelTable) {
+	for _, o := range s.queue.all() {
+		ch := channels.get(o.channel)
 		ch.commands, ch.unsent, ch.packets = 0, 0, 0
 	}
-	p.out = sender{window: maxWindow, resendAt: never, control: p.out.control, progress: p.out.progress}
+	*s = sender{window: maxWindow, resendAt: never, group: s.group, progress: s.progress}
 }
 
 // Backlog returns the bytes that are queued or unconfirmed, with an overhead for each command.
@@ -262,7 +257,7 @@ func (p *Peer) Progress() uint32 { return p.out.progress }
 // UnconfirmedCount returns how many reliable packets a channel has, from the oldest that
 // is not wholly acknowledged onwards. Later ones count even if they are acknowledged.
 func (p *Peer) UnconfirmedCount(channel uint8) int {
-	count, _ := p.unconfirmed(channel)
+	count, _ := p.out.unconfirmed(&p.table, channel)
 	return count
 }
 
@@ -270,7 +265,7 @@ func (p *Peer) UnconfirmedCount(channel uint8) int {
 // after a time-out. They are valid until the next call that changes the Peer.
 func (p *Peer) Unconfirmed(channel uint8) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
-		_, queue := p.unconfirmed(channel)
+		_, queue := p.out.unconfirmed(&p.table, channel)
 		for i := range queue {
 			o := &queue[i]
 			if o.channel == channel && o.reliable() && o.endsPacket() && !yield(p.out.packet(o)) {
@@ -281,12 +276,12 @@ func (p *Peer) Unconfirmed(channel uint8) iter.Seq[[]byte] {
 }
 
 // unconfirmed returns UnconfirmedCount, and the queue from the channel's oldest unacknowledged command.
-func (p *Peer) unconfirmed(channel uint8) (int, []outgoing) {
-	ch := p.usedChannel(channel)
+func (s *sender) unconfirmed(channels *channelTable, channel uint8) (int, []outgoing) {
+	ch := channels.used(channel)
 	if ch == nil || ch.packets == 0 || channel == controlChannel {
 		return 0, nil
 	}
-	count, queue := int(ch.packets), p.out.queue.all()
+	count, queue := int(ch.packets), s.queue.all()
 	for i := range queue {
 		switch o := &queue[i]; {
 		case o.channel != channel || !o.reliable():
