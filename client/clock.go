@@ -79,24 +79,23 @@ func (c *clock) stamp(now time.Time) uint32 {
 	return uint32(now.Sub(c.zero).Microseconds())
 }
 
-// startClock follows a Welcome, whose tick is the first that is surely the new cell's.
-func (c *Client) startClock(now time.Time) {
-	c.measurePath()
-	c.world.clock.restart(c.session.inbox.tick, now)
+// start follows a Welcome, whose tick is the first that is surely the new cell's.
+func (c *clock) start(s *session, now time.Time) {
+	c.measurePath(s)
+	c.restart(s.inbox.tick, now)
 }
 
-func (c *Client) measurePath() {
-	k, s := &c.world.clock, c.session
-	k.Pings = s.capabilities&wire.PlayerTime != 0
+func (c *clock) measurePath(s *session) {
+	c.Pings = s.capabilities&wire.PlayerTime != 0
 	if s.live != nil {
-		k.SetRTT(s.live.peer.RTT())
+		c.SetRTT(s.live.peer.RTT())
 	}
 }
 
 // keepTime ends a poll.
 func (c *Client) keepTime(polledAt time.Time) {
 	k := &c.world.clock
-	c.measurePath()
+	k.measurePath(c.session)
 	if k.unheard {
 		k.unheard = false
 		k.Hear(k.sample, polledAt)
@@ -109,17 +108,16 @@ func (c *Client) keepTime(polledAt time.Time) {
 	}
 }
 
-func (c *Client) takePong(packet []byte, now time.Time) error {
-	k := &c.world.clock
+func (c *clock) takePong(packet []byte, epoch uint8, now time.Time) error {
 	p, err := wire.ParsePong(packet)
-	if err != nil || p.Epoch != c.world.epoch {
+	if err != nil || p.Epoch != epoch {
 		return err
 	}
-	if k.newest.After(p.Tick) && p.AgeUS/3 > p.TickUS { // it tells of a stall that is over
+	if c.newest.After(p.Tick) && p.AgeUS/3 > p.TickUS { // it tells of a stall that is over
 		return nil
 	}
-	if elapsed := time.Duration(int32(k.stamp(now)-p.Stamp)) * time.Microsecond; elapsed >= 0 {
-		k.Pong(&p, elapsed, now)
+	if elapsed := time.Duration(int32(c.stamp(now)-p.Stamp)) * time.Microsecond; elapsed >= 0 {
+		c.Pong(&p, elapsed, now)
 	}
 	return nil
 }

@@ -89,17 +89,16 @@ func (c *Client) Predict(move func(state, command []byte)) []byte {
 	return m.predicted
 }
 
-func (c *Client) control(r *wire.Record) {
-	if m := c.world.commands; m == nil || m.sender.Stream != r.Stream {
-		c.world.commands = &commands{sender: inputs.Sender{Stream: r.Stream}, pacer: inputs.NewPacer()}
+func (w *world) control(r *wire.Record) {
+	if m := w.commands; m == nil || m.sender.Stream != r.Stream {
+		w.commands = &commands{sender: inputs.Sender{Stream: r.Stream}, pacer: inputs.NewPacer()}
 	}
-	c.event = Event{Kind: EventControl, Object: r.Object}
 }
 
-// openApplied says whether the packet has put an event in c.event.
-func (c *Client) openApplied(packet []byte, now time.Time) (bool, error) {
+// openApplied says whether the packet has put an event in e.
+func (w *world) openApplied(packet []byte, now time.Time, e *Event) (bool, error) {
 	var a wire.Applied
-	m := c.world.commands
+	m := w.commands
 	if err := wire.ParseApplied(packet, &a); err != nil || m == nil || a.Stream != m.sender.Stream || m.heard && !a.Tick.After(m.tick) {
 		return false, err
 	}
@@ -109,11 +108,11 @@ func (c *Client) openApplied(packet []byte, now time.Time) (bool, error) {
 	if a.Number != 0 {
 		m.pacer.Observe(a.Depth)
 	}
-	c.world.clock.hear(wire.PacketApplied, a.Tick, now)
-	o, index := c.world.objects.find(a.Slot)
+	w.clock.hear(wire.PacketApplied, a.Tick, now)
+	o, index := w.objects.find(a.Slot)
 	m.heard, m.tick, m.state = true, a.Tick, append(m.state[:0], a.State...)
 	m.hasState = o != nil && o.id == a.Object && o.key&inView != 0
-	c.event = Event{Kind: EventApplied, Object: a.Object, Index: index, Tick: a.Tick, Command: a.Number, State: m.state}
+	*e = Event{Kind: EventApplied, Object: a.Object, Index: index, Tick: a.Tick, Command: a.Number, State: m.state}
 	return m.hasState, nil
 }
 

@@ -37,9 +37,10 @@ func (c *Client) applyToSession(r *wire.Record, now time.Time) error {
 		}
 		c.world.names[r.Name] = string(r.Text)
 	case wire.RecordLayout:
-		return c.defineLayout(r)
+		return c.world.defineLayout(r, c.options.Interpolate)
 	case wire.RecordControl:
-		c.control(r)
+		c.world.control(r)
+		c.event = Event{Kind: EventControl, Object: r.Object}
 	case wire.RecordAway:
 		s.awayAllowed = time.Duration(r.AwayMS) * time.Millisecond
 	case wire.RecordReset:
@@ -57,7 +58,7 @@ func (c *Client) welcome(r *wire.Record, now time.Time) {
 	first := c.id == 0 || c.redial.attempts > 0 // a newcomer that a full relay passed on has no world to forget
 	c.id, c.maxInput = r.Player, int(min(r.MaxInput, wire.MaxPayload))
 	c.joined, c.joinedAt, c.owesReady, c.redial.attempts = true, now, true, 0
-	c.startClock(now)
+	c.world.clock.start(c.session, now)
 	if r.TimeoutMS > 0 {
 		c.session.timeout = time.Duration(r.TimeoutMS) * time.Millisecond
 	}

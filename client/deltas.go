@@ -35,7 +35,7 @@ func (c *Client) openDeltas(packet []byte, now time.Time) error {
 		d.receipts.Add(header, now)
 	}
 	if d.receipts.Full() {
-		c.confirmDeltas()
+		d.confirm(c.session)
 	}
 	return nil
 }
@@ -67,14 +67,14 @@ func (c *Client) yieldDeltas(yield func(*Event) bool) bool {
 }
 
 // confirmIfDue comes just before a flush, which may carry commands.
-func (c *Client) confirmIfDue(now time.Time, withCommands bool) {
-	r := &c.world.deltas.receipts
-	if r.Waiting() && (withCommands || len(c.session.outbox.open) > 0 || r.Overdue(now)) {
-		c.confirmDeltas()
+func (d *deltas) confirmIfDue(s *session, now time.Time, withCommands bool) {
+	r := &d.receipts
+	if r.Waiting() && (withCommands || len(s.outbox.open) > 0 || r.Overdue(now)) {
+		d.confirm(s)
 	}
 }
 
-func (c *Client) confirmDeltas() {
-	received := c.world.deltas.receipts.Take()
-	c.session.request(wire.PacketLoose, &received)
+func (d *deltas) confirm(s *session) {
+	received := d.receipts.Take()
+	s.request(wire.PacketLoose, &received)
 }

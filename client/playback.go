@@ -48,7 +48,7 @@ type tracked struct {
 // false if the object is not in view, or without Options.Interpolate.
 func (c *Client) Sample(index int) (Sample, bool) {
 	s := &c.world.playback
-	played, ok := c.play(index)
+	played, ok := s.play(index, &c.world.clock, c.options.Extrapolate)
 	if !ok {
 		return Sample{}, false
 	}
@@ -70,14 +70,13 @@ func (c *Client) Sample(index int) (Sample, bool) {
 	return sample, true
 }
 
-func (c *Client) play(index int) (timeline.Sample, bool) {
-	s, k := &c.world.playback, &c.world.clock
+func (s *playback) play(index int, k *clock, extrapolate time.Duration) (timeline.Sample, bool) {
 	if index < 0 || index >= len(s.objects) || s.objects[index].track.Empty() {
 		return timeline.Sample{}, false
 	}
 	reach := 0.0
 	if k.Interval() > 0 {
-		reach = c.options.Extrapolate.Seconds() / k.Interval()
+		reach = extrapolate.Seconds() / k.Interval()
 	}
 	return s.objects[index].track.Play(s.render, k.Pace(), reach), true
 }
@@ -108,10 +107,11 @@ func (c *Client) Seen() Time {
 	if !c.options.Interpolate {
 		return Time{Tick: c.world.clock.newest}
 	}
-	if played, ok := c.play(c.world.playback.target - 1); ok {
+	s := &c.world.playback
+	if played, ok := s.play(s.target-1, &c.world.clock, c.options.Extrapolate); ok {
 		return played.At
 	}
-	return c.world.playback.render
+	return s.render
 }
 
 func (s *playback) record(e *Event, k *clock) {
@@ -141,9 +141,9 @@ func (s *playback) rest(index int, tick Tick, state []byte, k *clock) {
 	}
 }
 
-func (c *Client) defineLayout(r *wire.Record) error {
-	s, decoder := &c.world.playback, &c.world.deltas.decoder
-	if err := decoder.Define(r.Layout, string(r.Text)); err != nil || !c.options.Interpolate {
+func (w *world) defineLayout(r *wire.Record, interpolate bool) error {
+	s, decoder := &w.playback, &w.deltas.decoder
+	if err := decoder.Define(r.Layout, string(r.Text)); err != nil || !interpolate {
 		return err
 	}
 	if s.layouts == nil {
@@ -154,14 +154,14 @@ func (c *Client) defineLayout(r *wire.Record) error {
 }
 
 // teleport looks through all objects, since calls name them by id, and teleports are rare.
-func (c *Client) teleport(r *wire.Record) error {
+func (w *world) teleport(r *wire.Record) error {
 	tick, size := wire.Var(r.Payload)
 	if size <= 0 || size != len(r.Payload) {
 		return fmt.Errorf("%w: the teleport of object %d has no tick", wire.ErrMalformed, r.Object)
 	}
-	for index := range c.world.playback.objects {
-		if e := &c.world.objects.entries[index]; e.id == r.Object && e.key&inView != 0 {
-			c.world.playback.objects[index].track.Teleport(Tick(tick))
+	for index := range w.playback.objects {
+		if e := &w.objects.entries[index]; e.id == r.Object && e.key&inView != 0 {
+			w.playback.objects[index].track.Teleport(Tick(tick))
 			break
 		}
 	}

@@ -134,9 +134,9 @@ func (c *Client) openPacket(in *inbox, now time.Time) (hasEvent bool) {
 	case wire.PacketDeltas:
 		err = c.openDeltas(packet, now)
 	case wire.PacketPong:
-		err = c.takePong(packet, now)
+		err = c.world.clock.takePong(packet, c.world.epoch, now)
 	case wire.PacketApplied:
-		hasEvent, err = c.openApplied(packet, now)
+		hasEvent, err = c.world.openApplied(packet, now, &c.event)
 	default:
 		in.kind, in.tick, in.unread, err = wire.ParseHeader(packet)
 		if err == nil && (in.kind < wire.PacketStates || in.kind-wire.PacketStates == c.world.epoch) {
@@ -198,7 +198,7 @@ func (c *Client) flush(now time.Time) {
 		c.owesReady, c.gameReady = false, false
 		s.request(wire.PacketStream, &wire.Request{Kind: wire.RequestReady})
 	}
-	c.confirmIfDue(now, c.sendCommands(now))
+	c.world.deltas.confirmIfDue(s, now, c.sendCommands(now))
 	s.flush(now)
 	if c.portal != nil {
 		c.portal.flush(now)

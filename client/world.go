@@ -63,11 +63,11 @@ func (c *Client) applyNextRecord(in *inbox, now time.Time) bool {
 	switch {
 	case err != nil:
 	case r.Kind == wire.RecordCall:
-		err = c.applyCall(&r, in)
+		err = c.world.applyCall(&r, in, &c.event)
 	case in.kind == wire.PacketLoose:
 		err = fmt.Errorf("record %d came in a Loose packet", r.Kind)
 	case r.Kind == wire.RecordSpawn:
-		err = c.applySpawn(&r, in.tick)
+		err = c.world.applySpawn(&r, in.tick, &c.event)
 	case r.Kind >= wire.RecordEnter && r.Kind <= wire.RecordOwnerState:
 		err = c.applyToObject(&r, in.tick)
 	default:
@@ -79,26 +79,26 @@ func (c *Client) applyNextRecord(in *inbox, now time.Time) bool {
 	return err == nil && c.event.Kind != 0
 }
 
-func (c *Client) applyCall(r *wire.Record, in *inbox) error {
-	name, named := c.world.names[r.Name]
+func (w *world) applyCall(r *wire.Record, in *inbox, e *Event) error {
+	name, named := w.names[r.Name]
 	if name == wire.TeleportName {
-		return c.teleport(r)
+		return w.teleport(r)
 	}
 	if named {
-		c.event = Event{Kind: EventCall, Name: name, Object: r.Object, Payload: r.Payload, Tick: in.tick}
+		*e = Event{Kind: EventCall, Name: name, Object: r.Object, Payload: r.Payload, Tick: in.tick}
 	} else if in.kind == wire.PacketStream { // a loose call may have been overtaken by a Reset
 		return fmt.Errorf("call %d has no name", r.Name)
 	}
 	return nil
 }
 
-func (c *Client) applySpawn(r *wire.Record, tick Tick) error {
-	if o, _ := c.world.objects.find(r.Slot); o != nil {
+func (w *world) applySpawn(r *wire.Record, tick Tick, e *Event) error {
+	if o, _ := w.objects.find(r.Slot); o != nil {
 		return fmt.Errorf("object %d spawned in slot %d, which is in use", r.Object, r.Slot)
 	}
-	c.world.clock.settled = true
-	c.event = Event{
-		Kind: EventSpawn, Object: r.Object, Index: c.world.objects.add(r.Slot, r.Object), Tick: tick,
+	w.clock.settled = true
+	*e = Event{
+		Kind: EventSpawn, Object: r.Object, Index: w.objects.add(r.Slot, r.Object), Tick: tick,
 		Type: r.Type, Scope: r.Scope, Owner: r.Owner, Data: r.Data,
 	}
 	return nil
