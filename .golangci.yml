@@ -109,6 +109,12 @@ linters:
             - github.com/throng-relay/throng/internal/schedule$
             - github.com/throng-relay/throng/internal/telemetry$
             - github.com/throng-relay/throng/internal/wire$
+        inputs:
+          files: ["**/internal/inputs/*.go", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/throng-relay/throng/internal, desc: see docs/architecture.md}]
+          allow:
+            - github.com/throng-relay/throng/internal/wire$
         timeline:
           files: ["**/internal/timeline/*.go", "!$test"]
           list-mode: lax
