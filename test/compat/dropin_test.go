@@ -5,6 +5,7 @@ package compat
 import (
 	"context"
 	"errors"
+	"strings"
 	"testing"
 
 	"github.com/throng-relay/throng/test/internal/crig"
@@ -33,6 +34,10 @@ func expectTour(t *testing.T, programs, dropIn, relay *peers.Kit) {
 	wantServer, wantClient := tour.PlayDirect(t)
 	if wantServer == "" || wantClient == "" {
 		t.Fatal("the tour printed nothing")
+	}
+	if relay == current {
+		// The one difference: this relay sends an unreliable packet that needs fragments reliably.
+		wantClient = strings.Replace(wantClient, "flags=8 size=5000", "flags=1 size=5000", 1)
 	}
 	server, client := tour.PlayRelayed(t, relay.Rig, (*crig.Relay).URL, preload(dropIn))
 	crig.ExpectSame(t, "the server", wantServer, server)
