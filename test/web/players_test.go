@@ -33,7 +33,7 @@ func TestAWebPlayerPlaysAndLeaves(t *testing.T) {
 		z.objects = 0
 		must(t, z.cell.SetState(999, cell.Position{}, []byte{0, 0, 0, 1}))
 		z.until("a state with a layout arrives", func() bool { return p.latest == 1<<24 })
-		if got, udp := z.describe(p).Transport, z.describe(native).Transport; got != kind.String() || udp != "udp" {
+		if got, udp := z.describe(p.ID()).Transport, z.describe(native.ID()).Transport; got != kind.String() || udp != "udp" {
 			t.Errorf("the transports are %q and %q", got, udp)
 		}
 		if ports := z.metric("throng_redirects_total"); ports != 0 {
@@ -66,7 +66,7 @@ func TestASessionResumesAcrossTransports(t *testing.T) {
 		p.dialer.Cut()
 		z.until("it resumes", func() bool { return p.Stats().Resumes > resumes })
 		z.flows(p)
-		if got := z.describe(p).Transport; got != kind.String() {
+		if got := z.describe(p.ID()).Transport; got != kind.String() {
 			t.Errorf("it is on %s, want %s", got, kind)
 		}
 	}
@@ -79,7 +79,7 @@ func TestASessionResumesAcrossTransports(t *testing.T) {
 func TestAPlayerFallsBackToWebSocket(t *testing.T) {
 	t.Parallel()
 	z := newZone(t, "web.webtransport=false")
-	if got := z.describe(z.join(webdial.Options{Transport: transport.WebTransport, Fallback: true})).Transport; got != "websocket" {
+	if got := z.describe(z.join(webdial.Options{Transport: transport.WebTransport, Fallback: true}).ID()).Transport; got != "websocket" {
 		t.Errorf("it is on %s", got)
 	}
 }
@@ -125,7 +125,7 @@ func TestAPortalLeadsToTheWebPort(t *testing.T) {
 		}
 		must(t, from.cell.Transfer(p.ID(), to.Addrs().Portal, nil))
 		from.until("it arrives", func() bool { return p.count[client.EventJoined] == 2 })
-		if got := to.describe(p).Transport; got != kind.String() {
+		if got := to.describe(p.ID()).Transport; got != kind.String() {
 			t.Errorf("it arrived on %q", got)
 		}
 	})

@@ -136,14 +136,14 @@ func (z *zone) metric(series string) float64 {
 	return value
 }
 
-func (z *zone) describe(p *player) admin.Player {
+func (z *zone) describe(id client.PlayerID) admin.Player {
 	response, err := plainHTTP.Get("http://" + z.Addrs().Admin + "/api/v1/players")
 	must(z.t, err)
 	defer response.Body.Close()
 	var list admin.PlayerList
 	must(z.t, json.NewDecoder(response.Body).Decode(&list))
 	for _, described := range list.Players {
-		if described.ID == uint32(p.ID()) {
+		if described.ID == uint32(id) {
 			return described
 		}
 	}

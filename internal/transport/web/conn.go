@@ -18,8 +18,10 @@ const (
 	pongDelay = 60 * time.Millisecond
 	// packetOverhead is more than a Hello, or the framing of the largest input, takes.
 	packetOverhead = wire.MaxHello + 12<<10
-	// maxWaiting is the stream's bytes that may wait for its writer before states do.
-	maxWaiting = 32 << 10
+	// maxWaiting is the bytes that may wait for the writers before states do.
+	maxWaiting = 64 << 10
+	// maxDatagramDelay is more than a writer waits for a core, so only a full queue in QUIC exceeds it.
+	maxDatagramDelay = 100 * time.Millisecond
 	// readCost is what a read counts as, beyond its bytes.
 	readCost = 64
 )
@@ -207,7 +209,7 @@ func (c *conn) Seal(s *transport.Scratch) {
 		c.end.SayWhy(farewells[c.end.Why].Code())
 	}
 	stream, datagrams := c.pump.Waiting()
-	c.blocked = c.lost || datagrams > 0 || stream > maxWaiting || c.end.MaxDatagram == 0 && c.end.BackedUp(c.now)
+	c.blocked = c.lost || stream+datagrams > maxWaiting || c.isBehind()
 	c.unwritten = max(stream-maxWaiting, 0)
 	if c.lost {
 		*out = webconn.Output{}
@@ -219,7 +221,15 @@ func (c *conn) Seal(s *transport.Scratch) {
 	c.traffic.SentBytes += bytes
 	transport.Buffer[turn](s).bytes = bytes
 	s.Traffic.Take(&c.traffic)
-	c.pump.Put(out)
+	c.pump.Put(out, c.now)
+}
+
+// isBehind says whether the way that states take has a queue.
+func (c *conn) isBehind() bool {
+	if c.end.MaxDatagram > 0 {
+		return c.pump.DatagramDelay(c.now) > maxDatagramDelay
+	}
+	return c.end.BackedUp(c.now)
 }
 
 var farewells = map[transport.End]wire.Reason{transport.TooLarge: wire.ReasonTooLarge, transport.Malformed: wire.ReasonProtocolError}

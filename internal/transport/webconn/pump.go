@@ -26,6 +26,7 @@ type outbox struct {
 
 	mu      sync.Mutex
 	waiting []byte
+	since   time.Time // when the oldest of it was put
 }
 
 // NewPump returns a Pump that holds what it is given until Run.
@@ -36,19 +37,19 @@ func NewPump(link Link) *Pump {
 }
 
 // Put takes over an End's output, and empties it. Wake must follow.
-func (p *Pump) Put(out *Output) {
-	p.stream.put(&out.Stream)
-	p.datagrams.put(&out.Datagrams)
+func (p *Pump) Put(out *Output, now time.Time) {
+	p.stream.put(&out.Stream, now)
+	p.datagrams.put(&out.Datagrams, now)
 }
 
-func (o *outbox) put(data *[]byte) {
+func (o *outbox) put(data *[]byte, now time.Time) {
 	if len(*data) == 0 {
 		return
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if len(o.waiting) == 0 {
-		o.waiting, *data = *data, o.waiting
+		o.waiting, *data, o.since = *data, o.waiting, now
 	} else {
 		o.waiting = append(o.waiting, *data...)
 	}
@@ -70,6 +71,17 @@ func (o *outbox) len() int {
 
 // Waiting returns the bytes that no write has begun on.
 func (p *Pump) Waiting() (stream, datagrams int) { return p.stream.len(), p.datagrams.len() }
+
+// DatagramDelay returns for how long a datagram has waited for the writer.
+func (p *Pump) DatagramDelay(now time.Time) time.Duration {
+	o := &p.datagrams
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if len(o.waiting) == 0 {
+		return 0
+	}
+	return now.Sub(o.since)
+}
 
 // Wake has what was Put written.
 func (p *Pump) Wake() {

@@ -234,7 +234,7 @@ func (c *conn) Disconnect(abrupt bool) {
 func (c *conn) Flush(now time.Time) {
 	c.end.Flush(now)
 	if out := &c.end.Out; len(out.Stream)+len(out.Datagrams) > 0 {
-		c.pump.Put(out)
+		c.pump.Put(out, now)
 		c.pump.Wake()
 	}
 }
