@@ -2,7 +2,6 @@ package sim
 
 import (
 	"bytes"
-	"fmt"
 	"math/rand/v2"
 	"testing"
 	"time"
@@ -290,7 +289,7 @@ func TestOwnObjectsArriveExact(t *testing.T) {
 			walk(1)
 			r.step()
 			r.step()
-			equal(t, "the owner's state", fmt.Sprint(owner.view[7].state), fmt.Sprint(l.latest(7)))
+			equal(t, "the owner's state", string(owner.view[7].state), string(l.latest(7)))
 			equal(t, "another's state is rounded", bytes.Equal(other.view[7].state, l.latest(7)), false)
 		}
 	})

@@ -139,10 +139,12 @@ func (r *rig) watch(link netsim.Link, options client.Options) *watcher {
 	w.frozen = true
 	r.onFrame = func() {
 		for e := range w.Poll() {
-			if e.Kind == client.EventSpawn {
+			switch e.Kind {
+			case client.EventSpawn:
 				w.index[e.Object] = e.Index
-			} else if e.Kind == client.EventCall {
+			case client.EventCall:
 				r.t.Errorf("the game got the call %q", e.Name)
+			default:
 			}
 		}
 	}
