@@ -49,7 +49,7 @@ namespace Throng.Tests
                         Check.True(Enumerable.Range(0, sender.Unapplied).Select(i => (int)sender.UnappliedAt(i).First()).SequenceEqual(Enumerable.Range((int)n(1), (int)n(2))), line);
                         break;
                     default:
-                        var link = new ScriptedLink();
+                        var link = new ScriptedLink { Stage = LinkStage.Connected };
                         sender.Send(link);
                         Check.Equal("send" + string.Concat(link.Sent.Select(Vector.Unhex).Select(p => $" {new Reader(p.Skip(2).ToArray()).Var()}:{p.Length}")), line);
                         break;

@@ -1,4 +1,5 @@
 using System;
+using System.Diagnostics;
 using System.IO;
 using System.Linq;
 using System.Reflection;
@@ -28,6 +29,8 @@ namespace Throng.Tests
                 + Run("DeltaVectors", () => DeltaVectors.Run(deltas)) + Run("PlayerVectors", () => PlayerVectors.Run(vectors))
                 + Run("SealVectors", () => SealVectors.Run(seal)) + Run("TimelineVectors", () => TimelineVectors.Run(beside("timeline.txt")))
                 + Run("CommandVectors", () => CommandTests.Run(beside("commands.txt")));
+            foreach (var steps in PlayerCases.Read(Path.Combine(Path.GetDirectoryName(args[0]), "player.txt")))
+                failures += Run(steps.Key, () => new PlayerCases().Run(steps.Value));
             Type[] suites =
             {
                 typeof(CellTests), typeof(LayoutTests), typeof(RpcTests), typeof(UnityTests), typeof(PlayerTests), typeof(EnetTests), typeof(AddressTests),
@@ -43,8 +46,9 @@ namespace Throng.Tests
         {
             try
             {
+                var clock = Stopwatch.StartNew();
                 test();
-                Console.WriteLine($"ok   {name}");
+                Console.WriteLine($"ok   {name} {clock.ElapsedMilliseconds} ms");
                 return 0;
             }
             catch (Exception error)
@@ -77,7 +81,12 @@ namespace Throng.Tests
             throw new InvalidOperationException($"no {typeof(T).Name} was thrown");
         }
 
-        public static string Hex(this ArraySegment<byte> bytes) =>
-            bytes.Count == 0 ? "" : BitConverter.ToString(bytes.Array, bytes.Offset, bytes.Count).Replace("-", "").ToLowerInvariant();
+        // BitConverter's way, with Replace and ToLower, takes seconds for a backlog's megabytes.
+        public static string Hex(this ArraySegment<byte> bytes)
+        {
+            var digits = new char[2 * bytes.Count];
+            for (int i = 0; i < digits.Length; i++) digits[i] = "0123456789abcdef"[bytes.Array[bytes.Offset + i / 2] >> (i % 2 == 0 ? 4 : 0) & 15];
+            return new string(digits);
+        }
     }
 }

@@ -11,6 +11,7 @@ namespace Throng.Tests
         public readonly List<ScriptedLink> Links = new List<ScriptedLink>();
         public readonly Player Player;
         long now;
+        int draws;
 
         public Script(ClientOptions options = null, Host host = null, byte[] key = null)
         {
@@ -26,21 +27,26 @@ namespace Throng.Tests
         public ILink Dial(Destination to, Action<ArraySegment<byte>> deliver)
         {
             Links.Add(new ScriptedLink { To = to, Deliver = deliver });
+            Last.Done.Add($"open {to.Host.Name} {to.Port}");
             return Last;
         }
 
-        public byte[] Random(int size) => Enumerable.Range(0, size).Select(i => (byte)i).ToArray();
+        public byte[] Random(int size)
+        {
+            int first = draws++;
+            return Enumerable.Range(first, size).Select(i => (byte)i).ToArray();
+        }
 
-        /// <summary>Lets time pass, polls a round, and returns its events.</summary>
-        public string Poll(int afterMs = 0)
+        /// <summary>Lets time pass, and polls a round.</summary>
+        public IEnumerable<ClientEvent> Events(int afterMs)
         {
             now += afterMs * Micros.Millisecond;
-            var events = new List<string>();
-            for (ClientEvent e; Player.Poll(now, out e);)
-                events.Add(e.Kind == ClientEventKind.Closed || e.Kind == ClientEventKind.Redial ? $"{e.Kind}:{e.Reason.Name()}"
-                    : e.Kind == ClientEventKind.State ? $"State:{e.Object}={e.State.Hex()}" : e.Kind.ToString());
-            return string.Join(" ", events);
+            for (ClientEvent e; Player.Poll(now, out e);) yield return e;
         }
+
+        public string Poll(int afterMs = 0) => string.Join(" ", Events(afterMs).Select(e =>
+            e.Kind == ClientEventKind.Closed || e.Kind == ClientEventKind.Redial ? $"{e.Kind}:{e.Reason.Name()}"
+            : e.Kind == ClientEventKind.State ? $"State:{e.Object}={e.State.Hex()}" : e.Kind.ToString()));
 
         /// <summary>Connects the latest link, and answers its Hello.</summary>
         public ScriptedLink Attach(PlayerCapabilities relay = PlayerCapabilities.None)
@@ -61,6 +67,8 @@ namespace Throng.Tests
     sealed class ScriptedLink : ILink
     {
         public readonly List<string> Sent = new List<string>();
+        /// <summary>What the player has done with it, in the words of testdata/player.txt.</summary>
+        public readonly List<string> Done = new List<string>();
         public Destination To;
         public Action<ArraySegment<byte>> Deliver;
         public bool Disposed;
@@ -75,7 +83,7 @@ namespace Throng.Tests
         public string Failure => null;
         public long StartedAt => 0;
         public long Rtt => 0;
-        public bool IsIdle => true;
+        public bool IsIdle { get; set; } = true;
         public int Unsent => 0;
 
         public ScriptedLink Give(string hex)
@@ -100,10 +108,34 @@ namespace Throng.Tests
             return heard;
         }
 
-        public void Send(Delivery delivery, ArraySegment<byte> packet) => Sent.Add(packet.Hex());
+        public void Send(Delivery delivery, ArraySegment<byte> packet)
+        {
+            if (Stage != LinkStage.Connected) return;
+            Sent.Add(packet.Hex());
+            Done.Add($"{delivery.ToString().ToLowerInvariant()} {Sent.Last()}");
+            IsIdle &= delivery != Delivery.Reliable;
+        }
+
         public void Flush(long now) { }
-        public void Disconnect() => Stage = LinkStage.Disconnecting;
-        public void Abort(long now) => Stage = LinkStage.Closed;
-        public void Dispose() => Disposed = true;
+
+        public void Disconnect()
+        {
+            Stage = LinkStage.Disconnecting;
+            Done.Add("leave");
+        }
+
+        public void Abort(long now) => Close(Stage == LinkStage.Connecting ? "forget" : "hangup");
+
+        public void Dispose()
+        {
+            Close("forget");
+            Disposed = true;
+        }
+
+        void Close(string how)
+        {
+            if (Stage != LinkStage.Closed) Done.Add(how);
+            Stage = LinkStage.Closed;
+        }
     }
 }
