@@ -87,16 +87,13 @@ static void greet(client_session *s, client_path *path) {
         hello.token = wire_bytes(s->token.data, s->token.size);
         hello.data = wire_bytes(s->data.data, s->data.size);
     }
-    /* Only the latest Hello can win, so the other attempt's Attached would be a stale one. */
-    forget(s, path == &s->redirect ? &s->dial : &s->redirect);
-
     wire_writer bytes = {0};
     records_write_hello(&bytes, &hello);
     if (bytes.failed) {
         forget(s, path);
     } else {
         s->transport->send(s->transport, path->connection, wire_bytes(bytes.data, bytes.size), SEND_RELIABLE);
-        path->greeted = true;
+        path->attempt = hello.attempt;
     }
     wire_writer_free(&bytes);
 }
@@ -140,6 +137,13 @@ static void move_to(client_session *s, client_path *path, const attached_packet 
     s->current = *path;
     s->current.next_in = attached->from;
     *path = (client_path){0};
+    /* The relay has forgotten every connection with an earlier Hello. */
+    if (s->dial.attempt < s->current.attempt) {
+        forget(s, &s->dial);
+    }
+    if (s->redirect.attempt != 0 && s->redirect.attempt < s->current.attempt) {
+        forget(s, &s->redirect);
+    }
     s->in_use = s->current.connection->remote;
     s->redirected = path == &s->redirect;
     if (path == &s->dial) {
@@ -156,7 +160,7 @@ static void move_to(client_session *s, client_path *path, const attached_packet 
 
 static void take_on_attempt(client_session *s, client_path *path, packet *p, uint64_t now) {
     attached_packet attached;
-    bool overtook = p->size > 0 && p->data[0] >= PACKET_DELTAS;
+    bool overtook = p->size > 0 && p->data[0] != PACKET_ATTACHED;
     bool valid = records_read_attached(p->data, p->size, &attached);
     free(p);
     if (valid && attached.version == WIRE_VERSION) {
@@ -171,7 +175,8 @@ static void take_on_attempt(client_session *s, client_path *path, packet *p, uin
 static void take_disconnect(client_session *s, client_path *path) {
     const connection *c = path->connection;
     throng_reason reason = (throng_reason)(c->code & 0xffffu);
-    bool decides = path != &s->redirect && (c->code & 0xffff0000u) == WIRE_REASON_CODE, left = path->leaving;
+    bool overtaken = path == &s->dial && path->attempt != 0 && path->attempt != s->attempts; /* so only this Hello is refused */
+    bool decides = path != &s->redirect && !overtaken && (c->code & 0xffff0000u) == WIRE_REASON_CODE, left = path->leaving;
     /* A name may stand for several relays, of which only one has the session. */
     if (decides && path == &s->dial && reason == THRONG_REASON_SESSION_UNKNOWN && c->has_siblings) {
         endpoint_avoid(&s->welcome.at, &c->remote);
@@ -184,7 +189,7 @@ static void take_disconnect(client_session *s, client_path *path) {
 }
 
 static void service_attempt(client_session *s, client_path *path, uint64_t now) {
-    if (path_is(path, CONNECTION_OPEN) && !path->greeted) {
+    if (path_is(path, CONNECTION_OPEN) && path->attempt == 0) {
         greet(s, path);
     }
     while (path->connection && path->connection->packets.first) {
@@ -196,7 +201,7 @@ static void service_attempt(client_session *s, client_path *path, uint64_t now) 
 }
 
 static bool may_leave_now(const client_session *s) {
-    return s->leave_by && path_is(&s->current, CONNECTION_OPEN) && !s->redirect.greeted;
+    return s->leave_by && path_is(&s->current, CONNECTION_OPEN) && s->redirect.attempt == 0;
 }
 
 /* While the inbox is full, packets stay with the connection, which soon stops acknowledging more. */
@@ -212,7 +217,7 @@ static void service_current(client_session *s, uint64_t now) {
     if (c->heard) {
         c->heard = false;
         s->heard_at = now;
-        if (!s->dial.greeted) {
+        if (s->dial.attempt == 0) {
             forget(s, &s->dial);
         }
     }
@@ -225,7 +230,12 @@ static void service_current(client_session *s, uint64_t now) {
 }
 
 /* When the session wants a new connection. */
-static uint64_t resume_at(const client_session *s) { return s->current.connection ? s->heard_at + SILENCE + s->current.connection->rtt : 0; }
+static uint64_t resume_at(const client_session *s) {
+    if (path_is(&s->current, CONNECTION_DELIVERED)) {
+        return NEVER; /* the relay may have ended the session, and would refuse */
+    }
+    return s->current.connection ? s->heard_at + SILENCE + s->current.connection->rtt : 0;
+}
 
 static uint64_t dial_ends_at(const client_session *s) {
     const connection *c = s->dial.connection;
@@ -301,8 +311,8 @@ void session_service(client_session *s, uint64_t now) {
     if (s->dial.connection) {
         s->fault = s->dial.connection->fault;
     }
-    service_attempt(s, &s->dial, now);
     service_attempt(s, &s->redirect, now);
+    service_attempt(s, &s->dial, now);
     service_current(s, now); /* it may be a new one */
     if (!s->ended) {
         run_timers(s, now);
@@ -343,7 +353,7 @@ void session_leave(client_session *s, uint64_t now) {
     if (!s->attached) {
         session_end(s, THRONG_REASON_LEFT);
     }
-    if (!s->redirect.greeted) {
+    if (s->redirect.attempt == 0) {
         forget(s, &s->redirect);
     }
     if (!s->leave_by) {

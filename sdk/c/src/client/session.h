@@ -9,8 +9,9 @@
 typedef struct client_path {
     connection *connection;
     uint64_t opened_at;
-    bool greeted, leaving; /* its Hello is sent; it has been asked to leave */
-    uint32_t next_in;      /* the number of the next Stream packet that it will bring */
+    uint32_t attempt; /* of its Hello, or 0 before that */
+    bool leaving;     /* it has been asked to */
+    uint32_t next_in; /* the number of the next Stream packet that it will bring */
 } client_path;
 
 typedef struct client_session {
