@@ -37,8 +37,8 @@ type Options struct {
 	Progress func(report.Moment)
 }
 
-// Addresses are where a relay listens.
-type Addresses struct{ Welcome, Admin, Link string }
+// Addresses are where a relay listens. Web is empty if it takes no browsers.
+type Addresses struct{ Welcome, Admin, Link, Web string }
 
 const (
 	// joinTimeout is how long the run waits for one more player. It outlasts a client's own time-out.
@@ -87,7 +87,7 @@ func start(ctx context.Context, o Options, endless bool) (*run, error) {
 		target, o.Scenario.RelayKey = r.stack.welcome, r.stack.key
 		r.web = r.stack.web
 		if o.Started != nil {
-			o.Started(Addresses{target, r.stack.admin, r.stack.link})
+			o.Started(Addresses{target, r.stack.admin, r.stack.link, r.web.address})
 		}
 	} else {
 		r.web = parseWebTarget(target)

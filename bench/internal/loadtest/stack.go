@@ -142,7 +142,7 @@ func (s *stack) assignAddresses(sc scenario.Scenario, usualPorts bool) (config.C
 	if cfg.Admin.Listen == usual.Admin.Listen || cfg.Admin.Listen == "" {
 		cfg.Admin.Listen = free("tcp", 4003)
 	}
-	if sc.UsesWeb() && cfg.Web.Listen == "" {
+	if (sc.UsesWeb() || len(cfg.Web.Origins) > 0) && cfg.Web.Listen == "" {
 		cfg.Web.Listen = free("tcp", 4004)
 	}
 	s.web.address = reachable(cfg.Web.Listen)

@@ -23,6 +23,14 @@ const (
 // CallShot is made on a runner that fires. Its payload is a Thing: from where, and which way.
 const CallShot = "+Shot"
 
+// CallHit tells both of a hit, if either is a person. Its payload is from AppendHit.
+const CallHit = "Hit"
+
+// AppendHit appends who hit which runner, and the health that this has left.
+func AppendHit(b []byte, by, runner uint32, health uint8) []byte {
+	return append(binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(b, by), runner), health)
+}
+
 // A Thing has a place, and faces a way in degrees.
 type Thing struct {
 	At  Point

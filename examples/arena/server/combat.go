@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	fullHealth, damage = 100, 5
+	fullHealth = 100
 	// A runner that is further than this now was out of range at any time that a player may claim.
 	rewindRange = rules.GunRange + 2*(rules.Speed+shipSpeed)
 )
@@ -67,13 +67,29 @@ func (g *Game) shoot(p *player, command rules.Command, seen cell.Time) {
 }
 
 func (g *Game) wound(p, by *player) {
-	switch {
-	case p.away: // it cannot dodge
-	case p.Health > damage:
-		p.Health -= damage
-	default:
+	if p.away { // it cannot dodge
+		return
+	}
+	p.Health -= min(damage(p, by), p.Health)
+	if p.name != "" || by.name != "" {
+		hit := rules.AppendHit(g.buffer[:0], uint32(by.body), uint32(p.body), p.Health)
+		g.check(g.link.CallTo(cell.ToList(p.id, by.id), rules.CallHit, 0, hit, 0))
+	}
+	if p.Health == 0 {
 		by.score.Kills++
 		g.jump(p, g.newRunner())
+	}
+}
+
+// damage gives people an edge, since bots never miss.
+func damage(p, by *player) uint8 {
+	switch {
+	case by.name != "":
+		return 25
+	case p.name != "":
+		return 2
+	default:
+		return 5
 	}
 }
 

@@ -1,4 +1,4 @@
-// Package server is the arena's cell: players run, shoot, pick up coins and ride a ship round a tower.
+// Package server is the arena's cell: players run, shoot, chat, pick up coins and ride a ship round a tower.
 package server
 
 import (
@@ -54,6 +54,8 @@ type player struct {
 	rules.Runner
 	id          cell.PlayerID
 	body, drone cell.ObjectID
+	name        string    // empty for a bot
+	chatPaidAt  cell.Tick // when its lines so far would have been sent, at one a second
 	away        bool
 	score       rules.Score
 }
@@ -124,7 +126,9 @@ func (g *Game) check(err error) {
 func (g *Game) handle(e cell.Event) {
 	switch e.Kind {
 	case cell.EventJoin:
-		g.join(e.Player)
+		g.join(e.Player, e.Data)
+	case cell.EventInput:
+		g.handleInput(g.find(e.Player), e)
 	case cell.EventLeave:
 		p := g.find(e.Player)
 		g.check(g.link.Destroy(p.body))
@@ -147,7 +151,7 @@ func (g *Game) place(id cell.PlayerID) int {
 
 func (g *Game) find(id cell.PlayerID) *player { return g.players[g.place(id)] }
 
-func (g *Game) join(id cell.PlayerID) {
+func (g *Game) join(id cell.PlayerID, name []byte) {
 	p := &player{Runner: g.newRunner(), id: id, body: g.nextID, drone: g.nextID + 1}
 	g.players, g.nextID = slices.Insert(g.players, g.place(id), p), g.nextID+2
 	g.check(g.link.Accept(id, g.field.Append(nil)))
@@ -155,6 +159,7 @@ func (g *Game) join(id cell.PlayerID) {
 	g.spawn(p.body, rules.TypeRunner, id, p.At)
 	g.check(g.link.Focus(id, p.body))
 	g.check(g.link.Control(id, p.body))
+	g.rename(p, name)
 
 	g.spawn(p.drone, rules.TypeDrone, id, p.At)
 	g.check(g.link.SetPrivate(p.drone, 0, true))
