@@ -30,6 +30,7 @@ linters:
             - github.com/throng-relay/throng/internal/inspect$
             - github.com/throng-relay/throng/internal/memory$
             - github.com/throng-relay/throng/internal/portal$
+            - github.com/throng-relay/throng/internal/recorder$
             - github.com/throng-relay/throng/internal/replica$
             - github.com/throng-relay/throng/internal/roster$
             - github.com/throng-relay/throng/internal/schedule$
@@ -37,6 +38,21 @@ linters:
             - github.com/throng-relay/throng/internal/telemetry$
             - github.com/throng-relay/throng/internal/transport$
             - github.com/throng-relay/throng/internal/wire$
+        recorder:
+          files: ["**/internal/recorder/*.go", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/throng-relay/throng/internal, desc: see docs/architecture.md}]
+          allow:
+            - github.com/throng-relay/throng/internal/celllink$
+            - github.com/throng-relay/throng/internal/config$
+            - github.com/throng-relay/throng/internal/inspect$
+            - github.com/throng-relay/throng/internal/recording$
+            - github.com/throng-relay/throng/internal/replica$
+            - github.com/throng-relay/throng/internal/roster$
+            - github.com/throng-relay/throng/internal/session$
+            - github.com/throng-relay/throng/internal/telemetry$
+            - github.com/throng-relay/throng/internal/wire$
+            - github.com/throng-relay/throng/internal/world$
         inspect:
           files: ["**/internal/inspect/*.go", "!$test"]
           list-mode: lax

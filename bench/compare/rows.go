@@ -72,7 +72,7 @@ func allRows() []row {
 		{"governor", "half the CPU: p99 state age in ms, governor on", age("governor-on", "p99"), none, atMost(150)},
 		{"governor", "half the CPU: p99 state age, governor on against off", age("governor-on", "p99"), age("governor-off", "p99"), atMost(1)},
 		{"governor", "seconds from the crowd's leaving to full settings", figure{"governor-on", "release_s"}, none, atMost(15)},
-	}, deltaRows(), sealedRows(), webRows(), releaseRows(), overloadRows())
+	}, deltaRows(), sealedRows(), recordRows(), webRows(), releaseRows(), overloadRows())
 }
 
 func (r row) runs() []string {

@@ -74,6 +74,7 @@ func (l lab) trials() []trial {
 		{"cellcost", l.cellCost(zone)},
 		{"zone-c", l.baseline(zone, "direct", 100)},
 		{"zone", l.relay(zone)},
+		{"zone-recorded", l.relay(l.recorded(zone))},
 		{"zone-sealed", l.relay(zone.sealed())},
 		{"zone-release", l.relay(l.onRelease(zone))},
 		{"zone-welcome", l.relay(zone.with("redirect.enabled=false"))},

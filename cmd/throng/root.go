@@ -28,6 +28,7 @@ object's state once. Throng works out who should see it, and sends it to thousan
 		newRunCommand(),
 		newCheckCommand(),
 		newCtlCommand(),
+		newReplayCommand(),
 		newKeygenCommand(),
 		newTokenCommand(),
 		newVersionCommand(),

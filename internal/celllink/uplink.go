@@ -38,6 +38,7 @@ type Uplink struct {
 	overdraft      int    // of total: reliable inputs that came when it was half full, for which the cell is not ended
 	closing        []byte // the last message
 	overflowed     bool
+	tap            tap
 }
 
 // A Queue is one player's events. It is guarded by its uplink's lock.
@@ -46,6 +47,8 @@ type Queue struct {
 	sent               int // of events
 	urgentEnd          int // the end of the last urgent input in events
 	inUrgent, inNormal bool
+	names              []byte // its Name events
+	era                uint32 // of the tap that has those
 }
 
 func (q *Queue) len() int { return len(q.events) - q.sent }
@@ -139,6 +142,7 @@ func (u *Uplink) Report(event *wire.Event) bool {
 }
 
 func (u *Uplink) add(q *Queue, messages []byte, urgent bool) {
+	u.tap.note(q, messages)
 	q.events = append(q.events, messages...)
 	u.total += len(messages)
 	if !q.inNormal {

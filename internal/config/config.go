@@ -31,6 +31,7 @@ type Config struct {
 	Drain    Drain
 	Portal   Portal
 	Cluster  Cluster
+	Record   Record
 }
 
 // Welcome is the UDP port that every player contacts first.
@@ -198,5 +199,6 @@ func Default() Config {
 		Net:      Net{GSO: true, ReadPause: 1500 * time.Microsecond},
 		Drain:    Drain{Timeout: 10 * time.Second},
 		Cluster:  Cluster{Zone: "default", Role: RoleOrigin, Replicas: 1},
+		Record:   defaultRecord(),
 	}
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/throng-relay/throng/internal/celllink"
 	"github.com/throng-relay/throng/internal/config"
+	"github.com/throng-relay/throng/internal/recorder"
 	"github.com/throng-relay/throng/internal/replica"
 	"github.com/throng-relay/throng/internal/roster"
 	"github.com/throng-relay/throng/internal/schedule"
@@ -32,7 +33,8 @@ type Options struct {
 	Config  config.Config
 	Secrets config.Secrets
 	Monitor *telemetry.Monitor
-	Cluster Cluster // nil for a relay that stands alone
+	Cluster Cluster         // nil for a relay that stands alone
+	Create  recorder.Create // nil records to real files
 
 	// Network and CellListeners are closed with the Engine. With no listeners, it opens those of cell.listen.
 	Network       transport.Network
@@ -80,6 +82,7 @@ func Start(o Options) (*Engine, error) {
 		mailbox.Close()
 		return nil, errors.Join(err, e.release())
 	}
+	e.loop.recorder = recorder.New(cfg, cell, players, shared, o.Create)
 	e.loop.publishGauges()
 	go e.loop.run(ctx)
 	return e, nil

@@ -11,6 +11,7 @@ import (
 	"github.com/throng-relay/throng/internal/config"
 	"github.com/throng-relay/throng/internal/governor"
 	"github.com/throng-relay/throng/internal/inspect"
+	"github.com/throng-relay/throng/internal/recorder"
 	"github.com/throng-relay/throng/internal/replica"
 	"github.com/throng-relay/throng/internal/roster"
 	"github.com/throng-relay/throng/internal/schedule"
@@ -39,6 +40,7 @@ type loop struct {
 	config   config.Config
 	cell     *replica.Replica
 	roster   *roster.Roster
+	recorder *recorder.Recorder
 	governor governor.Governor
 	lanes    lanes
 	rounds   rounds
@@ -61,6 +63,7 @@ func (l *loop) run(ctx context.Context) {
 		case <-timer.C:
 		case <-ctx.Done():
 			l.roster.ShutDown()
+			l.recorder.Close()
 			l.cells.Detach(&celllink.Error{Reason: wire.ReasonDraining, Text: "the relay is shutting down"})
 			return
 		}
@@ -97,6 +100,7 @@ func (l *loop) step() {
 		l.govern(governor.Round{Start: now})
 	}
 	l.flush()
+	l.recorder.Step()
 	l.publishGauges()
 }
 
@@ -161,6 +165,7 @@ func (l *loop) serve(players []*roster.Player) {
 func (l *loop) collect() {
 	for _, lane := range l.lanes.all {
 		lane.turn.Publish(l.monitor)
+		l.recorder.Views(&lane.turn)
 		l.roster.NoteClosing(lane.closing)
 		l.cell.WantsRound = l.cell.WantsRound || lane.turn.Pending
 		clear(lane.closing)
@@ -193,6 +198,7 @@ func (l *loop) configure(cfg config.Config) error {
 		l.governor.Release(l.cell)
 	}
 	l.config = cfg
+	l.recorder.Configure(cfg)
 	l.publishGauges()
 	return nil
 }

@@ -53,6 +53,7 @@ func (l *loop) round(ticks *celllink.Batch, now time.Time) error {
 	}
 	l.collect()
 	l.cell.Finish()
+	l.recorder.Round(ticks)
 
 	report.Busy = l.clock.Now().Sub(now)
 	l.monitor.FanOut.Observe(report.Busy.Seconds())

@@ -60,12 +60,18 @@ type PlayerInfo struct {
 
 const nameLength = 64
 
+// Name returns the start of a player's join data, as text.
+func Name(p *roster.Player) string {
+	data := p.Data()
+	return strings.ToValidUTF8(string(data[:min(len(data), nameLength)]), "\uFFFD")
+}
+
 // Player describes one player.
 func Player(p *roster.Player) PlayerInfo {
-	peer, data := p.Session.Conn().Peer(), p.Data()
+	peer := p.Session.Conn().Peer()
 	path, backlog := p.Session.Path()
 	info := PlayerInfo{
-		ID: uint32(p.ID()), Name: strings.ToValidUTF8(string(data[:min(len(data), nameLength)]), "\uFFFD"),
+		ID: uint32(p.ID()), Name: Name(p),
 		Address: peer.Remote, Port: peer.Local.Port(), Phase: p.Phase().String(), RTT: path.RTT, Loss: float64(path.Loss), Backlog: backlog,
 		Transport: peer.Transport.String(),
 	}
@@ -73,14 +79,19 @@ func Player(p *roster.Player) PlayerInfo {
 		info.Phase = "away"
 	}
 	if v := p.Session.Viewer(); v != nil {
-		focus, hasFocus := v.Focus()
-		info.Room, info.Visible, info.Radius = uint32(v.Room()), v.Visible(), float64(v.Limits().Radius)
-		info.X, info.Y, info.HasFocus = focus.X, focus.Y, hasFocus
-		for _, at := range v.OtherFoci() {
-			info.OtherFoci = append(info.OtherFoci, [2]float32{at.X, at.Y})
-		}
+		info.Locate(v)
 	}
 	return info
+}
+
+// Locate fills in what a player's viewer knows.
+func (info *PlayerInfo) Locate(v *world.Viewer) {
+	focus, hasFocus := v.Focus()
+	info.Room, info.Visible, info.Radius = uint32(v.Room()), v.Visible(), float64(v.Limits().Radius)
+	info.X, info.Y, info.HasFocus = focus.X, focus.Y, hasFocus
+	for _, at := range v.OtherFoci() {
+		info.OtherFoci = append(info.OtherFoci, [2]float32{at.X, at.Y})
+	}
 }
 
 // Players describes those that have a seat.

@@ -11,6 +11,7 @@ const prefix = "throng_"
 
 // A Set holds one relay's metrics. Any goroutine may use it.
 type Set struct {
+	Record   Record
 	Registry *prometheus.Registry
 
 	Players, PlayersOnOwnPort, Queued, Objects, Visible, CellAttached prometheus.Gauge
@@ -39,6 +40,7 @@ func New() *Set {
 	s.addGauges(factory)
 	s.addCounters(factory)
 	s.addHistograms(factory)
+	s.Record = newRecord(s.Registry)
 	return s
 }
 

@@ -36,7 +36,7 @@ func (r *Replica) AddEdge(edge *celllink.Edge) (*Snapshot, error) {
 		return nil, ErrSnapshotsBusy
 	}
 	r.edges = append(r.edges, edge)
-	return &Snapshot{r.States.Layouts.AppendSnapshot(nil), r.World.BeginSnapshot(), r.appendCellState(nil), r.detached}, nil
+	return r.BeginSnapshot(), nil
 }
 
 // Ops waits, off the loop, for the ops that build the replica. It gives up when the cell is lost or stop is closed.

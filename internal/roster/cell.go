@@ -70,6 +70,9 @@ func (r *Roster) startWorld(p *Player) {
 	}
 }
 
+// Playing says whether the cell has accepted the player.
+func (p *Player) Playing() bool { return p.phase == playing }
+
 // WantsRound says whether a player waits for its world to start.
 func (r *Roster) WantsRound() bool { return len(r.starting) > 0 }
 

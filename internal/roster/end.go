@@ -34,6 +34,9 @@ func (r *Roster) End(p *Player, why session.Ending) {
 	if p.phase == ended {
 		return
 	}
+	if r.Left != nil {
+		r.Left(p, why.Reason)
+	}
 	now := r.clock.Now()
 	r.Portals.abandon(p)
 	p.Session.Close(why, r.Lobby.seeOff(p.Session.Conn(), p.port, now))

@@ -45,6 +45,8 @@ type Roster struct {
 	Lobby   *Lobby
 	Portals *Portals
 	Desk    *admission.Desk[*Player]
+	// Left, if set, is told of each player just before it ends.
+	Left func(*Player, wire.Reason)
 
 	shared      *session.Shared
 	cell        *replica.Replica

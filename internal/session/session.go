@@ -36,6 +36,10 @@ type Shared struct {
 	Backlog     int    // players.backlog
 	ReportViews bool   // the cell has asked for Enter and Exit
 	Reclaimed   uint64 // slots of objects that died before this round may be in use again
+
+	// While RecordViews is set, turns note their changes of view, and the loop lists the views that start anew.
+	RecordViews bool
+	ViewResets  []byte
 }
 
 // An Ending is why, and how, a session ends.
@@ -183,6 +187,9 @@ func (s *Session) StartWorld() {
 		s.reportExits()
 	}
 	w.Admit(s.viewer)
+	if s.shared.RecordViews {
+		s.shared.ViewResets = wire.AppendViewChange(s.shared.ViewResets, wire.ViewAnew, uint32(s.viewer.ID))
+	}
 	s.confirmed, s.health.markRound = w.Round(), 0
 }
 

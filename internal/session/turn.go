@@ -19,6 +19,8 @@ type Turn struct {
 	Now time.Time
 	// Pending is set by a session that needs another round even if the cell falls silent.
 	Pending bool
+	// ViewChanges grows while Shared.RecordViews is set.
+	ViewChanges []byte
 
 	update  world.Update
 	writer  frames.Writer
@@ -58,7 +60,7 @@ func (s *Session) Serve(t *Turn, inRound bool) (closes bool) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			s.shared.Monitor.Recovered(cause, s.conn.Peer().Remote)
-			*t = Turn{Now: t.Now, Pending: t.Pending}
+			*t = Turn{Now: t.Now, Pending: t.Pending, ViewChanges: t.ViewChanges}
 			s.closing, s.ending = true, Ending{Reason: wire.ReasonInternalError, Abrupt: true}
 		}
 		closes = s.closing && !wasClosing || s.absence.going
@@ -84,6 +86,9 @@ func (s *Session) updateView(t *Turn) *world.Update {
 		link.ConfirmedRound = s.confirmed
 	}
 	t.update.Update(s.shared.Source.World, s.viewer, link)
+	if s.shared.RecordViews {
+		t.ViewChanges = t.update.AppendViewChanges(t.ViewChanges)
+	}
 	if s.shared.ReportViews {
 		s.reportView(t)
 	}

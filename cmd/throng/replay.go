@@ -1,0 +1,122 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/throng-relay/throng/internal/command"
+	"github.com/throng-relay/throng/internal/config"
+	"github.com/throng-relay/throng/internal/link"
+	"github.com/throng-relay/throng/internal/replay"
+	"github.com/throng-relay/throng/internal/settings"
+)
+
+const timeHelp = `A TIME is 14:03 or 14:03:27.5 (the latest such in the recording, in local time), 2027-01-31T14:03:00,
+the same with a zone, +90s from the start, or -5m from the end.`
+
+func newReplayCommand() *cobra.Command {
+	var url, secretFile, from, until string
+	var players []uint
+	var speed float64
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "replay DIR",
+		Short: "Play a recording as a cell, or ask about the past",
+		Long: `Replay plays what a relay with record.dir has recorded, as the cell of the relay at --relay. Each player
+who joins that relay takes the place of a recorded one. Without --relay, it lists what DIR holds.
+
+` + timeHelp,
+		Example: `  throng replay /var/lib/throng/recording
+  throng replay /var/lib/throng/recording --relay tcp://127.0.0.1:4002 --from 14:03 --speed 2
+  throng replay why /var/lib/throng/recording 17 4021 --at 14:03`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			r, err := replay.Open(args[0])
+			if err != nil {
+				return err
+			}
+			defer r.Close()
+			if url == "" {
+				for _, name := range []string{"from", "until", "speed", "player", "secret-file"} {
+					if cmd.Flags().Changed(name) {
+						return command.UsageError(fmt.Errorf("--%s needs --relay", name))
+					}
+				}
+				return showSurvey(cmd.OutOrStdout(), r.Survey(), asJSON)
+			}
+			o := replay.Options{Speed: speed, Notify: func(text string) { fmt.Fprintln(cmd.ErrOrStderr(), text) }}
+			if !(speed >= replay.MinSpeed && speed <= replay.MaxSpeed) {
+				return command.UsageError(fmt.Errorf("--speed must be from %v to %v", replay.MinSpeed, replay.MaxSpeed))
+			}
+			dialer, dialErr := link.NewDialer(url)
+			secret, secretErr := config.ReadSecret(os.Environ(), config.EnvCellSecret, "--secret-file", secretFile)
+			if err := errors.Join(dialErr, secretErr, parseMoment(r, "--from", from, &o.From), parseMoment(r, "--until", until, &o.Until)); err != nil {
+				return command.UsageError(err)
+			}
+			if !o.Until.IsZero() && !o.Until.After(o.From) {
+				return command.UsageError(errors.New("--until must be later than --from"))
+			}
+			o.Dial, o.Secret = dialer.Dial, secret.Bytes()
+			for _, id := range players {
+				o.Players = append(o.Players, uint32(id))
+			}
+			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			defer stop()
+			return replay.Play(ctx, r, o)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&url, "relay", "", "attach at this tcp://, udp:// or unix:// `URL`")
+	flags.StringVar(&secretFile, "secret-file", "", "read the link's secret from `FILE`, unless "+config.EnvCellSecret+" is set")
+	flags.StringVar(&from, "from", "", "start at `TIME`")
+	flags.StringVar(&until, "until", "", "stop at `TIME`")
+	flags.Float64Var(&speed, "speed", 1, "play this many times as fast")
+	flags.UintSliceVar(&players, "player", nil, "hand out only the places of these recorded `IDS`")
+	cmd.PersistentFlags().BoolVar(&asJSON, "json", false, "print JSON")
+	cmd.AddCommand(newReplayWhyCommand(&asJSON), newReplayPlayersCommand(&asJSON))
+	return cmd
+}
+
+// parseMoment leaves at alone if the text is empty.
+func parseMoment(r *replay.Reader, flag, text string, at *time.Time) error {
+	if text == "" {
+		return nil
+	}
+	moment, ok := parseTime(text, r.Start(), r.End)
+	if !ok {
+		return fmt.Errorf("%s: %s is not a time; write it as 14:03, 2027-01-31T14:03:00, +90s or -5m", flag, settings.Quote(text))
+	}
+	*at = moment
+	return nil
+}
+
+func parseTime(text string, start time.Time, end func() time.Time) (time.Time, bool) {
+	if offset, err := time.ParseDuration(text); err == nil && text[0] == '+' {
+		return start.Add(offset), true
+	} else if err == nil && text[0] == '-' {
+		return end().Add(offset), true
+	}
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04"} {
+		if at, err := time.ParseInLocation(layout, strings.Replace(text, " ", "T", 1), time.Local); err == nil {
+			return at, true
+		}
+	}
+	for _, layout := range []string{time.TimeOnly, "15:04"} {
+		if clock, err := time.Parse(layout, text); err == nil {
+			last := end().Local()
+			at := time.Date(last.Year(), last.Month(), last.Day(), clock.Hour(), clock.Minute(), clock.Second(), clock.Nanosecond(), time.Local)
+			if before := at.AddDate(0, 0, -1); at.After(last) && !before.Before(start) {
+				return before, true
+			}
+			return at, true
+		}
+	}
+	return time.Time{}, false
+}
