@@ -7,14 +7,18 @@ package languages_test
 //
 // The player's arguments are ADDRESS DATA TOKEN TIMEOUT_MS HOLD_READY, and its commands
 // "input NAME PAYLOAD", "loose NAME PAYLOAD", "ready", "resync" and "leave". With the DATA "homebody",
-// a C or C# player declines redirects.
+// a C or C# player declines redirects. RELAY_KEY in its environment seals it.
 //
 // The cell's arguments are URL SECRET. Its world has a barrel near the origin, a tower out of sight,
 // a buffered call and a radius of 50. It gives each player an avatar, refuses the one called
 // "banned", and answers the inputs move, travel, boom, echo, portal and quit.
+//
+// The player's command "probe", and the cell's inputs furnish and warp, make the calls that the first release
+// lacks, and print "NAME ok" or "NAME unsupported" for each.
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -24,7 +28,22 @@ import (
 	"github.com/throng-relay/throng/client"
 )
 
-const barrel, tower, avatars = 1, 2, 100
+const (
+	barrel, tower, avatars   = 1, 2, 100
+	ship, sailor, safe, spot = 5, 6, 7, 8
+	shipType                 = 8
+)
+
+func probe(name string, err error) {
+	switch {
+	case err == nil:
+		fmt.Println(name, "ok")
+	case errors.Is(err, errors.ErrUnsupported):
+		fmt.Println(name, "unsupported")
+	default:
+		report(err)
+	}
+}
 
 func report(err error) {
 	if err != nil {
@@ -62,7 +81,9 @@ func serve(interval time.Duration, step func(), obey func(string)) {
 }
 
 func runGoPlayer(args []string) error {
-	player, err := client.Dial(args[0], client.Options{Data: []byte(args[1]), Token: args[2], HoldReady: args[4] == "true"})
+	player, err := client.Dial(args[0], client.Options{
+		Data: []byte(args[1]), Token: args[2], HoldReady: args[4] == "true", RelayKey: os.Getenv("RELAY_KEY"),
+	})
 	if err != nil {
 		return err
 	}
@@ -84,6 +105,9 @@ func runGoPlayer(args []string) error {
 			report(player.Resync())
 		case "leave":
 			player.Leave()
+		case "probe":
+			probe("command", player.Command(nil))
+			probe("away", player.Away())
 		case "loose":
 			report(player.InputUnreliable(words[1], []byte(strings.TrimSpace(words[2]))))
 		default:
@@ -192,8 +216,30 @@ func (c goCell) input(e *cell.Event, avatar cell.ObjectID) {
 		report(c.CallTo(sender, name, 0, e.Payload, e.Flags))
 	case "portal":
 		report(c.Transfer(e.Player, string(e.Payload), []byte("luggage")))
+	case "furnish":
+		c.furnish(e.Player, avatar)
+	case "warp":
+		report(c.SetState(ship, cell.Position{Y: 100}, e.Payload))
+		probe("teleport", c.Teleport(ship))
 	case "quit":
 		report(c.CallTo(sender, "Farewell", 0, nil, 0))
 		report(c.Kick(e.Player, 0, "bye"))
 	}
+}
+
+// furnish adds objects that are out of sight, or in it, only by the rules of interest.
+func (c goCell) furnish(player cell.PlayerID, avatar cell.ObjectID) {
+	report(c.SetLayout(shipType, "x:f32/1"))
+	report(c.SetHistory(8, time.Second))
+	report(c.Spawn(cell.Object{ID: ship, Type: shipType, Position: cell.Position{X: 100}, State: []byte("ship")}))
+	report(c.Spawn(cell.Object{ID: sailor, Position: cell.Position{X: 9000}, State: []byte("sailor")}))
+	report(c.Spawn(cell.Object{ID: safe, State: []byte("safe")}))
+	report(c.Spawn(cell.Object{ID: spot, Position: cell.Position{X: -9000}, State: []byte("spot")}))
+	probe("size", c.SetSize(ship, 60))
+	probe("range", c.SetRange(tower, 6000))
+	probe("attach", c.Attach(sailor, ship))
+	probe("private", c.SetPrivate(safe, 0, true))
+	probe("focus", c.SetFocusAt(player, 1, cell.Position{X: -9000}))
+	probe("control", c.Control(player, avatar))
+	probe("allow_away", c.AllowAway(player, time.Minute))
 }

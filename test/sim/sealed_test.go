@@ -246,6 +246,36 @@ func TestSealedPlayerAwayOutlastsItsKey(t *testing.T) {
 	}, set("players.away=10m"))
 }
 
+func TestSealedPlayerComesBackSealedFromANewAddress(t *testing.T) {
+	for name, leave := range map[string]func(*rig, *player){
+		"warned": func(r *rig, p *player) { r.must(p.Away()) },
+		"frozen": func(_ *rig, p *player) { p.frozen = true },
+	} {
+		t.Run(name, func(t *testing.T) {
+			simulate(t, func(t *testing.T, r *rig) {
+				r.cell.spawnMany(5)
+				p, tap := r.joinSealed(r.encrypt()), &capture{}
+				p.socket.SetFilter(tap.record)
+				calls := r.chatter(p)
+				r.run(time.Second)
+				leave(r, p)
+				r.awaitAway(p, 12*time.Second)
+				r.cell.destroy(2)
+				r.run(30 * time.Second)
+				tap.take()
+				p.socket.Rebind(r.newAddress())
+				p.frozen = false
+				p.Back()
+				r.run(time.Second)
+				r.checkReturn(p, *calls)
+				r.awaitOwnPort(p)
+				datagrams := tap.take()
+				equal(t, "datagrams, all sealed", len(datagrams) > 0 && !slices.ContainsFunc(datagrams, isClear), true)
+			}, set("players.away=90s"))
+		})
+	}
+}
+
 func TestChangedCutAndReplayedDatagramsAreDroppedAndCounted(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		const n = 20

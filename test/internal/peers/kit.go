@@ -36,6 +36,7 @@ type Kit struct {
 	*crig.Rig
 	goPeer  string
 	library *crig.Rig // whose libthrong.so the C and C# peers load
+	env     []string
 }
 
 // Build builds the C and C# peers of a rig's tree into it. goPeer is the test binary of its test/languages.
@@ -88,16 +89,21 @@ func (k *Kit) OnLibraryOf(other *Kit) *Kit {
 	return &Kit{Rig: k.Rig, goPeer: k.goPeer, library: other.Rig}
 }
 
+// WithEnv returns the same kit, whose programs also get these variables.
+func (k *Kit) WithEnv(env ...string) *Kit {
+	return &Kit{Rig: k.Rig, goPeer: k.goPeer, library: k.library, env: env}
+}
+
 // StartC runs one of the kit's C programs. They have no run path, so they load this library or none.
 func (k *Kit) StartC(t *testing.T, program string, args ...string) *Process {
 	t.Helper()
-	return Start(t, []string{"LD_LIBRARY_PATH=" + k.library.Path("checked")}, k.Path(program), args...)
+	return Start(t, append([]string{"LD_LIBRARY_PATH=" + k.library.Path("checked")}, k.env...), k.Path(program), args...)
 }
 
 // StartMono runs one of the kit's C# programs.
 func (k *Kit) StartMono(t *testing.T, program string, args ...string) *Process {
 	t.Helper()
-	return Start(t, []string{"LD_LIBRARY_PATH=" + k.library.Path("plain")}, "mono", append([]string{k.Path(program)}, args...)...)
+	return Start(t, append([]string{"LD_LIBRARY_PATH=" + k.library.Path("plain")}, k.env...), "mono", append([]string{k.Path(program)}, args...)...)
 }
 
 // StartPeer runs the "player" or the "cell".
@@ -109,7 +115,7 @@ func (k *Kit) StartPeer(t *testing.T, in Language, role string, args ...string) 
 	case CSharp:
 		return k.StartMono(t, "Peers.exe", append([]string{role}, args...)...)
 	default:
-		return Start(t, []string{RoleVariable + "=" + role}, k.goPeer, args...)
+		return Start(t, append([]string{RoleVariable + "=" + role}, k.env...), k.goPeer, args...)
 	}
 }
 

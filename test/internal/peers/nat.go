@@ -7,6 +7,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/throng-relay/throng/internal/seal"
 	"github.com/throng-relay/throng/test/internal/crig"
 )
 
@@ -22,6 +23,8 @@ type NAT struct {
 	random         *rand.Rand
 	lost           int // datagrams that the loss took
 	blocked        int // datagrams that a firewall dropped
+	inClear        int // datagrams from the player that were not sealed
+	sealed         int
 }
 
 func StartNAT(t *testing.T, r *Relay, firewall bool) *NAT {
@@ -44,6 +47,11 @@ func (n *NAT) carryUp(inside *net.UDPConn, to netip.AddrPort, blocked bool) {
 			return
 		}
 		n.mu.Lock()
+		if _, _, sealed := seal.Header(buffer[:size]); sealed {
+			n.sealed++
+		} else {
+			n.inClear++
+		}
 		if blocked {
 			n.blocked++
 		} else if outside := n.flow(inside, from, to); outside != nil && !n.cutUp && !n.loses(size) {
@@ -133,4 +141,11 @@ func (n *NAT) Lost() int {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	return n.lost
+}
+
+// Sent counts the datagrams from the player.
+func (n *NAT) Sent() (sealed, inClear int) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.sealed, n.inClear
 }

@@ -11,6 +11,19 @@ static class Peers
 
     public static string Text(ArraySegment<byte> bytes) => Encoding.UTF8.GetString(bytes.Array, bytes.Offset, bytes.Count);
 
+    public static void Probe(string name, Action call)
+    {
+        try
+        {
+            call();
+            Console.WriteLine($"{name} ok");
+        }
+        catch (NotSupportedException)
+        {
+            Console.WriteLine($"{name} unsupported");
+        }
+    }
+
     static void Main(string[] args)
     {
         var commands = new BlockingCollection<string>();
@@ -34,7 +47,7 @@ sealed class TestPlayer
         var options = new ClientOptions
         {
             Data = Peers.Bytes(args[2]), Token = args[3], Timeout = TimeSpan.FromMilliseconds(int.Parse(args[4])), HoldReady = args[5] == "true",
-            NoRedirect = args[2] == "homebody",
+            NoRedirect = args[2] == "homebody", RelayKey = Environment.GetEnvironmentVariable("RELAY_KEY"),
         };
         client = new Client(args[1], options);
         client.Rpcs.Register(this);
@@ -72,6 +85,10 @@ sealed class TestPlayer
             case "ready": return client.Ready();
             case "resync": return client.Resync();
             case "leave": client.Leave(); return true;
+            case "probe":
+                Peers.Probe("command", () => client.Command(new byte[0]));
+                Peers.Probe("away", () => client.Away());
+                return true;
             case "loose": return client.InputUnreliable(words[1], Peers.Bytes(words[2].Trim()));
             default: return client.Input(words[1], Peers.Bytes(words[2].Trim()));
         }
@@ -110,7 +127,7 @@ sealed class TestPlayer
 
 sealed class TestCell
 {
-    const uint Barrel = 1, Tower = 2, Avatars = 100;
+    const uint Barrel = 1, Tower = 2, Ship = 5, Sailor = 6, Safe = 7, Spot = 8, Avatars = 100, ShipType = 8;
 
     readonly Cell cell;
 
@@ -185,6 +202,31 @@ sealed class TestCell
 
     [Rpc("portal")]
     void Portal(RpcMessage input) => cell.Transfer(input.Player, Peers.Text(input.Payload), Peers.Bytes("luggage"));
+
+    [Rpc("furnish")]
+    void Furnish(RpcMessage input)
+    {
+        cell.SetLayout(ShipType, "x:f32/1");
+        cell.SetHistory(8, TimeSpan.FromSeconds(1));
+        cell.Spawn(new ObjectSpec { Id = Ship, Type = ShipType, Position = new Position(100, 0), State = Peers.Bytes("ship") });
+        cell.Spawn(new ObjectSpec { Id = Sailor, Position = new Position(9000, 0), State = Peers.Bytes("sailor") });
+        cell.Spawn(new ObjectSpec { Id = Safe, State = Peers.Bytes("safe") });
+        cell.Spawn(new ObjectSpec { Id = Spot, Position = new Position(-9000, 0), State = Peers.Bytes("spot") });
+        Peers.Probe("size", () => cell.SetSize(Ship, 60));
+        Peers.Probe("range", () => cell.SetRange(Tower, 6000));
+        Peers.Probe("attach", () => cell.Attach(Sailor, Ship));
+        Peers.Probe("private", () => cell.SetPrivate(Safe, 0));
+        Peers.Probe("focus", () => cell.SetFocusAt(input.Player, 1, new Position(-9000, 0)));
+        Peers.Probe("control", () => cell.Control(input.Player, Avatars + input.Player));
+        Peers.Probe("allow_away", () => cell.AllowAway(input.Player, TimeSpan.FromMinutes(1)));
+    }
+
+    [Rpc("warp")]
+    void Warp(RpcMessage input)
+    {
+        cell.SetState(Ship, new Position(0, 100), input.Payload);
+        Peers.Probe("teleport", () => cell.Teleport(Ship));
+    }
 
     [Rpc("quit")]
     void Quit(RpcMessage input)

@@ -8,8 +8,10 @@
 #include <throng/cell.h>
 
 #include "commands.h"
+#include "probe.h"
 
 enum { BARREL = 1, TOWER = 2, DRIFTER = 3, SECRET = 4, AVATARS = 100, DRIFTER_TYPE = 9 };
+enum { SHIP = 5, SAILOR = 6, SAFE = 7, SPOT = 8, SHIP_TYPE = 8 };
 
 static float drifter_x;
 static uint8_t steered = 'A';
@@ -51,6 +53,22 @@ static void shoot(throng_cell *cell, const throng_cell_event *e) {
     printf("%s\n", x > claim.x - 0.51f && x < claim.x + 0.51f ? "hit" : "failed to hit");
 }
 
+static void furnish(throng_cell *cell, throng_player_id player) {
+    must(throng_cell_set_layout(cell, SHIP_TYPE, "x:f32/1"));
+    must(throng_cell_set_history(cell, 8, 1000));
+    must(throng_cell_spawn(cell, &(throng_object){.id = SHIP, .type = SHIP_TYPE, .position = {100, 0, 0}, .state = text("ship")}));
+    must(throng_cell_spawn(cell, &(throng_object){.id = SAILOR, .position = {9000, 0, 0}, .state = text("sailor")}));
+    must(throng_cell_spawn(cell, &(throng_object){.id = SAFE, .state = text("safe")}));
+    must(throng_cell_spawn(cell, &(throng_object){.id = SPOT, .position = {-9000, 0, 0}, .state = text("spot")}));
+    probe("size", throng_cell_set_size(cell, SHIP, 60));
+    probe("range", throng_cell_set_range(cell, TOWER, 6000));
+    probe("attach", throng_cell_attach(cell, SAILOR, SHIP));
+    probe("private", throng_cell_set_private(cell, SAFE, 0, true));
+    probe("focus", throng_cell_set_focus_at(cell, player, 1, (throng_position){-9000, 0, 0}));
+    probe("control", throng_cell_control(cell, player, AVATARS + player));
+    probe("allow_away", throng_cell_allow_away(cell, player, 60000));
+}
+
 static void take_input(throng_cell *cell, const throng_cell_event *e) {
     const throng_audience sender = {.kind = THRONG_TO_PLAYER, .player = e->player};
     throng_object_id avatar = AVATARS + e->player;
@@ -84,6 +102,11 @@ static void take_input(throng_cell *cell, const throng_cell_event *e) {
         must(throng_cell_set_private(cell, SECRET, 0, true));
         must(throng_cell_attach(cell, SECRET, avatar));
         must(throng_cell_set_range(cell, TOWER, 6000));
+    } else if (strcmp(e->name, "furnish") == 0) {
+        furnish(cell, e->player);
+    } else if (strcmp(e->name, "warp") == 0) {
+        must(throng_cell_set_state(cell, SHIP, (throng_position){0, 100, 0}, e->data.data, e->data.size));
+        probe("teleport", throng_cell_teleport(cell, SHIP));
     } else if (strcmp(e->name, "quit") == 0) {
         must(throng_cell_call(cell, "Farewell", 0, &sender, 0, NULL, 0));
         must(throng_cell_kick(cell, e->player, 0, "bye"));

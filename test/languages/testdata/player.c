@@ -9,6 +9,7 @@
 #include <throng/client.h>
 
 #include "commands.h"
+#include "probe.h"
 #ifndef _WIN32
 #include "own_socket.h"
 #endif
@@ -100,6 +101,9 @@ static void obey(throng_client *client, char *line) {
         result = throng_client_resync(client);
     } else if (strcmp(command, "away") == 0) {
         result = throng_client_away(client);
+    } else if (strcmp(command, "probe") == 0) {
+        probe("command", throng_client_command(client, NULL, 0));
+        probe("away", throng_client_away(client));
     } else if (strcmp(command, "back") == 0) {
         throng_client_back(client);
     } else if (strcmp(command, "leave") == 0) {
