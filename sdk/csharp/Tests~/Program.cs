@@ -34,7 +34,7 @@ namespace Throng.Tests
             Type[] suites =
             {
                 typeof(CellTests), typeof(LayoutTests), typeof(RpcTests), typeof(UnityTests), typeof(PlayerTests), typeof(EnetTests), typeof(AddressTests),
-                typeof(CryptoTests), typeof(InterestTests), typeof(TimeTests), typeof(CommandTests),
+                typeof(CryptoTests), typeof(InterestTests), typeof(TimeTests), typeof(CommandTests), typeof(SizeTests),
             };
             foreach (Type suite in suites)
                 foreach (MethodInfo test in suite.GetMethods(BindingFlags.Public | BindingFlags.Static).Where(method => method.GetParameters().Length == 0))

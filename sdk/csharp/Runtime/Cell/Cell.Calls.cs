@@ -22,8 +22,8 @@ namespace Throng
             MirroredObject o;
             uint nameId;
             if (!CanAddress(objectId, to, payload, nameof(Call), out o) || !Intern(name, out nameId)) return;
-            if (flags != Flags.Buffered || mirror.AddBuffered(o, nameId, to, payload)) Change().Call(nameId, flags, objectId, to, payload);
-            else Warn($"Call: too many calls are buffered on object {objectId}");
+            if (flags != Flags.Buffered || mirror.AddBuffered(o, nameId, to, payload)) link.Change().Call(nameId, flags, objectId, to, payload);
+            else link.Warn($"Call: too many calls are buffered on object {objectId}");
         }
 
         /// <summary>Clears the buffered call of that name on an object or, with 0, in a room.</summary>
@@ -33,7 +33,7 @@ namespace Throng
             MirroredObject o = objectId == 0 ? null : Find(objectId, nameof(Unbuffer));
             uint nameId;
             if ((objectId != 0 && o == null) || !mirror.Names.TryGetValue(name, out nameId)) return;
-            Change().Unbuffer(nameId, objectId, room);
+            link.Change().Unbuffer(nameId, objectId, room);
             mirror.RemoveBuffered(o, nameId, room);
         }
 
@@ -44,7 +44,7 @@ namespace Throng
             Limits.CheckText(zone, Limits.Text, "the zone");
             Limits.CheckName(name);
             Limits.CheckSize(payload.Count, Limits.Payload, "the payload");
-            Change().ZoneCall(zone, name, payload);
+            link.Change().ZoneCall(zone, name, payload);
         }
 
         /// <summary>Passes a packet through to plain players.</summary>
@@ -54,7 +54,7 @@ namespace Throng
             Limits.Require((flags & ~All) == 0, "a packet's flags are Unreliable, Unsequenced and InView");
             Limits.Require((flags & Flags.InView) == 0 || objectId != 0, "InView needs an object");
             MirroredObject o;
-            if (CanAddress(objectId, to, payload, nameof(Send), out o)) Change().Send(channel, flags, objectId, to, payload);
+            if (CanAddress(objectId, to, payload, nameof(Send), out o)) link.Change().Send(channel, flags, objectId, to, payload);
         }
 
         /// <summary>Says how plain players get states: after a prefix, one to a packet or as many as fit.</summary>
@@ -63,7 +63,7 @@ namespace Throng
             Limits.CheckSize(prefix.Count, Limits.Prefix, "the prefix");
             mirror.Format.Clear();
             mirror.Format.Format(channel, concatenate, prefix);
-            Change().Rest(mirror.Format.Written);
+            link.Change().Rest(mirror.Format.Written);
         }
 
         bool CanAddress(uint objectId, Audience to, ArraySegment<byte> payload, string caller, out MirroredObject o)
@@ -80,11 +80,11 @@ namespace Throng
             if (mirror.Names.TryGetValue(name, out id)) return true;
             if (mirror.Names.Count >= Limits.Names)
             {
-                Warn($"Call: \"{name}\" is past the limit of {Limits.Names} names");
+                link.Warn($"Call: \"{name}\" is past the limit of {Limits.Names} names");
                 return false;
             }
             id = (uint)mirror.Names.Count;
-            Change().Name(id, name);
+            link.Change().Name(id, name);
             mirror.Names.Add(name, id);
             return true;
         }

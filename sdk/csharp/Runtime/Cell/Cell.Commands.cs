@@ -12,8 +12,8 @@ namespace Throng
         /// <exception cref="NotSupportedException">The relay takes no commands.</exception>
         public void Control(uint player, uint objectId)
         {
-            if (Lacks(LinkCapabilities.Inputs)) throw new NotSupportedException("this relay takes no commands");
-            Writer w = objectId == 0 || Find(objectId, nameof(Control)) != null ? ChangeFor(player) : null;
+            if (link.Lacks(LinkCapabilities.Inputs)) throw new NotSupportedException("this relay takes no commands");
+            Writer w = objectId == 0 || Find(objectId, nameof(Control)) != null ? link.ChangeFor(player) : null;
             if (w == null) return;
             w.Control(player, objectId);
             decoder.Commands.Control(player, objectId, Tick);
@@ -26,7 +26,7 @@ namespace Throng
         /// </summary>
         public bool Commands(out PlayerCommand next)
         {
-            Change(); // the states of a held tick do not include these commands
+            link.Change(); // the states of a held tick do not include these commands
             return decoder.Commands.Next(Tick, out next);
         }
 
@@ -38,21 +38,21 @@ namespace Throng
         public void AllowAway(uint player, TimeSpan allowed)
         {
             CheckAway(allowed);
-            ChangeFor(player)?.AllowAway(player, allowed);
+            link.ChangeFor(player)?.AllowAway(player, allowed);
         }
 
         /// <summary>AllowAway for all players that have no time of their own. A negative one restores the relay's players.away.</summary>
         public void AllowAwayAll(TimeSpan allowed)
         {
             CheckAway(allowed);
-            Change().AllowAway(0, allowed);
+            link.Change().AllowAway(0, allowed);
             mirror.AwayAllowed = allowed;
         }
 
         void CheckAway(TimeSpan allowed)
         {
             Limits.Require(allowed.TotalMilliseconds <= Limits.AwayMs, "a player may be away for at most 24 h");
-            if (Lacks(LinkCapabilities.Away)) throw new NotSupportedException("this relay lets no player be away");
+            if (link.Lacks(LinkCapabilities.Away)) throw new NotSupportedException("this relay lets no player be away");
         }
     }
 }

@@ -13,7 +13,7 @@ namespace Throng
         /// </remarks>
         public void SetHistory(int ticks, TimeSpan maxDelay)
         {
-            CheckNotDisposed();
+            link.CheckNotDisposed();
             Limits.Require(ticks >= 0 && ticks <= History.MaxTicks, "a history has from 0 to 256 ticks");
             Limits.Require(maxDelay >= TimeSpan.Zero, "the delay cannot be negative");
             if (ticks != (history?.Ticks ?? 0))
@@ -43,7 +43,7 @@ namespace Throng
             Layout layout;
             if (!mirror.Objects.TryGetValue(objectId, out o) || !decoder.RoundTrips.TryGetValue(player, out rtt)) return false;
             mirror.Layouts.TryGetValue(o.Spec.Type, out layout);
-            past = history.Sample(o, history.Clamp(seen, Tick - 1, Micros.From(rtt), Micros.From(clock.Elapsed)), layout, out position);
+            past = history.Sample(o, history.Clamp(seen, Tick - 1, Micros.From(rtt), link.Now), layout, out position);
             return true;
         }
 
@@ -53,9 +53,9 @@ namespace Throng
         {
             MirroredObject o = Find(objectId, nameof(Teleport));
             if (o == null) return;
-            if (IsAttached && !relayIsPlain)
+            if (IsAttached && !link.RelayIsPlain)
             {
-                if (Lacks(LinkCapabilities.Time)) throw new NotSupportedException("this relay is too old to tell players of a teleport");
+                if (link.Lacks(LinkCapabilities.Time)) throw new NotSupportedException("this relay is too old to tell players of a teleport");
                 Call(Messages.TeleportName, objectId, new Writer().Var(Tick).Written);
             }
             o.Past?.Teleport(Tick);

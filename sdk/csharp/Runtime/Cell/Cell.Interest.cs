@@ -13,7 +13,7 @@ namespace Throng
             Limits.Require(size >= 0 && size <= Limits.Reach, "a size must be from 0 to 1,000,000");
             Interest o = FindInterest(objectId, nameof(SetSize));
             if (o == null) return;
-            Change().Size(objectId, size);
+            link.Change().Size(objectId, size);
             o.Size = size;
         }
 
@@ -23,7 +23,7 @@ namespace Throng
             Limits.Require(distance >= 0 && distance <= Limits.Reach, "a range must be from 0 to 1,000,000");
             Interest o = FindInterest(objectId, nameof(SetRange));
             if (o == null) return;
-            Change().Range(objectId, distance);
+            link.Change().Range(objectId, distance);
             o.Range = distance;
         }
 
@@ -36,7 +36,7 @@ namespace Throng
         {
             Interest o = FindInterest(objectId, nameof(SetPrivate));
             if (o == null) return;
-            Change().Private(objectId, group, on);
+            link.Change().Private(objectId, group, on);
             o.PrivateTo = on ? group : (uint?)null;
         }
 
@@ -50,7 +50,7 @@ namespace Throng
             Interest o = FindInterest(child, nameof(Attach)), to = parent == 0 ? null : FindInterest(parent, nameof(Attach));
             if (o == null || (parent != 0 && to == null)) return;
             if (to != null) o.CheckParent(to);
-            Change().Attach(child, parent);
+            link.Change().Attach(child, parent);
             o.SetParent(to);
         }
 
@@ -60,7 +60,7 @@ namespace Throng
             CheckFocus(nth);
             if (nth == 0) Focus(player, objectId);
             else if (objectId == 0 || Find(objectId, nameof(SetFocus)) != null)
-                ChangeFor(player)?.NthFocus(player, (byte)nth, objectId == 0 ? FocusKind.None : FocusKind.Object, objectId, default(Position));
+                link.ChangeFor(player)?.NthFocus(player, (byte)nth, objectId == 0 ? FocusKind.None : FocusKind.Object, objectId, default(Position));
         }
 
         /// <summary>FocusAt for the nth of a player's foci.</summary>
@@ -69,7 +69,7 @@ namespace Throng
             CheckFocus(nth);
             Limits.CheckPosition(at);
             if (nth == 0) FocusAt(player, at);
-            else ChangeFor(player)?.NthFocus(player, (byte)nth, FocusKind.Point, 0, at);
+            else link.ChangeFor(player)?.NthFocus(player, (byte)nth, FocusKind.Point, 0, at);
         }
 
         void CheckFocus(int nth)
@@ -80,7 +80,7 @@ namespace Throng
 
         void RequireInterest()
         {
-            if (Lacks(LinkCapabilities.Interest)) throw new NotSupportedException("the relay is too old for sizes, ranges, riders, private objects and several foci");
+            if (link.Lacks(LinkCapabilities.Interest)) throw new NotSupportedException("the relay is too old for sizes, ranges, riders, private objects and several foci");
         }
 
         Interest FindInterest(uint objectId, string caller)
@@ -96,7 +96,7 @@ namespace Throng
             foreach (Interest rider in parent.Riders)
             {
                 rider.Of.Spec.Room = room;
-                if (Lacks(LinkCapabilities.Interest)) Change().ObjectRoom(rider.Of.Spec.Id, room);
+                if (link.Lacks(LinkCapabilities.Interest)) link.Change().ObjectRoom(rider.Of.Spec.Id, room);
                 MoveRiders(rider, room);
             }
         }

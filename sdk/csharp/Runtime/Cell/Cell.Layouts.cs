@@ -16,14 +16,14 @@ namespace Throng
         /// <exception cref="System.ArgumentException">Its message names the field and the cure.</exception>
         public void SetLayout(uint objectType, string layout)
         {
-            CheckNotDisposed();
+            link.CheckNotDisposed();
             Layout had, parsed = Layout.OfType(objectType, layout);
             if (mirror.Layouts.TryGetValue(objectType, out had) && had.Text == parsed.Text) return;
             Limits.Require(had == null, $"type {objectType} has another layout; give this one a new type");
             Limits.Require(mirror.Layouts.Count < Limits.Layouts, $"a cell has at most {Limits.Layouts} layouts; let objects that are alike share a type");
             Limits.Require(mirror.CountAlive(objectType) == 0, $"objects of type {objectType} are alive; set its layout before the first Spawn");
             mirror.Layouts.Add(objectType, parsed);
-            if ((relayCapabilities & LinkCapabilities.Layouts) != 0) Change().Layout(objectType, parsed.Text);
+            if ((link.RelayCapabilities & LinkCapabilities.Layouts) != 0) link.Change().Layout(objectType, parsed.Text);
         }
     }
 }

@@ -12,12 +12,12 @@ namespace Throng
             Limits.CheckSize(spec.Data.Count, Limits.Data, "the spawn data");
             Limits.CheckSize(spec.LeaveData.Count, Limits.Data, "the leave data");
             Limits.CheckSize(spec.State.Count, Limits.State, "the state");
-            if (mirror.Objects.ContainsKey(spec.Id)) Warn($"Spawn: object {spec.Id} exists already");
-            else if (mirror.Objects.Count >= Limits.Objects) Warn($"Spawn: {Limits.Objects} objects are alive already");
+            if (mirror.Objects.ContainsKey(spec.Id)) link.Warn($"Spawn: object {spec.Id} exists already");
+            else if (mirror.Objects.Count >= Limits.Objects) link.Warn($"Spawn: {Limits.Objects} objects are alive already");
             else
             {
                 spec.Owner = IfPresent(spec.Owner);
-                Change().Spawn(spec);
+                link.Change().Spawn(spec);
                 mirror.Spawn(spec);
                 history?.Add(mirror.Objects[spec.Id], Tick);
             }
@@ -30,7 +30,7 @@ namespace Throng
             Limits.CheckSize(state.Count, Limits.State, "the state");
             MirroredObject o = Find(objectId, nameof(SetState));
             if (o == null) return;
-            Change();
+            link.Change();
             mirror.SetState(o, at, state);
             history?.Add(o, Tick);
         }
@@ -39,15 +39,15 @@ namespace Throng
         {
             MirroredObject o = Find(objectId, nameof(Destroy));
             if (o == null) return;
-            Mirror.WriteState(Change(), o);
-            Change().Destroy(objectId);
+            Mirror.WriteState(link.Change(), o);
+            link.Change().Destroy(objectId);
             mirror.Destroy(o);
         }
 
         /// <summary>Gives an object to a player, or to nobody with 0.</summary>
         public void SetOwner(uint objectId, uint owner)
         {
-            if (Find(objectId, nameof(SetOwner)) != null) Change().Owner(objectId, IfPresent(owner));
+            if (Find(objectId, nameof(SetOwner)) != null) link.Change().Owner(objectId, IfPresent(owner));
         }
 
         /// <summary>Replaces the state that only the object's owner gets.</summary>
@@ -56,8 +56,8 @@ namespace Throng
             Limits.CheckSize(state.Count, Limits.State, "the owner state");
             MirroredObject o = Find(objectId, nameof(SetOwnerState));
             if (o == null) return;
-            Writer w = Change();
-            if (heldTicks > 0) mirror.DeferOwnerState(o);
+            Writer w = link.Change();
+            if (link.HoldsTicks) mirror.DeferOwnerState(o);
             else w.OwnerState(objectId, state);
             o.OwnerState = Mirror.Copy(state, o.OwnerState.GetValueOrDefault());
         }
@@ -67,7 +67,7 @@ namespace Throng
         {
             MirroredObject o = Find(objectId, nameof(SetObjectRoom));
             if (o == null) return;
-            Change().ObjectRoom(objectId, room);
+            link.Change().ObjectRoom(objectId, room);
             if (o.Spec.Room == room) return;
             o.Spec.Room = room;
             if (o.Interest == null) return;
@@ -81,7 +81,7 @@ namespace Throng
             Limits.Require(weight >= 0.01f && weight <= 100, "importance must be from 0.01 to 100");
             MirroredObject o = Find(objectId, nameof(SetImportance));
             if (o == null) return;
-            Change().Importance(objectId, weight);
+            link.Change().Importance(objectId, weight);
             o.Importance = weight;
         }
 
@@ -91,14 +91,14 @@ namespace Throng
             Limits.Require(group != 0, "groups start at 1");
             MirroredObject o = Find(objectId, nameof(Share));
             if (o == null) return;
-            if (Mirror.Toggle(ref o.SharedWith, group, on)) Change().Share(objectId, group, on);
-            else Warn($"Share: object {objectId} is shared with {Limits.Groups} groups already");
+            if (Mirror.Toggle(ref o.SharedWith, group, on)) link.Change().Share(objectId, group, on);
+            else link.Warn($"Share: object {objectId} is shared with {Limits.Groups} groups already");
         }
 
         /// <summary>Hides an object from a player. Do it in the tick of its Spawn, and the player never hears of it.</summary>
         public void Hide(uint objectId, uint player, bool on = true)
         {
-            if (Find(objectId, nameof(Hide)) != null) ChangeFor(player)?.Hide(objectId, false, player, on);
+            if (Find(objectId, nameof(Hide)) != null) link.ChangeFor(player)?.Hide(objectId, false, player, on);
         }
 
         public void HideFromGroup(uint objectId, uint group, bool on = true)
@@ -106,8 +106,8 @@ namespace Throng
             Limits.Require(group != 0, "groups start at 1");
             MirroredObject o = Find(objectId, nameof(HideFromGroup));
             if (o == null) return;
-            if (Mirror.Toggle(ref o.HiddenFromGroups, group, on)) Change().Hide(objectId, true, group, on);
-            else Warn($"HideFromGroup: object {objectId} is hidden from {Limits.Groups} groups already");
+            if (Mirror.Toggle(ref o.HiddenFromGroups, group, on)) link.Change().Hide(objectId, true, group, on);
+            else link.Warn($"HideFromGroup: object {objectId} is hidden from {Limits.Groups} groups already");
         }
 
         uint IfPresent(uint player) => decoder.Players.Contains(player) ? player : 0;
@@ -115,7 +115,7 @@ namespace Throng
         MirroredObject Find(uint objectId, string caller)
         {
             MirroredObject o;
-            if (!mirror.Objects.TryGetValue(objectId, out o)) Warn($"{caller}: object {objectId} does not exist");
+            if (!mirror.Objects.TryGetValue(objectId, out o)) link.Warn($"{caller}: object {objectId} does not exist");
             return o;
         }
     }

@@ -11,63 +11,63 @@ namespace Throng
         public void Accept(uint player, ArraySegment<byte> data = default(ArraySegment<byte>))
         {
             Limits.CheckSize(data.Count, Limits.Data, "the welcome data");
-            ChangeFor(player)?.Accept(player, data);
+            link.ChangeFor(player)?.Accept(player, data);
         }
 
         /// <summary>Turns a player away. A native player gets the text, and a plain one the code.</summary>
         public void Refuse(uint player, uint code = 0, string text = "")
         {
             Limits.CheckText(text, Limits.Text, "the text");
-            ChangeFor(player)?.Refuse(player, code, text);
+            link.ChangeFor(player)?.Refuse(player, code, text);
         }
 
         /// <summary>Ends a player, after its earlier reliable messages. A native player gets the text, and a plain one the code.</summary>
         public void Kick(uint player, uint code = 0, string text = "")
         {
             Limits.CheckText(text, Limits.Text, "the text");
-            ChangeFor(player)?.Kick(player, code, text);
+            link.ChangeFor(player)?.Kick(player, code, text);
         }
 
         /// <summary>Centres a player's view on an object. With 0 it sees only what it owns and what is global.</summary>
         public void Focus(uint player, uint objectId)
         {
-            if (objectId == 0) ChangeFor(player)?.Focus(player, FocusKind.None, 0, default(Position));
-            else if (Find(objectId, nameof(Focus)) != null) ChangeFor(player)?.Focus(player, FocusKind.Object, objectId, default(Position));
+            if (objectId == 0) link.ChangeFor(player)?.Focus(player, FocusKind.None, 0, default(Position));
+            else if (Find(objectId, nameof(Focus)) != null) link.ChangeFor(player)?.Focus(player, FocusKind.Object, objectId, default(Position));
         }
 
         /// <summary>Centres a player's view on a point.</summary>
         public void FocusAt(uint player, Position at)
         {
             Limits.CheckPosition(at);
-            ChangeFor(player)?.Focus(player, FocusKind.Point, 0, at);
+            link.ChangeFor(player)?.Focus(player, FocusKind.Point, 0, at);
         }
 
-        public void SetPlayerRoom(uint player, uint room) => ChangeFor(player)?.PlayerRoom(player, room);
+        public void SetPlayerRoom(uint player, uint room) => link.ChangeFor(player)?.PlayerRoom(player, room);
 
         /// <summary>Puts a player in a group, or takes it out.</summary>
         public void SetMember(uint player, uint group, bool on = true)
         {
             Limits.Require(group != 0, "groups start at 1");
-            ChangeFor(player)?.Member(player, group, on);
+            link.ChangeFor(player)?.Member(player, group, on);
         }
 
         /// <summary>Changes a setting for one player. A negative value restores the default.</summary>
         public void Tune(uint player, Setting setting, float value)
         {
             CheckSetting(setting, value);
-            ChangeFor(player)?.Tune(player, setting, value);
+            link.ChangeFor(player)?.Tune(player, setting, value);
         }
 
         /// <summary>Changes a setting for all players. A negative value restores the relay's own.</summary>
         public void TuneAll(Setting setting, float value)
         {
             CheckSetting(setting, value);
-            Change().Tune(0, setting, value);
+            link.Change().Tune(0, setting, value);
             mirror.Tuning[setting] = value;
         }
 
         /// <summary>Sends a player the whole world again.</summary>
-        public void Resync(uint player) => ChangeFor(player)?.Resync(player);
+        public void Resync(uint player) => link.ChangeFor(player)?.Resync(player);
 
         /// <summary>Asks for Enter and Exit events, and for a Density event this often: never, or at least 100 ms.</summary>
         public void Subscribe(bool views, TimeSpan density = default(TimeSpan))
@@ -76,7 +76,7 @@ namespace Throng
             Limits.Require(density == TimeSpan.Zero || (ms >= 100 && ms <= uint.MaxValue), "the density interval must be 0, or from 100 ms to 49 days");
             mirror.Subscription.Clear();
             mirror.Subscription.Subscribe(views, (uint)ms);
-            Change().Rest(mirror.Subscription.Written);
+            link.Change().Rest(mirror.Subscription.Written);
         }
 
         /// <summary>Sends a player through a portal, to another relay's portal.listen address or to a zone.</summary>
@@ -85,14 +85,7 @@ namespace Throng
             Limits.Require(!string.IsNullOrEmpty(destination), "the destination cannot be empty");
             Limits.CheckText(destination, Limits.Text, "the destination");
             Limits.CheckSize(handover.Count, Limits.Data, "the hand-over data");
-            ChangeFor(player)?.Transfer(player, destination, handover);
-        }
-
-        // Null for a player who has left: a new relay may have given the id to another.
-        Writer ChangeFor(uint player)
-        {
-            Writer w = Change();
-            return decoder.Players.Contains(player) ? w : null;
+            link.ChangeFor(player)?.Transfer(player, destination, handover);
         }
 
         static void CheckSetting(Setting setting, float value)
