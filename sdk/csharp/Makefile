@@ -13,7 +13,8 @@ VECTORS ?= ../../testdata/vectors.txt
 
 ifeq ($(RUNTIME),dotnet)
 SDK := $(or $(dir $(realpath $(shell command -v dotnet))),$(error the .NET 8 SDK's dotnet is not on the PATH))
-CSC := dotnet $(lastword $(wildcard $(SDK)sdk/8.*/Roslyn/bincore/csc.dll)) -nologo -nostdlib -langversion:9 -warnaserror -optimize
+# The compiler runs for seconds, too few to repay profiling itself or a collector on every core.
+CSC := DOTNET_TieredPGO=0 DOTNET_gcServer=0 dotnet $(lastword $(wildcard $(SDK)sdk/8.*/Roslyn/bincore/csc.dll)) -nologo -nostdlib -langversion:9 -warnaserror -optimize
 LIBRARY := $(CSC) -target:library -r:$(lastword $(wildcard $(SDK)packs/NETStandard.Library.Ref/*/ref/netstandard2.1/netstandard.dll))
 PROGRAM := $(CSC) $(addprefix -r:,$(wildcard $(lastword $(wildcard $(SDK)packs/Microsoft.NETCore.App.Ref/8.*))/ref/net8.0/*.dll))
 CONFIGURE = echo '{"runtimeOptions": {"framework": {"name": "Microsoft.NETCore.App", "version": "8.0.0"}}}' >$(basename $@).runtimeconfig.json

@@ -5,10 +5,13 @@ package csharp_test
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/throng-relay/throng/test/internal/crig"
 	"github.com/throng-relay/throng/test/internal/peers"
@@ -22,10 +25,16 @@ var (
 func TestMain(m *testing.M) {
 	os.Exit(crig.Main(m, func(ctx context.Context, rig *crig.Rig) error {
 		kit = &peers.Kit{Rig: rig}
+		var builds errgroup.Group
 		for _, runtime := range runtimes {
-			if err := makeFor(ctx, runtime, "driver"); err != nil {
-				return fmt.Errorf("these tests need mono-mcs and the .NET 8 SDK (.ci/install dotnet): %w", err)
-			}
+			builds.Go(func() error { return makeFor(ctx, runtime, "driver") })
+		}
+		if err := builds.Wait(); err != nil {
+			return fmt.Errorf("these tests need mono-mcs and the .NET 8 SDK (.ci/install dotnet): %w", err)
+		}
+		// These tests mostly wait, so more of them can run at once than there are cores.
+		if err := flag.Set("test.parallel", "6"); err != nil {
+			return err
 		}
 		return rig.Compile(ctx, "echo", "test/csharp/testdata/echo.c", "-lenet")
 	}))
