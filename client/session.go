@@ -231,6 +231,9 @@ func (s *session) end(why ending) {
 			c.flush(now)
 		}
 	}
+	for _, d := range s.dialed { // a portal's session, or one that is replaced, gets no more flushes
+		d.Release()
+	}
 	s.ended, s.why = true, why
-	s.live, s.rejoin, s.redirect = nil, nil, nil
+	s.live, s.rejoin, s.redirect, s.dialed = nil, nil, nil, nil
 }

@@ -70,7 +70,7 @@ namespace Throng.Tests
         public static void LeavingEndsWithinThreeSeconds()
         {
             var script = new Script();
-            script.Join();
+            script.Join().IsIdle = true;
             script.Player.Leave(script.Now);
             Check.Equal(script.Player.Id, 0u);
             Check.Equal(script.Poll(2999), "");

@@ -109,7 +109,7 @@ namespace Throng
             return x * x + y * y + height * height <= reach * reach;
         }
 
-        /// <summary>Delivers the queued inputs and leaves. Poll on until Closed, which comes within 3 s.</summary>
+        /// <summary>Delivers the queued inputs and leaves. Poll on until Closed, which comes within 3 s: with Timeout if some may not have arrived.</summary>
         public void Leave() => player.Leave(Now);
 
         /// <summary>Leaves at once, if need be.</summary>

@@ -89,6 +89,8 @@ namespace Throng
         // When the relay will have been silent for too long.
         long GiveUpAt => heardAt + Timeout + AwayAllowed;
 
+        bool HasDelivered => Outbox.Size == 0 || (live != null && live.Link.IsIdle);
+
         public bool RelayHas(PlayerCapabilities capability) => (relayCapabilities & capability) != 0;
 
         /// <summary>Reads the links, and only then acts on the time, so that a pause in the game is not taken for silence.</summary>
@@ -101,7 +103,7 @@ namespace Throng
             if (IsAway && live != null && (live.Link.IsIdle || now - awayAt >= AttemptTimeout)) DropLive(now); // the relay has heard, or will not
             CheckRejoin(now);
             if (redirect != null && (redirect.Link.Stage == LinkStage.Closed || now >= redirect.GiveUpAt)) Drop(ref redirect, now);
-            if (IsLeaving && now >= leaveBy) End(new Ending(Reason.Left), now);
+            if (IsLeaving && now >= leaveBy) End(new Ending(HasDelivered ? Reason.Left : Reason.Timeout), now);
             if (Ending == null && now >= GiveUpAt) End(TimedOut(), now);
             if (Ending != null || IsAway) return;
             if (rejoin == null && IsSilent(now))
