@@ -1,10 +1,13 @@
 // The browser's sockets and timers: "Browsers" in docs/protocol.md.
+import { concat } from "./bytes.js";
+import { unreliableFrame } from "./connection.js";
 import type { Dialer, Platform, Socket, SocketEvents, Transport } from "./socket.js";
 
 const path = "/throng/v1";
 const headStart = 1500; // of WebTransport
 const timerEvery = 50;
 const maxQueuedDatagrams = 64;
+const maxDatagramWait = 25;
 
 /** Tries WebTransport, and WebSocket too once that has failed or taken 1.5 s. The first to open is the socket. */
 export const browserDialer: Dialer = (url, events, only) => {
@@ -108,7 +111,8 @@ function openWebTransport(base: URL, events: SocketEvents): Socket {
   let stream: WritableStreamDefaultWriter | undefined;
   let datagrams: WritableStreamDefaultWriter | undefined;
   let buffered = 0;
-  let queuedDatagrams = 0;
+  const unwritten: Uint8Array[] = [];
+  const queuedAt: number[] = []; // of each datagram that the browser has yet to take
   const closed = new AbortController();
   const ignore = () => undefined; // the stream's reader reports the end
 
@@ -117,6 +121,7 @@ function openWebTransport(base: URL, events: SocketEvents): Socket {
     closed.abort();
     if (!stream) return session?.close();
     // Closing the session drops what is unsent, which may be the last frame.
+    if (unwritten.length > 0) void stream.write(concat(unwritten.splice(0))).catch(ignore);
     void stream.close().catch(ignore);
     setTimeout(() => session?.close(), 200);
   };
@@ -135,6 +140,7 @@ function openWebTransport(base: URL, events: SocketEvents): Socket {
     closed.signal.throwIfAborted();
     const duplex: Datagrams = session.datagrams;
     duplex.incomingHighWaterMark = 256; // a tick's states come in a burst
+    duplex.outgoingHighWaterMark = maxQueuedDatagrams; // or each waits for the last, which on a busy page takes a frame
     stream = writable.getWriter();
     datagrams = (duplex.createWritable?.() ?? duplex.writable).getWriter();
     events.open("webtransport");
@@ -148,15 +154,28 @@ function openWebTransport(base: URL, events: SocketEvents): Socket {
     close();
     events.close(`WebTransport: ${cause}`);
   });
+  // A browser takes one write in a turn of its event loop, so all that comes meanwhile goes as one.
+  const drain = async (writer: WritableStreamDefaultWriter) => {
+    while (unwritten.length > 0) {
+      const bytes = concat(unwritten.splice(0));
+      await writer.write(bytes);
+      buffered -= bytes.length;
+    }
+  };
+  const write = (bytes: Uint8Array) => {
+    const isIdle = buffered === 0;
+    unwritten.push(bytes);
+    buffered += bytes.length;
+    if (isIdle && stream) drain(stream).catch(ignore);
+  };
   return {
-    write(bytes) {
-      buffered += bytes.length;
-      stream?.write(bytes).then(() => (buffered -= bytes.length), ignore);
-    },
+    write,
     writeDatagram(bytes) {
-      if (queuedDatagrams >= maxQueuedDatagrams) return;
-      queuedDatagrams++;
-      void datagrams?.write(bytes).catch(ignore).then(() => queuedDatagrams--);
+      const now = performance.now();
+      // On a busy page, Firefox takes datagrams more slowly than they are made. The stream keeps up.
+      if (queuedAt.length >= maxQueuedDatagrams || now - (queuedAt[0] ?? now) > maxDatagramWait) return write(unreliableFrame(bytes));
+      queuedAt.push(now);
+      void datagrams?.write(bytes).catch(ignore).then(() => queuedAt.shift());
     },
     buffered: () => buffered,
     close,
@@ -170,10 +189,26 @@ function repeat(callback: () => boolean): void {
   port2.postMessage(0);
 }
 
+/**
+ * After a pause of the page, messages may wait behind the timer that ends it, so they are given 50 ms. Timers that are
+ * always late must still come to judge silence, so a pause that follows another is no excuse.
+ */
+export function pauseGuard(now: () => number): () => boolean {
+  let askedAt = now();
+  let readAt = -Infinity;
+  return () => {
+    const at = now();
+    if (at - askedAt > 500 && askedAt >= readAt) readAt = at + 50;
+    askedAt = at;
+    return at >= readAt;
+  };
+}
+
 export const browserPlatform = (dial: Dialer): Platform => ({
   dial,
   repeat,
   now: () => performance.now(),
+  hasRead: pauseGuard(() => performance.now()),
   random: Math.random,
   secret: () => crypto.getRandomValues(new Uint8Array(16)),
 });

@@ -2,7 +2,7 @@
 //
 //   kind:u8 length:var body:[length]
 import { ahead, concat, Queue, Reader, Writer } from "./bytes.js";
-import { type Ending, endingOf, Fault, type Reason, reasonOf } from "./errors.js";
+import { endingOf, Fault, type Reason, reasonOf } from "./errors.js";
 import type { Socket, SocketEvents, Transport } from "./socket.js";
 
 const Frame = { reliable: 1, unreliable: 2, ping: 3, pong: 4, close: 5 } as const;
@@ -12,6 +12,8 @@ const maxUnconfirmed = 64 << 10;
 const pingBytes = 16 << 10;
 const pingEvery = 100;
 const reasonCode = 0x5448;
+
+export const unreliableFrame = (packet: Uint8Array): Uint8Array => new Writer().u8(Frame.unreliable).bytes(packet).finish();
 
 /** Cuts a stream into frames. */
 export class Deframer {
@@ -61,17 +63,16 @@ export class Connection {
   transport?: Transport;
   heardAt = -Infinity;
   rtt = 0;
-  /** Set by the owner: nothing but Hello may go before. */
-  attached = false;
-  leaving = false;
+  saidClose = false;
   /** Why the socket has gone. With a reason, the session goes too. */
-  end?: { reason?: Reason; text: string; isFault?: boolean };
+  end?: { reason?: Reason; text: string };
 
   private readonly socket: Socket;
   private readonly deframer = new Deframer();
   private readonly waiting = new Queue();
   private out = new Writer();
-  private saidClose = false;
+  private attached = false;
+  private leaving = false;
 
   // Bytes of reliable packets.
   private sent = 0;
@@ -129,18 +130,41 @@ export class Connection {
     this.write();
   }
 
-  /** Tells the relay that the player has gone, whatever is still on its way. */
-  sayClose(): void {
-    if (this.end || !this.transport || this.saidClose) return;
-    this.saidClose = true;
-    this.addNumber(Frame.close, 0);
-    this.write();
+  /** Follows Attached, which confirms Hello. */
+  attach(rtt: number): void {
+    this.attached = true;
+    this.confirmed = this.pinged = this.sent;
+    this.rtt = rtt;
   }
 
+  /** Makes the next flush ask for a confirmation. */
+  hurry(): void {
+    this.pingedAt = -Infinity;
+  }
+
+  /** Says Close once all has been delivered. */
+  leave(): void {
+    this.leaving = true;
+  }
+
+  /** Says Close and ends, whatever is still on its way. */
+  hangUp(end?: Connection["end"]): void {
+    this.sayClose();
+    this.close(end);
+  }
+
+  /** Ends without a word. */
   close(end: Connection["end"] = { text: "" }): void {
     if (this.end) return;
     this.end = end;
     this.socket.close();
+  }
+
+  private sayClose(): void {
+    if (this.end || !this.transport || this.saidClose) return;
+    this.saidClose = true;
+    this.addNumber(Frame.close, 0);
+    this.write();
   }
 
   private handle(size: number, act: () => unknown): void {
@@ -150,14 +174,9 @@ export class Connection {
     try {
       act();
     } catch (error) {
-      this.fail(endingOf(error));
+      this.hangUp(endingOf(error));
     }
     this.owner.wake();
-  }
-
-  private fail(why: Ending): void {
-    this.sayClose();
-    this.close({ ...why, isFault: true });
   }
 
   // Pings are answered here, because a hidden tab's timers may not fire for a minute.

@@ -14,9 +14,6 @@ import { Capability, Most, Packet, Request } from "./wire.js";
 const maxBacklog = 8 << 20;
 // After this long with no poll, the player reads on by itself.
 const idleAfter = 2000;
-// After a pause this long, what arrived meanwhile may still be on its way to the socket's handlers, for so much longer.
-const longPause = 500;
-const readTime = 50;
 
 /** What the player knows of the cell's time. Spans are milliseconds, and include the time between polls. */
 export interface Clock {
@@ -45,6 +42,8 @@ export interface Stats {
   /** Frames and datagrams, without what TLS, QUIC or WebSocket add. */
   bytesSent: number;
   bytesReceived: number;
+  /** The part of `bytesReceived` that is packets of states, as deltas or whole. */
+  stateBytes: number;
   /** Connections that replaced a lost one. */
   resumes: number;
   /** States that were dropped: overtaken, or of an object not in view. */
@@ -67,17 +66,15 @@ export class Player {
   readonly #interpolate: boolean;
   readonly #extrapolate: number;
   #polledAt: number;
-  #steppedAt: number;
-  #readAt = -Infinity;
   #closed = false;
 
   constructor(address: string | URL, options: Options, platform: Platform) {
     const settings = settingsOf(address, options);
-    const traffic = { bytesSent: 0, bytesReceived: 0, resumes: 0, staleStates: 0 };
+    const traffic = { bytesSent: 0, bytesReceived: 0, stateBytes: 0, resumes: 0, staleStates: 0 };
     this.#platform = platform;
     this.#interpolate = settings.interpolate;
     this.#extrapolate = options.extrapolate ?? 0;
-    this.#polledAt = this.#steppedAt = platform.now();
+    this.#polledAt = platform.now();
     this.#network = { platform, traffic, only: options.transport, wake: () => this.#wake() };
     this.#client = new Client(this.#network, settings, this.#polledAt);
     this.#step(this.#polledAt);
@@ -310,11 +307,8 @@ export class Player {
     for (let event; !this.#closed && (event = this.#unpolled.shift() ?? this.#client.next(now)); ) yield event;
   }
 
-  // Timers that are always late, as in a hidden tab, must still come to judge silence. So a pause excuses only one step.
   #step(now: number): void {
-    if (now - this.#steppedAt > longPause && this.#steppedAt >= this.#readAt) this.#readAt = now + readTime;
-    this.#steppedAt = now;
-    this.#client.step(now, now >= this.#readAt);
+    this.#client.step(now, this.#platform.hasRead());
   }
 
   // Runs between polls, on all that a socket tells and on a timer. It says whether it is still needed.

@@ -21,8 +21,8 @@ const capabilities = Capability.deltas | Capability.noRedirect | Capability.time
 export interface Network {
   platform: Platform;
   only?: Transport;
-  traffic: Traffic & { resumes: number; staleStates: number };
-  wake(): void;
+  traffic: Traffic & { resumes: number; staleStates: number; stateBytes: number };
+  wake: () => void;
 }
 
 export type Start = { token: Uint8Array; data: Uint8Array } | { ticket: Uint8Array };
@@ -92,6 +92,7 @@ export class Session {
     this.awayAt = now;
     this.dropAttempt();
     this.outbox.add(Packet.stream, Request.away(1));
+    this.live?.hurry();
   }
 
   comeBack(now: number): void {
@@ -111,10 +112,9 @@ export class Session {
   end(why: Ending): void {
     if (this.ending) return;
     this.ending = why;
-    this.live?.sayClose();
-    if (this.attempt?.helloAt !== undefined) this.attempt.connection.sayClose();
-    this.dropLive();
-    this.dropAttempt();
+    this.live?.hangUp();
+    this.attempt?.connection.hangUp();
+    this.live = this.attempt = undefined;
   }
 
   private get giveUpAt(): number {
@@ -122,7 +122,7 @@ export class Session {
   }
 
   private isSilent(now: number): boolean {
-    return !this.live || now >= this.heardAt + silence + this.live.rtt;
+    return !this.live || (!this.live.saidClose && now >= this.heardAt + silence + this.live.rtt);
   }
 
   private dropLive(): void {
@@ -196,7 +196,7 @@ export class Session {
     if (this.attempts === 0) this.end({ reason: "left", text: "" });
     if (this.attempt || !this.live) return;
     this.outbox.seal();
-    this.live.leaving = true;
+    this.live.leave();
   }
 
   private take(from: Connection, packet: Uint8Array): void {
@@ -226,11 +226,11 @@ export class Session {
     this.dropLive();
     this.live = connection;
     this.attempt = undefined;
-    this.attached = connection.attached = true;
+    this.attached = true;
     this.capabilities = attached.capabilities;
     this.fellBack = connection.transport === "websocket";
     this.lastFailure = "";
-    connection.rtt = connection.heardAt - helloAt;
+    connection.attach(connection.heardAt - helloAt);
     for (const unconfirmed of this.outbox.unconfirmed.all()) connection.sendReliable(unconfirmed);
   }
 

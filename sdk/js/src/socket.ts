@@ -27,6 +27,8 @@ export interface Platform {
   dial: Dialer;
   /** Returns milliseconds, which never run backwards. */
   now(): number;
+  /** Says that all which has arrived has been told, so that silence is the relay's. */
+  hasRead(): boolean;
   /** Returns from 0 to below 1. */
   random(): number;
   /** Returns 16 bytes from a secure source. */

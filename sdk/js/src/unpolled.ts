@@ -47,7 +47,7 @@ export class Unpolled {
   }
 
   private addOfObject(event: Extract<PlayerEvent, { index: number }>): void {
-    const latest: Latest = this.ofObjects.get(event.index) ?? new Map();
+    const latest = this.ofObjects.get(event.index) ?? new Map<PlayerEvent["kind"], PlayerEvent>();
     this.ofObjects.set(event.index, latest);
     if (event.kind === "remove") {
       this.ofObjects.delete(event.index);

@@ -35,7 +35,7 @@ export class World {
   private unread = new Reader(none);
   private decoded: SlotState[] = []; // the next is last
 
-  constructor(private readonly interpolate: boolean, private readonly stats: { staleStates: number }) {
+  constructor(private readonly interpolate: boolean, private readonly stats: { staleStates: number; stateBytes: number }) {
     this.objects = new Objects(this.clock, interpolate, stats);
   }
 
@@ -51,6 +51,7 @@ export class World {
   open(packet: Uint8Array, now: number): PlayerEvent | undefined {
     const r = new Reader(packet);
     const kind = (this.kind = r.u8());
+    if (kind === Packet.deltas || kind >= Packet.states) this.stats.stateBytes += packet.length;
     if (kind === Packet.applied) return this.takeApplied(parseApplied(r), now);
     if (kind === Packet.deltas) {
       this.openDeltas(r, now);
