@@ -137,6 +137,21 @@ static void a_player_never_waits_for_the_resolver_and_asks_again(void) {
     throng_client_close(c);
 }
 
+static void a_look_up_is_given_up_after_five_seconds(void) {
+    host h = {.is_name = false};
+    host_set(&h, "relay.test");
+    pthread_mutex_lock(&resolver);
+    host_refresh(&h, SECOND);
+    host_collect(&h, 6 * SECOND - 1);
+    REQUIRE(host_pending(&h));
+    host_collect(&h, 6 * SECOND);
+    REQUIRE(!host_pending(&h) && strcmp(host_fault(&h), "the host name could not be looked up") == 0);
+    host_refresh(&h, 6 * SECOND);
+    REQUIRE(host_pending(&h));
+    host_free(&h);
+    pthread_mutex_unlock(&resolver);
+}
+
 static void a_player_reaches_an_ipv4_address_through_nat64(void) {
     ip_address latest = {{0}, 0};
     set_answers(NULL, NULL, "64:ff9b::192.0.0.170");
@@ -190,6 +205,7 @@ int main(void) {
     ipv4_waits_a_little_for_ipv6();
     nat64_prefixes_of_every_length_are_found();
     a_player_never_waits_for_the_resolver_and_asks_again();
+    a_look_up_is_given_up_after_five_seconds();
     a_player_reaches_an_ipv4_address_through_nat64();
     a_player_is_told_of_a_name_with_no_address();
     a_cell_follows_its_name();

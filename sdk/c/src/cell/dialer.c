@@ -78,7 +78,7 @@ static socket_handle take_winner(dialer *d) {
 }
 
 stream_progress dialer_step(dialer *d, uint64_t now, socket_handle *out) {
-    host_collect(&d->host);
+    host_collect(&d->host, now);
     while ((*out = take_winner(d)) == NO_SOCKET) {
         const ip_address *ip = race_next(&d->race, &d->host, now);
         if (!ip) {

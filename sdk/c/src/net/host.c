@@ -3,6 +3,7 @@
 #include "wire/times.h"
 
 #define FRESH_FOR SECOND
+#define LOOKUP_PATIENCE (5 * SECOND)
 
 void host_set(host *h, const char *name) {
     if (strcmp(h->name, name) == 0) {
@@ -36,11 +37,11 @@ static void translate(lookup_answer *samples, const ip_address *v4) {
     samples->count = count;
 }
 
-void host_collect(host *h) {
+void host_collect(host *h, uint64_t now) {
     for (int family = 0; family < FAMILIES; family++) {
         host_family *f = &h->families[family];
-        lookup_answer answer;
-        if (!f->pending || !lookup_take(f->lookup, &answer)) {
+        lookup_answer answer = {.failed = true, .at = f->asked_at}; /* if it is given up, and so stale at once */
+        if (!f->pending || (!lookup_take(f->lookup, &answer) && now < f->asked_at + LOOKUP_PATIENCE)) {
             continue;
         }
         lookup_free(f->lookup);
@@ -68,7 +69,7 @@ static void ask(host_family *f, const char *name, bool v4, uint64_t now) {
 }
 
 void host_refresh(host *h, uint64_t now) {
-    host_collect(h);
+    host_collect(h, now);
     for (int family = FAMILY_V6; h->is_name && family <= FAMILY_V4; family++) {
         if (is_stale(&h->families[family], now)) {
             ask(&h->families[family], h->name, family == FAMILY_V4, now);

@@ -29,8 +29,8 @@ void host_free(host *h);
 /* Asks again, unless the answer is on its way or less than a second old. */
 void host_refresh(host *h, uint64_t now);
 
-/* Takes the answers that have come. */
-void host_collect(host *h);
+/* Takes the answers that have come, and gives up on those that have taken 5 s. */
+void host_collect(host *h, uint64_t now);
 
 /* Looks for a way through NAT64 to an address that could not be sent to, if that is IPv4 and not loopback. */
 void host_note_unroutable(host *h, const ip_address *ip, uint64_t now);

@@ -152,7 +152,7 @@ static bool transmit(const udp *u, const udp_connection *c, attempt *a, uint64_t
 }
 
 static void run_race(udp *u, udp_connection *c, uint64_t now) {
-    host_collect(c->host);
+    host_collect(c->host, now);
     for (;;) {
         for (attempt **link = &c->attempts; *link;) {
             if (transmit(u, c, *link, now)) {
