@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -165,8 +166,10 @@ func (b *benchCommand) series(ctx context.Context, s scenario.Scenario) (report.
 	if b.findMax {
 		key = "players"
 	}
+	var sight float64 // of every run, if the sweep would otherwise move it with the radius
 	load := func(value string) (scenario.Scenario, error) {
 		with, err := scenario.Load(b.name, append(slices.Clone(b.set), key+"="+value))
+		with.Bots.LineOfSight = cmp.Or(sight, with.Bots.LineOfSight)
 		return with, command.UsageError(err)
 	}
 	try := func(value string) (report.Result, error) {
@@ -195,8 +198,13 @@ func (b *benchCommand) series(ctx context.Context, s scenario.Scenario) (report.
 		if b.target != "" && !with.SameServers(s) {
 			return report.Series{}, command.UsageError(fmt.Errorf("--sweep cannot change %s on a --target: only the bots run here", key))
 		}
+		if radius := s.Relay.AOI.Radius; with.Relay.AOI.Radius != radius {
+			sight = s.LineOfSight(radius)
+		}
 	}
-	return loadtest.Sweep(key, values, try)
+	series, err := loadtest.Sweep(key, values, try)
+	series.LineOfSight = sight
+	return series, err
 }
 
 func (b *benchCommand) write(stdout io.Writer, out outcome, s scenario.Scenario) (err error) {

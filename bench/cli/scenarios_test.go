@@ -68,6 +68,9 @@ func TestSweepAgreesWithTheEstimateAndMissedThresholdsExitWith3(t *testing.T) {
 	if len(series.Runs) != 2 {
 		t.Fatalf("%d runs, want 2", len(series.Runs))
 	}
+	if series.LineOfSight != 40 {
+		t.Errorf("the line of sight is %v, want 80%% of the scenario's radius", series.LineOfSight)
+	}
 	for _, run := range series.Runs {
 		var e scenario.Estimate
 		runJSON(t, &e, 0, append([]string{"estimate", "zone", "--set", "aoi.radius=" + run.Value}, set...)...)

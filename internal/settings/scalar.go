@@ -167,7 +167,7 @@ func parseInteger(text string, size bool) (int64, error) {
 	}
 	n, ok := parseNumber(text)
 	if size && !ok {
-		if n, ok = parseSize(text); !ok {
+		if n, ok = ParseSize(text); !ok {
 			return 0, fmt.Errorf(`needs a number of bytes or a size such as "512KiB" or "4MiB", not %s`, Quote(text))
 		}
 	}
@@ -180,8 +180,8 @@ func parseInteger(text string, size bool) (int64, error) {
 	return int64(n), nil
 }
 
-// parseSize counts KB, MB, GB and TB in thousands, and KiB, MiB, GiB and TiB in 1024s.
-func parseSize(text string) (float64, bool) {
+// ParseSize counts KB, MB, GB and TB in thousands, and KiB, MiB, GiB and TiB in 1024s.
+func ParseSize(text string) (float64, bool) {
 	parts := sizeText.FindStringSubmatch(strings.ToLower(text))
 	if parts == nil {
 		return 0, false

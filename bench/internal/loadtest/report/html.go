@@ -26,8 +26,15 @@ type page struct {
 	Plots                          []plot
 	PlotNote                       string
 	Rows                           []row
-	Grid                           [][]string
+	Columns                        []string
+	Runs                           []runRow
 	Failures, Warnings, Violations []string
+}
+
+type runRow struct {
+	Value  string
+	Cells  []string
+	Passed bool
 }
 
 type card struct{ Label, Value, Note string }
@@ -110,19 +117,30 @@ func timeAxis(timeline []Moment) axis {
 
 // HTML writes the series as one page that loads nothing else.
 func (s Series) HTML(w io.Writer, about About) error {
-	return page{
+	s = s.sorted()
+	grid := s.grid()
+	p := page{
 		About: about, Scenario: s.Scenario, Headline: s.headline(),
-		Plots: s.plots(), PlotNote: "Against " + s.Key + ".",
-		Grid: s.grid(), Failures: s.notes(failuresOf), Warnings: s.notes(warningsOf),
-	}.write(w)
+		Plots: s.plots(), PlotNote: "Against " + s.Key + ". A red line marks a run that failed.",
+		Columns: grid[0], Failures: s.notes(failuresOf), Warnings: s.notes(warningsOf),
+	}
+	for i, run := range s.Runs {
+		p.Runs = append(p.Runs, runRow{run.Value, grid[i+1][1:], run.Result.Passed})
+	}
+	if s.MaxPlayers == nil {
+		p.Verdict = verdict(!slices.ContainsFunc(p.Runs, func(r runRow) bool { return !r.Passed }))
+	}
+	return p.write(w)
 }
 
 func (s Series) plots() []plot {
 	if len(s.Runs) == 0 {
 		return nil
 	}
-	a, runs := valueAxis(s.Runs), s.Runs
+	a, runs := s.valueAxis(), s.Runs
 	return slices.Concat(
+		a.draw("Objects in view", plain, curveOf("", runs, func(r Run) Figure { return r.Result.Visible })),
+		a.draw("Pop-ins", count, curveOf("", runs, func(r Run) Figure { return r.Result.PopIns })),
 		a.draw("CPU, cores", plain,
 			curveOf("relay", runs, func(r Run) Figure { return r.Result.RelayCPUCores }),
 			curveOf("cell", runs, func(r Run) Figure { return r.Result.CellCPUCores }),
@@ -135,28 +153,4 @@ func (s Series) plots() []plot {
 		a.draw("Delivered", percent, curveOf("", runs, func(r Run) Figure { return r.Result.DeliveredRatio })),
 		a.draw("Relay memory", size, curveOf("", runs, func(r Run) Figure { return r.Result.RelayRSSBytes })),
 	)
-}
-
-// valueAxis is to scale if the values are rising numbers, and otherwise spaces them evenly.
-func valueAxis(runs []Run) axis {
-	const labelWidth = 30
-	values, toScale := make([]float64, len(runs)), true
-	for i, run := range runs {
-		v, err := strconv.ParseFloat(run.Value, 64)
-		toScale = toScale && err == nil && Figure(v).Known() && (i == 0 || v > values[i-1])
-		values[i] = v
-	}
-	var a axis
-	for i, run := range runs {
-		share := float64(i) / float64(max(1, len(runs)-1))
-		if toScale && i > 0 {
-			share = (values[i] - values[0]) / (values[len(values)-1] - values[0])
-		}
-		x := across(share)
-		a.places = append(a.places, x)
-		if i == 0 || x-a.ticks[len(a.ticks)-1].At >= labelWidth {
-			a.ticks = append(a.ticks, tick{x, run.Value})
-		}
-	}
-	return a
 }

@@ -15,7 +15,8 @@ const (
 
 // A plot is a line chart laid out for page.html.
 type plot struct {
-	Title          string
+	Title, XTitle  string
+	Failed         []float64 // the places of runs that did
 	Lines          []line
 	XTicks, YTicks []tick
 	Band           *band // the measured window
@@ -48,6 +49,15 @@ type axis struct {
 	places []float64
 	ticks  []tick
 	band   *band
+	title  string
+	runs   []Run // of a series, one at each place
+}
+
+func (a axis) caption(i int) string {
+	if a.runs == nil {
+		return ""
+	}
+	return a.title + "=" + a.runs[i].Value + ": "
 }
 
 func across(share float64) float64 { return round1(plotLeft + share*(plotRight-plotLeft)) }
@@ -80,7 +90,12 @@ func (a axis) draw(title string, format func(Figure) string, curves ...curve) []
 	step := niceStep(most)
 	steps := max(1, math.Ceil(most/step))
 	up := func(v float64) float64 { return round1(plotBottom - v/(steps*step)*(plotBottom-plotTop)) }
-	p := plot{Title: title, XTicks: a.ticks, Band: a.band}
+	p := plot{Title: title, XTitle: a.title, XTicks: a.ticks, Band: a.band}
+	for i, run := range a.runs {
+		if !run.Result.Passed {
+			p.Failed = append(p.Failed, a.places[i])
+		}
+	}
 	for i := range int(steps) + 1 {
 		p.YTicks = append(p.YTicks, tick{up(float64(i) * step), format(Figure(float64(i) * step))})
 	}
@@ -104,7 +119,7 @@ func (a axis) trace(c curve, up func(float64) float64, format func(Figure) strin
 		}
 		fmt.Fprintf(&points, "%g,%g ", a.places[i], up(float64(v)))
 		if len(c.values) <= mostDots {
-			l.Dots = append(l.Dots, dot{a.places[i], up(float64(v)), format(v)})
+			l.Dots = append(l.Dots, dot{a.places[i], up(float64(v)), a.caption(i) + format(v)})
 		}
 	}
 	l.Points = points.String()

@@ -73,6 +73,32 @@ func TestSeriesPageHasPlotsAndKeepsTextAsText(t *testing.T) {
 	}
 }
 
+func TestSeriesPageSortsAndLabelsValuesAndMarksFailures(t *testing.T) {
+	for _, values := range [][3]string{{"80", "9", "30"}, {"1MiB", "512", "8KB"}, {"1m", "500ms", "2s"}, {"1000", "1", "2"}} {
+		s := Series{Key: "key", LineOfSight: 40}
+		for i, value := range values {
+			r := New("test", 1)
+			r.Visible, r.Passed = 123, i > 0
+			s.Runs = append(s.Runs, Run{value, r})
+		}
+		var b strings.Builder
+		if err := s.HTML(&b, About{}); err != nil {
+			t.Fatal(err)
+		}
+		rest := b.String()
+		for _, want := range []string{
+			"verdict failed", "line of sight of 40", "Objects in view", `class="missed" x1="404"`,
+			">" + values[1] + "</text>", ">" + values[2] + "</text>", ">" + values[0] + "</text>",
+			`"run"><th scope="row">` + values[1] + "</th><td>123<", `"run"><th scope="row">` + values[2], `"run failed"><th scope="row">` + values[0],
+		} {
+			var found bool
+			if _, rest, found = strings.Cut(rest, want); !found {
+				t.Fatalf("%v: %s is missing or out of order", values, want)
+			}
+		}
+	}
+}
+
 func TestDocsListEveryField(t *testing.T) {
 	page, err := os.ReadFile("../../../../docs/load-testing.md")
 	if err != nil {

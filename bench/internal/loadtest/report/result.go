@@ -155,6 +155,8 @@ type Series struct {
 	Format   int    `json:"format"`
 	Scenario string `json:"scenario"`
 	Key      string `json:"key"`
+	// LineOfSight is set by a sweep that changes the radius, and so holds the line of sight still.
+	LineOfSight float64 `json:"line_of_sight,omitempty"`
 	// MaxPlayers is set by a search, and is 0 if no run passed.
 	MaxPlayers *int  `json:"max_players,omitempty"`
 	Runs       []Run `json:"runs"`

@@ -72,11 +72,11 @@ func (r Result) Table() string {
 }
 
 func (s Series) grid() [][]string {
-	grid := [][]string{{s.Key, "Updates/s", "Delivered", "Per player", "Age p99", "Relay CPU", "Relay RSS", "Pop-ins", "Violations", "Verdict"}}
+	grid := [][]string{{s.Key, "In view", "Updates/s", "Delivered", "Per player", "Age p99", "Relay CPU", "Relay RSS", "Pop-ins", "Violations", "Verdict"}}
 	for _, run := range s.Runs {
 		r := run.Result
 		grid = append(grid, []string{
-			run.Value, count(r.UpdatesPerS), percent(r.DeliveredRatio), byteRate(r.BytesPerPlayerPerS), millis(r.StateAgeMsP99),
+			run.Value, plain(r.Visible), count(r.UpdatesPerS), percent(r.DeliveredRatio), byteRate(r.BytesPerPlayerPerS), millis(r.StateAgeMsP99),
 			cores(r.RelayCPUCores), size(r.RelayRSSBytes), plain(r.PopIns), fmt.Sprint(r.Violations), verdict(r.Passed),
 		})
 	}
@@ -96,7 +96,7 @@ func (s Series) notes(of func(Result) []string) []string {
 func (s Series) headline() string {
 	switch {
 	case s.MaxPlayers == nil:
-		return "sweep of " + s.Key
+		return "sweep of " + s.Key + s.sightNote()
 	case *s.MaxPlayers == 0:
 		return "no run met the thresholds"
 	default:
@@ -109,6 +109,7 @@ func failuresOf(r Result) []string { return r.Failures }
 
 // Table writes the series for people.
 func (s Series) Table() string {
+	s = s.sorted()
 	return logging.Escape(s.Scenario+": "+s.headline()) + "\n\n" + align(s.grid()) +
 		notes("Warning", s.notes(warningsOf)) + notes("Missed", s.notes(failuresOf))
 }
