@@ -1,6 +1,7 @@
 package samplecell
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
 	"slices"
@@ -43,6 +44,8 @@ func (g *game) join(event cell.Event) {
 		if probe.X >= 0 && probe.X <= 1 && probe.Y >= 0 && probe.Y <= 1 {
 			at = vector{probe.X * g.Size, probe.Y * g.Size}
 		}
+	} else if bytes.HasPrefix(event.Data, []byte(samplewire.ProbeName)) {
+		g.referee.probes = append(g.referee.probes, p)
 	}
 	p.avatar = g.spawn(&entity{
 		kind: samplewire.TypeAvatar, scope: cell.Local, owner: p.id, at: at, goal: at, velocity: g.anyVelocity(),

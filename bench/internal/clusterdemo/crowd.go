@@ -2,6 +2,7 @@ package clusterdemo
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"sync/atomic"
 
@@ -42,7 +43,7 @@ func (c *crowd) step() error {
 	}
 	c.bots = playing
 	for range min(c.size-len(c.bots), joinsPerTick) {
-		bot, err := client.Dial(c.entrances[c.joined%len(c.entrances)], client.Options{})
+		bot, err := client.Dial(c.entrances[c.joined%len(c.entrances)], client.Options{Data: fmt.Appendf(nil, "bot %d", c.joined+1)})
 		if err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package loadtest
 import (
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"math"
 	"time"
 
@@ -32,6 +33,18 @@ type nativeSession struct {
 	buffer               []byte
 }
 
+// demoName returns join data that reads well in the console, unless the cell needs what the bot has.
+func (b *bot) demoName(data []byte) []byte {
+	s := b.w.swarm.Scenario
+	switch {
+	case data == nil:
+		return fmt.Appendf(nil, "bot %d", b.index+1)
+	case b.probe && !s.World.Brawl && len(s.CellCommand) == 0:
+		return fmt.Appendf(nil, "%s%d", samplewire.ProbeName, b.index+1)
+	}
+	return data
+}
+
 func dialNative(b *bot) (session, error) {
 	s := b.w.swarm
 	n := &nativeSession{bot: b}
@@ -44,6 +57,9 @@ func dialNative(b *bot) (session, error) {
 		n.game, options = s.Native(b.index, Meter{b.w})
 	} else if s.Scenario.World.Brawl {
 		n.game, options = brawler(b)
+	}
+	if s.endless {
+		options.Data = b.demoName(options.Data)
 	}
 	if s.Scenario.OnWeb() && options.Socket == nil {
 		n.web = s.web.dialer(s.Scenario.Transport)

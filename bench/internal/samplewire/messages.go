@@ -63,6 +63,9 @@ type Join struct {
 	X, Y  float32 // where to start, as shares of the map
 }
 
+// ProbeName starts join data that asks to be a probe anywhere, and that an operator can read.
+const ProbeName = "probe "
+
 // Welcome is the welcome data.
 type Welcome struct {
 	Magic    uint32
