@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"context"
 	"errors"
 
 	"github.com/throng-relay/throng/internal/admin"
@@ -38,11 +39,22 @@ func (r *Relay) zones() (zones []admin.Zone, err error) {
 		}
 		zone := &zones[len(zones)-1]
 		zone.Relays = append(zone.Relays, admin.ZoneRelay{
-			Name: m.Name, Role: m.Role, Address: m.Address(), Players: m.Players, PlayersMax: m.PlayersMax, Ready: m.Ready, Draining: m.Draining,
+			Name: m.Name, Role: m.Role, Address: m.Address(), Console: m.Console,
+			Players: m.Players, PlayersMax: m.PlayersMax, Ready: m.Ready, Draining: m.Draining,
 		})
 	}
 	if zones == nil {
 		return nil, errors.New("nothing has been heard through NATS")
 	}
 	return zones, nil
+}
+
+// search asks the other relays for the console.
+func (r *Relay) search(ctx context.Context, text string) (found []admin.Matches) {
+	for _, m := range r.node.Search(ctx, text) {
+		found = append(found, admin.Matches{
+			Relay: m.Relay.Name, Zone: m.Relay.Zone, Console: m.Relay.Console, Answered: m.Err == nil, Total: m.Total, Players: m.Players,
+		})
+	}
+	return found
 }

@@ -118,10 +118,13 @@ func (r *Relay) serve(secrets config.Secrets, version string) (err error) {
 		return err
 	}
 	options := admin.Options{Engine: r.engine, Settings: liveSettings{r}, Metrics: set, Token: secrets.Admin, Log: r.log.Logger, Version: version}
+	options.Departures = &monitor.Departures
 	if r.node != nil {
-		options.Zones, options.Refusal = r.zones, r.node.Refusal
+		options.Name, options.Zones, options.Search, options.Refusal = r.node.Name(), r.zones, r.search, r.node.Refusal
 	}
-	r.admin, err = admin.Start(options)
+	if r.admin, err = admin.Start(options); err == nil && r.node != nil {
+		r.node.SetAdmin(r.admin.Addr())
+	}
 	return err
 }
 

@@ -21,8 +21,15 @@ func TestAnswers(t *testing.T) {
 		want        string
 	}{
 		{"GET /api/v1/status", "", 200, `"players":2,`},
-		{"GET /api/v1/players?sort=rtt&limit=1", "", 200, `{"total":2,"players":[{"id":2,"name":"\u003cb\u003eBo`},
+		{"GET /api/v1/players?sort=rtt&limit=1", "", 200, `{"total":2,"players":[{"id":2,"session":"","name":"\u003cb\u003eBo`},
 		{"GET /api/v1/players?find=aNN", "", 200, `{"total":1,"players":[{"id":1,`},
+		{"GET /api/v1/players?find=[2001:db8::1]:5000", "", 200, `{"total":1,"players":[{"id":1,`},
+		{"GET /api/v1/players?find=2001:DB8::1", "", 200, `{"total":1,"players":[{"id":1,`},
+		{"GET /api/v1/players?find=[2001:db8::1]:5001", "", 200, `"players":[]`},
+		{"POST /api/v1/players/1/kick", `{"session": "a1"}`, 200, `{"kicked":1}`},
+		{"POST /api/v1/players/1/kick", `{"session": "b2"}`, 404, "has ended"},
+		{"GET /console/elsewhere?find=ann", "", 200, `{"total":0,"players":[],"unanswered":[]}`},
+		{"GET /console/departure?session=a1", "", 404, "no such session"},
 		{"GET /api/v1/players?find=nobody", "", 200, `"players":[]`},
 		{"GET /api/v1/players?sort=age", "", 400, "allowed: id, rtt"},
 		{"GET /api/v1/players?limit=-1", "", 400, "limit"},
@@ -136,7 +143,7 @@ func TestClient(t *testing.T) {
 	f := newFake(t, testToken)
 	client, _ := NewClient(f.Addr(), config.NewSecret(testToken))
 	var kicked Kicked
-	if err := client.Call(t.Context(), http.MethodPost, "/players/2/kick", Kick{"Idle"}, &kicked); err != nil || kicked.Player != 2 || f.kickText != "Idle" {
+	if err := client.Call(t.Context(), http.MethodPost, "/players/2/kick", Kick{Text: "Idle"}, &kicked); err != nil || kicked.Player != 2 || f.kickText != "Idle" {
 		t.Errorf("got %v, %v and %q", kicked, err, f.kickText)
 	}
 	for address, want := range map[string]string{

@@ -54,8 +54,9 @@ func contentType(name string) string {
 func (s *Server) totals(*http.Request) (any, error) {
 	return struct {
 		metrics.Totals
-		Time float64 `json:"time"`
-	}{s.options.Metrics.Totals(), float64(time.Now().UnixMilli()) / 1000}, nil
+		Time    float64 `json:"time"`
+		Started int64   `json:"started"` // tells of a restart
+	}{s.options.Metrics.Totals(), float64(time.Now().UnixMilli()) / 1000, s.started.UnixMilli()}, nil
 }
 
 func (s *Server) serveMap(w http.ResponseWriter, r *http.Request) {

@@ -93,7 +93,7 @@ func (f *fake) WelcomeAddrs() []netip.AddrPort {
 
 func (f *fake) Players() []inspect.PlayerInfo {
 	return []inspect.PlayerInfo{
-		{ID: 1, Name: "Ann", RTT: time.Millisecond, HasFocus: true, X: 3, Y: 4},
+		{ID: 1, Session: "a1", Name: "Ann", Address: netip.MustParseAddrPort("[2001:db8::1]:5000"), RTT: time.Millisecond, HasFocus: true, X: 3, Y: 4},
 		{ID: 2, Name: "<b>Bo</b>", RTT: 2500 * time.Microsecond, OtherFoci: [][2]float32{{5, 6}}},
 	}
 }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/throng-relay/throng/internal/inspect"
@@ -17,6 +15,7 @@ const maxKickText = 256 // bytes
 // Player describes one player. Name is the player's own text: show it as text only.
 type Player struct {
 	ID        uint32  `json:"id"`
+	Session   string  `json:"session"`
 	Name      string  `json:"name"`
 	Address   string  `json:"address"`
 	Port      uint16  `json:"port"`
@@ -59,7 +58,8 @@ type Explanation struct {
 
 // Kick is the body of POST /api/v1/players/{player}/kick.
 type Kick struct {
-	Text string `json:"text"`
+	Text    string `json:"text"`
+	Session string `json:"session,omitempty"` // if it is given, no other is ended
 }
 
 // Kicked is the answer to a Kick.
@@ -69,7 +69,7 @@ type Kicked struct {
 
 func describePlayer(p inspect.PlayerInfo) Player {
 	player := Player{
-		ID: p.ID, Name: p.Name, Address: p.Address.String(), Port: p.Port, Transport: p.Transport, Phase: p.Phase, Room: p.Room,
+		ID: p.ID, Session: p.Session, Name: p.Name, Address: p.Address.String(), Port: p.Port, Transport: p.Transport, Phase: p.Phase, Room: p.Room,
 		RTTMillis: float64(p.RTT) / float64(time.Millisecond), Loss: p.Loss, Visible: p.Visible, Backlog: p.Backlog, Radius: p.Radius,
 	}
 	if p.HasFocus {
@@ -87,10 +87,7 @@ func (s *Server) players(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	found := s.options.Engine.Players()
-	if text := strings.ToLower(r.URL.Query().Get("find")); text != "" {
-		found = slices.DeleteFunc(found, func(p inspect.PlayerInfo) bool { return !matches(p, text) })
-	}
+	found := inspect.Search(s.options.Engine.Players(), r.URL.Query().Get("find"))
 	slices.SortFunc(found, func(a, b inspect.PlayerInfo) int {
 		return cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(a.ID, b.ID))
 	})
@@ -119,12 +116,6 @@ func ranking(name string) (func(inspect.PlayerInfo) float64, error) {
 		return func(p inspect.PlayerInfo) float64 { return float64(p.Backlog) }, nil
 	}
 	return nil, failf(http.StatusBadRequest, "sort: %s is unknown; allowed: id, rtt, loss, visible, backlog", settings.Quote(name))
-}
-
-func matches(p inspect.PlayerInfo, lowerText string) bool {
-	return strconv.FormatUint(uint64(p.ID), 10) == lowerText ||
-		p.Address.Addr().String() == lowerText ||
-		strings.Contains(strings.ToLower(p.Name), lowerText)
 }
 
 func noSuchPlayer(id uint32) error { return failf(http.StatusNotFound, "there is no player %d", id) }
@@ -172,6 +163,11 @@ func (s *Server) kick(r *http.Request) (any, error) {
 	}
 	if len(kick.Text) > maxKickText {
 		return nil, failf(http.StatusBadRequest, "the text has %d bytes; allowed: up to %d", len(kick.Text), maxKickText)
+	}
+	if kick.Session != "" {
+		if info, _, ok := s.options.Engine.Player(id); !ok || info.Session != kick.Session {
+			return nil, failf(http.StatusNotFound, "that session of player %d has ended", id)
+		}
 	}
 	if !s.options.Engine.Kick(id, kick.Text) {
 		return nil, noSuchPlayer(id)

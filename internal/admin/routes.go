@@ -46,6 +46,8 @@ func (s *Server) routes(g *guard, profiler bool) http.Handler {
 	mux.HandleFunc("GET /console/", serveConsole)
 	mux.Handle("GET /console/map", g.private(http.HandlerFunc(s.serveMap)))
 	mux.Handle("GET /console/totals", g.private(endpoint(s.totals)))
+	mux.Handle("GET /console/elsewhere", g.private(endpoint(s.elsewhere)))
+	mux.Handle("GET /console/departure", g.private(endpoint(s.departure)))
 	if profiler {
 		mux.Handle("GET /debug/pprof/{name...}", g.private(http.HandlerFunc(serveProfile)))
 	}

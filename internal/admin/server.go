@@ -4,12 +4,15 @@
 package admin
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log"
 	"net"
 	"net/http"
 	"net/netip"
+	"os"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -20,6 +23,7 @@ import (
 	"github.com/throng-relay/throng/internal/inspect"
 	"github.com/throng-relay/throng/internal/logging"
 	"github.com/throng-relay/throng/internal/metrics"
+	"github.com/throng-relay/throng/internal/telemetry"
 )
 
 const (
@@ -61,6 +65,12 @@ type Options struct {
 	Log      zerolog.Logger
 	Version  string
 
+	// Name is the relay's in its cluster. Empty is cluster.name, or the host's.
+	Name string
+	// Departures may be nil.
+	Departures *telemetry.Departures
+	// Search, if it is not nil, looks for players on the cluster's other relays.
+	Search func(ctx context.Context, text string) []Matches
 	// Zones lists the cluster. If it is nil, the relay lists itself.
 	Zones func() ([]Zone, error)
 	// Refusal, if it is not nil, says why the cluster does not let the relay serve.
@@ -85,6 +95,8 @@ func Start(options Options) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("admin.listen: %w", err)
 	}
+	host, _ := os.Hostname() // a name is only a courtesy here
+	options.Name = cmp.Or(options.Name, options.Settings.Config().Cluster.Name, host)
 	s := &Server{options: options, started: time.Now(), listener: listener, served: make(chan error, 1)}
 	guard := newGuard(settings, options.Token)
 	s.http = &http.Server{

@@ -3,13 +3,13 @@ package admin
 import (
 	"cmp"
 	"net/http"
-	"os"
 	"time"
 )
 
 // Status is one relay at a glance. The four tuning values are those in force, which the cell or the governor may have
 // moved away from the settings.
 type Status struct {
+	Name             string  `json:"name"`
 	Version          string  `json:"version"`
 	UptimeSeconds    float64 `json:"uptime_s"`
 	Zone             string  `json:"zone"`
@@ -48,6 +48,7 @@ type ZoneRelay struct {
 	PlayersMax int    `json:"players_max"`
 	Ready      bool   `json:"ready"`
 	Draining   bool   `json:"draining"`
+	Console    string `json:"console"` // its URL, or empty if that is not known
 }
 
 // ZoneList is the answer to GET /api/v1/zones.
@@ -58,6 +59,7 @@ type ZoneList struct {
 func (s *Server) status(*http.Request) (any, error) {
 	now, c := s.options.Engine.Status(), s.options.Settings.Config()
 	return Status{
+		Name:             s.options.Name,
 		Version:          s.options.Version,
 		UptimeSeconds:    time.Since(s.started).Round(time.Millisecond).Seconds(),
 		Zone:             c.Cluster.Zone,
@@ -95,13 +97,12 @@ func (s *Server) zones(*http.Request) (any, error) {
 
 func (s *Server) ownZone() Zone {
 	now, c := s.options.Engine.Status(), s.options.Settings.Config()
-	host, _ := os.Hostname() // a name is only a courtesy here
 	address := c.Welcome.Listen
 	if bound := s.options.Engine.WelcomeAddrs(); len(bound) > 0 {
 		address = bound[0].String()
 	}
 	return Zone{Name: c.Cluster.Zone, Relays: []ZoneRelay{{
-		Name:       cmp.Or(c.Cluster.Name, host),
+		Name:       s.options.Name,
 		Role:       c.Cluster.Role,
 		Address:    cmp.Or(c.Welcome.Advertise, address),
 		Players:    now.Players,

@@ -52,7 +52,8 @@ type Node struct {
 	members   members
 	calls     chan zoneCall
 	callBytes atomic.Int64
-	origin    *origin // one of these two is set
+	admin     atomic.Pointer[string] // nil until the admin port is bound
+	origin    *origin                // one of these two is set
 	edge      *edge
 
 	announcedAt time.Time // announce only
@@ -90,7 +91,7 @@ func (n *Node) complain(err error, what string) {
 // is seen to have one.
 func (n *Node) Serve(e *engine.Engine) error {
 	n.engine = e
-	err := n.answerPortals()
+	err := errors.Join(n.answerPortals(), n.answerSearches())
 	if n.origin != nil {
 		err = errors.Join(err, n.answerZoneCalls(), n.origin.answerEdges())
 	}

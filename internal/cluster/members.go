@@ -39,6 +39,7 @@ type Member struct {
 	Draining   bool   `json:"draining"`
 	Standby    bool   `json:"standby,omitempty"` // an origin that does not hold its zone
 	Since      int64  `json:"since,omitempty"`   // of an origin's claim
+	Console    string `json:"console,omitempty"` // its URL
 
 	heardAt time.Time
 }
@@ -239,7 +240,7 @@ func (n *Node) describe() []byte {
 		host, _, _ = net.SplitHostPort(n.nats.client().LocalAddr())
 	}
 	self := Member{
-		ID: n.id, Name: cfg.Name, Zone: cfg.Zone, Role: cfg.Role, Host: host, Port: port,
+		ID: n.id, Name: cfg.Name, Zone: cfg.Zone, Role: cfg.Role, Host: host, Port: port, Console: n.consoleURL(host),
 		Players: status.Players + status.Queued, PlayersMax: status.PlayersMax,
 		Ready: status.CellAttached && !status.Draining, Draining: status.Draining,
 	}

@@ -118,6 +118,7 @@ type Token struct {
 // Admin is the HTTP port for metrics, probes, the API and the console.
 type Admin struct {
 	Listen    string   `doc:"TCP address of metrics, probes, the admin API and the console. Empty is off."`
+	Advertise string   `doc:"URL of this relay's console, to which the cluster's other consoles link. Empty works it out from admin.listen."`
 	TokenFile string   `doc:"File with the admin token."`
 	Hosts     []string `range:"0..64" doc:"Further host names under which the admin port may be reached."`
 	Pprof     bool     `doc:"Serve Go's profiler on the admin port."`

@@ -70,6 +70,7 @@ func TestAddressesAsPeopleWriteThem(t *testing.T) {
 		{"welcome.listen", `"::"`, `"[::]:4001"`},
 		{"welcome.listen", `"[fe80::1%eth0.5]"`, `"[fe80::1%eth0.5]:4001"`},
 		{"welcome.advertise", `"2001:DB8::1"`, `"[2001:db8::1]:4001"`},
+		{"admin.advertise", `"https://ops.example.com/n1/"`, `"https://ops.example.com/n1/"`},
 		{"admin.listen", `9000`, `"127.0.0.1:9000"`},
 		{"admin.listen", `"OFF"`, `""`},
 		{"cell.listen", `5002`, `["udp://127.0.0.1:5002", "tcp://127.0.0.1:5002"]`},

@@ -46,7 +46,13 @@ func (p *Portal) Tidy() error {
 	return rewrite("listen", &p.Listen, func(text string) (string, error) { return tidyListen(text, address{}) })
 }
 
+const maxConsoleURL = 512
+
 func (a *Admin) Tidy() error {
+	if u, err := url.Parse(a.Advertise); a.Advertise != "" &&
+		(err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || strings.Contains(a.Advertise, "#") || len(a.Advertise) > maxConsoleURL) {
+		return settings.Errorf("advertise", `needs a URL such as "https://ops.example.com/north/", of up to %d bytes and with no user or #`, maxConsoleURL)
+	}
 	return rewrite("listen", &a.Listen, func(text string) (string, error) {
 		if strings.EqualFold(text, "off") { // which would pass for a host name
 			return "", nil

@@ -44,6 +44,7 @@ func (s *Status) Publish(m *telemetry.Monitor) {
 // PlayerInfo describes a player that has a seat.
 type PlayerInfo struct {
 	ID               uint32
+	Session          string // empty in a replay
 	Name             string // the start of its join data, as text
 	Address          netip.AddrPort
 	Port             uint16 // the relay's
@@ -71,7 +72,7 @@ func Player(p *roster.Player) PlayerInfo {
 	peer := p.Session.Conn().Peer()
 	path, backlog := p.Session.Path()
 	info := PlayerInfo{
-		ID: uint32(p.ID()), Name: Name(p),
+		ID: uint32(p.ID()), Session: p.SessionID().String(), Name: Name(p),
 		Address: peer.Remote, Port: peer.Local.Port(), Phase: p.Phase().String(), RTT: path.RTT, Loss: float64(path.Loss), Backlog: backlog,
 		Transport: peer.Transport.String(),
 	}

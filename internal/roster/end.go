@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/throng-relay/throng/internal/session"
+	"github.com/throng-relay/throng/internal/telemetry"
 	"github.com/throng-relay/throng/internal/wire"
 )
 
@@ -45,6 +46,9 @@ func (r *Roster) End(p *Player, why session.Ending) {
 		r.cell.Forget(p.ID())
 	}
 	r.account(p, why)
+	if p.ID() != 0 {
+		r.monitor.Departures.Add(telemetry.Departure{Session: p.sessionID, Reason: why.Reason.String(), Next: p.nextID})
+	}
 	if p.port != nil {
 		r.onOwnPort--
 	}

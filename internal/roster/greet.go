@@ -97,6 +97,10 @@ func (r *Roster) start(g *guest, m *admission.Member[*Player]) {
 	}
 	p.member, m.Player, p.index = m, p, len(r.players)
 	r.players = append(r.players, p)
+	p.sessionID = telemetry.NewSessionID()
+	if g.hello.Purpose == wire.PurposePortal {
+		p.sessionID = telemetry.SessionIDOf(g.hello.Ticket)
+	}
 	if m.Sealed() {
 		p.key = g.conn.Peer().Key
 		r.network.AddSessions(p.key, 1)

@@ -6,6 +6,7 @@ import (
 	"github.com/throng-relay/throng/internal/admission"
 	"github.com/throng-relay/throng/internal/seal"
 	"github.com/throng-relay/throng/internal/session"
+	"github.com/throng-relay/throng/internal/telemetry"
 	"github.com/throng-relay/throng/internal/wire"
 )
 
@@ -20,7 +21,9 @@ type Player struct {
 	Session     session.Session
 
 	member      *admission.Member[*Player]
-	key         seal.KeyID // that a sealed session began with
+	sessionID   telemetry.SessionID
+	nextID      telemetry.SessionID // beyond the portal that it has taken
+	key         seal.KeyID          // that a sealed session began with
 	phase       Phase
 	askedAt     time.Time // when the cell was
 	wasAccepted bool
@@ -68,6 +71,9 @@ func (p *Player) Phase() Phase { return p.phase }
 
 // ID returns the player's id, which is 0 until it has a seat.
 func (p *Player) ID() wire.PlayerID { return p.member.ID }
+
+// SessionID returns what operators know this session by.
+func (p *Player) SessionID() telemetry.SessionID { return p.sessionID }
 
 // Data returns the player's join data.
 func (p *Player) Data() []byte { return p.member.Data }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/throng-relay/throng/internal/portal"
 	"github.com/throng-relay/throng/internal/session"
+	"github.com/throng-relay/throng/internal/telemetry"
 	"github.com/throng-relay/throng/internal/wire"
 )
 
@@ -15,6 +16,7 @@ import (
 type transfer struct {
 	cancel context.CancelFunc
 	failed func(wire.Reason) // runs on the loop
+	ticket wire.Ticket       // of the latest invitation
 }
 
 // transferForCell carries out the cell's Transfer.
@@ -95,7 +97,7 @@ func (ps *Portals) start(p *Player, destinations []portal.Destination, handover 
 	steps := portal.Transfer{
 		Player: id, Log: r.monitor.Log.Portals,
 		Request:    portal.Request{Step: portal.Reserve, Data: m.Data, Claims: m.Claims, Handover: bytes.Clone(handover), Sealed: m.Sealed()},
-		Invite:     func(invitation *wire.Record) { ps.whileCurrent(p, t, func() { r.sendRecord(p, invitation) }) },
+		Invite:     func(invitation *wire.Record) { ps.whileCurrent(p, t, func() { ps.invite(p, invitation) }) },
 		Release:    func() bool { return ps.whileCurrent(p, t, func() { ps.release(p) }) },
 		AwaitLeave: func(ctx context.Context) bool { return ps.cluster == nil || id == 0 || ps.cluster.AwaitLeave(ctx, id) },
 	}
@@ -125,9 +127,15 @@ func (ps *Portals) whileCurrent(p *Player, t *transfer, work func()) (ran bool) 
 	return ran
 }
 
+func (ps *Portals) invite(p *Player, invitation *wire.Record) {
+	p.transfer.ticket = invitation.Ticket
+	ps.roster.sendRecord(p, invitation)
+}
+
 // release ends the session, and has the cell told before the destination's is.
 func (ps *Portals) release(p *Player) {
 	r := ps.roster
+	p.nextID = telemetry.SessionIDOf(p.transfer.ticket[:])
 	p.transfer = nil
 	r.End(p, session.Ending{Reason: wire.ReasonTransferred})
 	if r.hasCell() {

@@ -17,7 +17,8 @@ import (
 // A Monitor is safe for concurrent use.
 type Monitor struct {
 	*metrics.Set
-	Log Logs
+	Log        Logs
+	Departures Departures
 
 	drops [dropCount]prometheus.Counter
 }
