@@ -1,10 +1,12 @@
 //go:build outside
 
-// Package console drives the console in headless Chromium.
+// Package console drives the console in headless Chromium, and its typing in Firefox too.
 package console
 
 import (
+	"log"
 	"os/exec"
+	"strings"
 	"testing"
 	"time"
 
@@ -27,25 +29,33 @@ type page struct {
 	t *testing.T
 }
 
+// All tests share one browser, since it is slow to start.
+var chromium string
+
+func TestMain(m *testing.M) {
+	binary, err := exec.LookPath("chromium")
+	if err != nil {
+		log.Fatal(err)
+	}
+	// The sandbox cannot start as root. No name resolves, so the browser talks to the relay alone.
+	process := launcher.New().Bin(binary).Leakless(false).NoSandbox(true).Set("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
+	if chromium, err = process.Launch(); err != nil {
+		log.Fatal(err)
+	}
+	defer process.Cleanup()
+	defer process.Kill()
+	m.Run()
+}
+
 // open shows the console of the relay at admin, and fails the test at its end if the page has had a fault.
 func open(t *testing.T, admin string) page {
 	t.Helper()
-	binary, err := exec.LookPath("chromium")
-	if err != nil {
+	browser := rod.New().ControlURL(chromium).NoDefaultDevice().WithPanic(func(failure any) { t.Fatal(failure) }).MustConnect().MustIncognito()
+	t.Cleanup(browser.MustClose)
+	p := page{browser.MustPage().Timeout(4*patience).MustSetViewport(1440, 900, 1, false), t}
+	if err := (proto.EmulationSetFocusEmulationEnabled{Enabled: true}).Call(p); err != nil {
 		t.Fatal(err)
 	}
-	// The sandbox cannot start as root. No name resolves, so the browser talks to the relay alone.
-	chromium := launcher.New().Bin(binary).Leakless(false).NoSandbox(true).Set("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
-	control, err := chromium.Launch()
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		chromium.Kill()
-		chromium.Cleanup()
-	})
-	browser := rod.New().ControlURL(control).NoDefaultDevice().WithPanic(func(failure any) { t.Fatal(failure) }).MustConnect()
-	p := page{browser.MustPage().Timeout(3*patience).MustSetViewport(1440, 900, 1, false), t}
 	// Drawing only at each poll leaves the CPU to the relay.
 	still := proto.EmulationSetEmulatedMedia{Features: []*proto.EmulationMediaFeature{{Name: "prefers-reduced-motion", Value: "reduce"}}}
 	if err := still.Call(p); err != nil {
@@ -77,6 +87,11 @@ func (p page) text(selector string) string {
 func (p page) awaitText(selector, want string) {
 	p.t.Helper()
 	p.await(selector+" to say "+want, func() bool { return p.text(selector) == want })
+}
+
+func (p page) awaitPart(selector, want string) {
+	p.t.Helper()
+	p.await(selector+" to hold "+want, func() bool { return strings.Contains(p.text(selector), want) })
 }
 
 // pointAt moves the mouse to a share of an element's width, halfway down.

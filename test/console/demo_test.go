@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -19,6 +20,9 @@ import (
 func TestTheRadiusSliderCutsTheDemosTraffic(t *testing.T) {
 	p := open(t, startDemo(t, "--set=players=40", "--set=npcs=400", "--duration=3m"))
 	p.awaitText("#players-count", "40")
+	p.await("every bot to have a name", func() bool {
+		return len(regexp.MustCompile(`\t(bot|probe) \d+\t`).FindAllString(p.text("#players"), -1)) == 40
+	})
 	p.await("traffic", func() bool { return p.bandwidth() > 0 })
 	time.Sleep(3 * time.Second) // until the burst of the joins has left the reading
 	before := p.bandwidth()
@@ -80,7 +84,8 @@ func startDemo(t *testing.T, args ...string) string {
 	})
 	for lines := bufio.NewScanner(stdout); lines.Scan(); {
 		if _, address, found := strings.Cut(lines.Text(), "http://"); found {
-			return strings.TrimSuffix(address, "/")
+			address, _, _ = strings.Cut(address, "/")
+			return address
 		}
 	}
 	t.Fatal("the demo did not print the console's address")

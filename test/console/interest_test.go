@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/throng-relay/throng/cell"
-	"github.com/throng-relay/throng/relay"
 )
 
 // recordStrokes keeps what the map's latest frame has outlined. Circles are in units of the first that is drawn.
@@ -29,13 +28,8 @@ const recordStrokes = `() => {
 }`
 
 func TestTheMapShowsSizesRangesRidersPrivateObjectsAndFoci(t *testing.T) {
-	r, err := relay.Start(relay.Options{Set: []string{
-		"welcome.listen=127.0.0.1:0", "cell.listen=tcp://127.0.0.1:0", "admin.listen=127.0.0.1:0", "redirect.enabled=false", "aoi.radius=100",
-	}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { r.Close() })
+	t.Parallel()
+	r := startRelay(t, "aoi.radius=100")
 	play(t, r.Addrs(), func(link *cell.Link, player cell.PlayerID) error {
 		return errors.Join(
 			welcome(link, player),

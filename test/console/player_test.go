@@ -23,6 +23,7 @@ const (
 )
 
 func TestAnOperatorFindsAndKicksAPlayerWhoseNameIsMarkup(t *testing.T) {
+	t.Parallel()
 	r, err := relay.Start(relay.Options{
 		Set: []string{"welcome.listen=127.0.0.1:0", "cell.listen=tcp://127.0.0.1:0", "admin.listen=127.0.0.1:0", "redirect.enabled=false"},
 		Env: []string{"THRONG_ADMIN_TOKEN=" + token},
@@ -36,6 +37,11 @@ func TestAnOperatorFindsAndKicksAPlayerWhoseNameIsMarkup(t *testing.T) {
 	p := open(t, r.Addrs().Admin)
 	p.MustElement("#token").MustWaitVisible().MustInput("wrong").MustType(input.Enter)
 	p.MustElement("#login-error").MustWaitVisible()
+	for _, unsendable := range []string{"a\x01b", strings.Repeat("x", 30000)} {
+		p.MustEval(`(text) => { document.getElementById("token").value = text }`, unsendable)
+		p.MustElement("#token").MustType(input.Enter)
+		p.MustElement("#login-error").MustWaitVisible()
+	}
 	p.MustElement("#token").MustInput(token).MustType(input.Enter)
 	p.awaitText("#players td:nth-child(2)", markup)
 	p.awaitText("#map-count", "3 objects")
@@ -61,11 +67,21 @@ func TestAnOperatorFindsAndKicksAPlayerWhoseNameIsMarkup(t *testing.T) {
 	p.awaitText("#object-fields dt", "hp")
 	p.awaitText("#object-fields dd", "300")
 
-	p.MustElement("#value-sendrate").MustSelectAllText().MustInput("5000")
-	p.await("a refusal", func() bool { return strings.Contains(p.text("#tuning-error"), "sync.sendrate") })
+	if err := p.Keyboard.Release(input.ShiftLeft); err != nil {
+		t.Fatal(err)
+	}
 
-	p.MustEval(`() => { window.confirm = () => true }`)
+	box := p.MustElement("#map").MustShape().Box()
+	p.Touch.MustTap(box.X+0.95*box.Width, box.Y+box.Height/2+15) // a finger's width off
+	p.awaitPart("#why", "Object 3 is out of view")
+	p.MustElement("#pick").MustClick()
+	p.Touch.MustTap(box.X+box.Width/2, box.Y+box.Height/2)
+	p.awaitPart("#why", "Object 1 is in view")
+
 	p.MustElement("#kick").MustClick()
+	p.MustElement("#kick-confirm").MustClick()
+	p.awaitText("#kick-outcome", "Kicked.")
+	p.awaitText("#selection-fate", "Was kicked.")
 	p.awaitText("#players-more", "No players")
 }
 

@@ -1,21 +1,22 @@
 // The relay's admin API. Paths are relative, so that the console also works behind a proxy's prefix.
 
 /**
- * @typedef {{version: string, uptime_s: number, zone: string, role: string, protocol: string, ready: boolean,
+ * @typedef {{name: string, version: string, uptime_s: number, zone: string, role: string, protocol: string, ready: boolean,
  *   draining: boolean, players: number, players_queued: number, players_away: number,
  *   objects: number, tick_hz: number, radius: number,
  *   sendrate: number, max_visible: number, budget: number, governor_level: number}} Status
- * @typedef {{time: number, visible: number, states: number, sent_bytes: number, received_bytes: number, drops: number,
+ * @typedef {{time: number, started: number, visible: number, states: number, sent_bytes: number, received_bytes: number, drops: number,
  *   fanouts: number, fanout_seconds: number}} Totals
  * @typedef {{key: string, value: unknown, text: string}} Setting
  * @typedef {{x: number, y: number}} Point
- * @typedef {{id: number, name: string, address: string, port: number, phase: string, room: number, rtt_ms: number,
+ * @typedef {{id: number, session: string, name: string, address: string, port: number, phase: string, room: number, rtt_ms: number,
  *   transport: string,
  *   loss: number, visible: number, backlog: number, radius: number, focus: Point | null}} Player
  * @typedef {Player & {view: number[], other_foci?: Point[]}} PlayerView
+ * @typedef {Player & {relay: string, zone: string, console: string}} Match
  * @typedef {{id: number, type: number, owner: number, layout: string, state_bytes: number,
  *   fields: {name: string, value: string}[], rest: string}} GameObject
- * @typedef {{name: string, role: string, address: string, players: number, players_max: number, ready: boolean,
+ * @typedef {{name: string, role: string, address: string, console: string, players: number, players_max: number, ready: boolean,
  *   draining: boolean}} Relay
  * @typedef {{name: string, relays: Relay[] | null}} Zone
  * @typedef {{index: number, parent: number, isPrivate: boolean, size: number, range: number}} Traits
@@ -25,6 +26,7 @@
 
 const tokenKey = "throng.token";
 const timeoutMs = 10000;
+const sendable = /^[\t -~\x80-\xff]{0,4096}$/; // what a header can hold, and a token can be
 
 export class Refusal extends Error {
   /** @param {number} status @param {string} message */
@@ -34,31 +36,51 @@ export class Refusal extends Error {
   }
 }
 
+/** @param {unknown} error @param {number} status */
+export const isRefusal = (error, status) => error instanceof Refusal && error.status === status;
+
 export const hasToken = () => sessionStorage.getItem(tokenKey) !== null;
 
 /** @param {string} token */
 export function setToken(token) {
   // A header holds bytes, and the relay compares the token's UTF-8.
-  sessionStorage.setItem(tokenKey, String.fromCharCode(...new TextEncoder().encode(token.trim())));
+  sessionStorage.setItem(tokenKey, Array.from(new TextEncoder().encode(token.trim()), (byte) => String.fromCharCode(byte)).join(""));
 }
 
-/** @param {string} path @param {string} [method] @param {object} [body] @returns {Promise<Response>} */
+/** @returns {never} */
+function noAnswer() {
+  throw new Error("No answer from the relay");
+}
+
+/** @param {ArrayBuffer} buffer */
+function parse(buffer) {
+  try {
+    return JSON.parse(new TextDecoder().decode(buffer));
+  } catch {
+    return null;
+  }
+}
+
+/** @param {string} path @param {string} [method] @param {object} [body] @returns {Promise<ArrayBuffer>} */
 async function send(path, method, body) {
+  const token = sessionStorage.getItem(tokenKey);
   const response = await fetch(path, {
     method,
     body: body && JSON.stringify(body),
-    headers: hasToken() ? { Authorization: `Bearer ${sessionStorage.getItem(tokenKey)}` } : {},
+    headers: token !== null && sendable.test(token) ? { Authorization: `Bearer ${token}` } : {},
     signal: AbortSignal.timeout(timeoutMs),
-  });
-  if (!response.ok) {
-    const answer = await response.json().catch(() => ({}));
-    throw new Refusal(response.status, answer.error ?? `status ${response.status}`);
-  }
-  return response;
+  }).catch(noAnswer);
+  const answer = await response.arrayBuffer().catch(noAnswer);
+  if (response.ok) return answer;
+  if (response.status === 401 && token !== sessionStorage.getItem(tokenKey)) return send(path, method, body);
+  throw new Refusal(response.status, parse(answer)?.error ?? `No answer from the relay: something in between gave status ${response.status}`);
 }
 
 /** @param {string} path */
-const get = async (path) => (await send(path)).json();
+const get = async (path) => parse(await send(path)) ?? noAnswer();
+
+/** @param {string} path */
+const getIfThere = (path) => get(path).catch((error) => (isRefusal(error, 404) ? null : Promise.reject(error)));
 
 /** @type {() => Promise<Status>} */
 export const status = () => get("api/v1/status");
@@ -70,30 +92,36 @@ export const totals = () => get("console/totals");
 export const settings = async () =>
   new Map((await get("api/v1/settings")).settings.map((/** @type {Setting} */ s) => [s.key, s]));
 
-/** @type {(key: string, value: number) => Promise<Response>} */
-export const set = (key, value) => send("api/v1/settings", "PATCH", { [key]: value });
+/** @type {(key: string, text: string) => Promise<unknown>} */
+export const set = (key, text) => send("api/v1/settings", "PATCH", { [key]: text });
 
 /** @type {(query: Record<string, string>) => Promise<{total: number, players: Player[]}>} */
 export const players = (query) => get(`api/v1/players?${new URLSearchParams(query)}`);
 
-/** @type {(id: number) => Promise<PlayerView>} */
-export const player = (id) => get(`api/v1/players/${id}`);
+/** @type {(id: number) => Promise<PlayerView | null>} */
+export const player = (id) => getIfThere(`api/v1/players/${id}`);
 
-/** @type {(id: number) => Promise<Response>} */
-export const kick = (id) => send(`api/v1/players/${id}/kick`, "POST");
+/** @type {(find: string) => Promise<{total: number, players: Match[], unanswered: string[]}>} */
+export const elsewhere = (find) => get(`console/elsewhere?${new URLSearchParams({ find })}`);
+
+/** @type {(session: string) => Promise<{reason: string, next: string} | null>} */
+export const departure = (session) => getIfThere(`console/departure?${new URLSearchParams({ session })}`);
+
+/** @type {(player: Player) => Promise<unknown>} */
+export const kick = ({ id, session }) => send(`api/v1/players/${id}/kick`, "POST", { session });
 
 /** @type {(id: number, object: number) => Promise<{visible: boolean, text: string}>} */
 export const why = (id, object) => get(`api/v1/players/${id}/why/${object}`);
 
-/** @type {(id: number) => Promise<GameObject>} */
-export const object = (id) => get(`api/v1/objects/${id}`);
+/** @type {(id: number) => Promise<GameObject | null>} */
+export const object = (id) => getIfThere(`api/v1/objects/${id}`);
 
 /** @type {() => Promise<{zones: Zone[]}>} */
 export const zones = () => get("api/v1/zones");
 
 /** Reads the layout that encodeMap writes. @param {number} room @returns {Promise<Snapshot>} */
 export async function map(room) {
-  const buffer = await (await send(`console/map?room=${room}`)).arrayBuffer();
+  const buffer = await send(`console/map?room=${room}`);
   const words = new Uint32Array(buffer);
   const floats = new Float32Array(buffer);
   const [total, roomCount, count] = words;

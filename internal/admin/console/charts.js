@@ -9,14 +9,13 @@ import * as format from "./format.js";
  */
 
 const [shortestSpan, longestSpan] = [30, 300]; // seconds
-const gapSeconds = 10;
 const font = "10px sans-serif";
 
 /** @type {Design[]} */
 const designs = [
   { figure: "players", title: "Players", color: "blue", tick: format.count, unit: "" },
   { figure: "fanOut", title: "Fan-out per tick", color: "violet", tick: format.rounded, unit: " ms" },
-  { figure: "sent", title: "Bandwidth to players", color: "green", tick: format.bytes, unit: "/s" },
+  { figure: "sent", title: "Sent to players", color: "green", tick: format.bytes, unit: "/s" },
   { figure: "drops", title: "Drops", color: "red", tick: format.short, unit: "/s" },
 ];
 
@@ -28,12 +27,11 @@ export class Charts {
   #marks = [];
   #charts = designs.map((design) => this.#create(design));
 
-  /** @param {number} time in seconds @param {Sample} sample @param {string[]} changes since the last sample */
+  /** A sample that is null is a gap. @param {number} time in seconds @param {Sample | null} sample
+   *  @param {string[]} changes since the last sample */
   add(time, sample, changes) {
-    const last = this.#history.at(-1)?.time ?? time;
-    if (time - last > gapSeconds) this.#history.push({ time: last + 1, sample: null });
-    if (changes.length > 0) this.#marks.push({ time: last, label: changes.join(", ") });
-    this.#history = [...this.#history.filter((entry) => entry.time > time - longestSpan), { time, sample }];
+    if (changes.length > 0) this.#marks.push({ time: sample ? (this.#history.at(-1)?.time ?? time) : time, label: changes.join(", ") });
+    this.#history = [...this.#history.filter((entry) => entry.time > time - longestSpan && entry.time < time), { time, sample }];
     this.#marks = this.#marks.filter((mark) => mark.time > time - longestSpan);
     const times = this.#history.map((entry) => entry.time);
     for (const { design, plot, box } of this.#charts) {

@@ -26,13 +26,32 @@ export function write(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
-/** Reuses rows, so that a refresh loses no click or focus. @param {HTMLTableSectionElement} body @param {string[][]} rows */
+/** Reuses rows, so that a refresh loses no click or focus. A cell that is null is left to the caller.
+ *  @param {HTMLTableSectionElement} body @param {(string | null)[][]} rows */
 export function fillTable(body, rows) {
   while (body.rows.length > rows.length) body.deleteRow(-1);
   rows.forEach((texts, i) => {
     const row = body.rows[i] ?? body.insertRow();
-    texts.forEach((text, j) => write(row.cells[j] ?? row.insertCell(), text));
+    texts.forEach((text, j) => {
+      const cell = row.cells[j] ?? row.insertCell();
+      if (text !== null) write(cell, text);
+    });
   });
+}
+
+/** @param {HTMLElement} list @param {string[][]} pairs of a term and its value */
+export function fillList(list, pairs) {
+  if (list.children.length !== 2 * pairs.length) list.replaceChildren(...pairs.flatMap(() => [make("dt"), make("dd")]));
+  pairs.flat().forEach((text, i) => write(list.children[i], text));
+}
+
+/** Fills an element with a link, or with plain text if there is no address.
+ *  @param {HTMLElement} parent @param {string} text @param {string} address */
+export function link(parent, text, address) {
+  const anchor = parent.querySelector("a") ?? parent.appendChild(make("a"));
+  write(anchor, text);
+  if (address) anchor.href = address;
+  else anchor.removeAttribute("href");
 }
 
 /** Returns a colour of the style sheet. @param {string} name */

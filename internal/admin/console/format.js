@@ -33,3 +33,9 @@ export function state(relay) {
   if (relay.draining) return "Draining";
   return relay.ready ? "Ready" : "No cell";
 }
+
+/** Join data need not be text: a dot stands for what is not. @param {{id: number, name?: string}} player */
+export function name({ id, name = "" }) {
+  const text = name.split(/[\p{Cc}\uFFFD]+/u).filter((part) => part.trim()).join("·");
+  return text || `Player ${id}`;
+}

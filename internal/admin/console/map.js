@@ -3,7 +3,8 @@ import { byId, find, make, write } from "./dom.js";
 import * as format from "./format.js";
 import { Scene } from "./scene.js";
 
-const dragPixels = 4;
+const mouse = { drag: 4, reach: 10 }; // pixels
+const finger = { drag: 10, reach: 22 };
 const zoomStep = 1.5;
 const panPixels = 60;
 const longestGlideMs = 1000;
@@ -50,6 +51,7 @@ export class WorldMap {
   /** Brings a player into sight. @param {Player} player */
   reveal({ room, focus }) {
     this.#roomChosen = true;
+    this.#canvas.scrollIntoView({ block: "nearest" });
     const { camera } = this.#scene;
     if (room !== this.room) {
       this.#enter(room);
@@ -106,24 +108,28 @@ export class WorldMap {
   #listenToPointer({ onPlayer, onObject }) {
     const canvas = this.#canvas;
     const { camera } = this.#scene;
-    let press = { x: 0, y: 0, dragged: false };
+    const picking = find("pick", HTMLInputElement);
+    let press = { x: 0, y: 0, dragged: false, ...mouse };
     canvas.addEventListener("pointerdown", (event) => {
+      if (!event.isPrimary) return;
       canvas.setPointerCapture(event.pointerId);
-      press = { x: event.offsetX, y: event.offsetY, dragged: false };
+      press = { x: event.offsetX, y: event.offsetY, dragged: false, ...(event.pointerType === "touch" ? finger : mouse) };
     });
-    canvas.addEventListener("pointermove", ({ offsetX: x, offsetY: y, pointerId, shiftKey }) => {
+    canvas.addEventListener("pointermove", ({ offsetX: x, offsetY: y, pointerId, isPrimary }) => {
       if (!canvas.hasPointerCapture(pointerId)) {
-        canvas.classList.toggle("over", this.#scene.pick(x, y, !shiftKey) !== null);
-      } else if (press.dragged || Math.hypot(x - press.x, y - press.y) > dragPixels) {
+        canvas.classList.toggle("over", this.#scene.pick(x, y, mouse.reach, false) !== null);
+      } else if (isPrimary && (press.dragged || Math.hypot(x - press.x, y - press.y) > press.drag)) {
         this.#steer(() => camera.pan(x - press.x, y - press.y));
-        press = { x, y, dragged: true };
+        press = { ...press, x, y, dragged: true };
       }
     });
-    canvas.addEventListener("click", (event) => {
+    canvas.addEventListener("click", ({ offsetX: x, offsetY: y, shiftKey }) => {
       if (press.dragged) return;
-      const object = this.#scene.pick(event.offsetX, event.offsetY, !event.shiftKey);
-      if (!event.shiftKey) onPlayer(object?.owner ?? 0);
-      else if (object) onObject(object.id);
+      const objectsOnly = shiftKey || picking.checked;
+      const [owned, any] = [true, false].map((ownedOnly) => this.#scene.pick(x, y, press.reach, ownedOnly));
+      if (owned && !objectsOnly) onPlayer(owned.owner);
+      else if (any) onObject(any.id);
+      else if (!objectsOnly) onPlayer(0);
     });
     canvas.addEventListener("wheel", (event) => {
       event.preventDefault();

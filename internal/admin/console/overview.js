@@ -1,11 +1,13 @@
 /** @import {Setting, Status, Totals} from "./api.js" */
 import * as api from "./api.js";
 import { Charts } from "./charts.js";
-import { byId, fillTable, find, messageOf, write } from "./dom.js";
+import { byId, write } from "./dom.js";
 import * as format from "./format.js";
 import { knobs, Tuning } from "./tuning.js";
 
 /** @typedef {{time: number, status: Status, totals: Totals, settings: Map<string, Setting>}} Reading */
+
+const gapSeconds = 10;
 
 // Overview feeds the header, the sliders and the charts from one reading of the relay.
 export class Overview {
@@ -13,16 +15,33 @@ export class Overview {
   #tuning = new Tuning();
   /** @type {Reading | null} */
   #last = null;
+  #interrupted = false;
+
+  get status() {
+    return this.#last?.status;
+  }
 
   async refresh() {
-    const [status, totals, settings] = await Promise.all([api.status(), api.totals(), api.settings()]);
-    const { time } = totals;
-    const [last, now] = [this.#last, { time, status, totals, settings }];
-    this.#last = now;
+    const askedAt = performance.now();
+    const [status, totals, settings] = await Promise.all([api.status(), api.totals(), api.settings()]).catch((error) => {
+      this.#interrupted = true;
+      throw error;
+    });
+    const [last, now, interrupted] = [this.#last, { time: totals.time, status, totals, settings }, this.#interrupted];
+    [this.#last, this.#interrupted] = [now, false];
     showHeader(now);
-    this.#tuning.show(status, settings);
-    const restarted = last && status.uptime_s < last.status.uptime_s;
-    if (last && !restarted && time > last.time) this.#chart(last, now);
+    this.#tuning.show(status, settings, askedAt);
+    if (!last) return;
+    if (totals.started !== last.totals.started) this.#skip(now, ["restart"]);
+    else if (interrupted) this.#skip(now, ["no answer", ...changes(last, now)]);
+    else if (now.time - last.time > gapSeconds) this.#skip(now, changes(last, now));
+    else if (now.time > last.time) this.#chart(last, now);
+  }
+
+  /** Leaves a gap where the rates are not known. @param {Reading} now @param {string[]} marks */
+  #skip(now, marks) {
+    this.#charts.add(now.time, null, marks);
+    write(byId("states"), "–");
   }
 
   /** @param {Reading} last @param {Reading} now */
@@ -37,11 +56,9 @@ export class Overview {
 
 /** @param {Reading} reading */
 function showHeader({ status, totals }) {
-  document.title = `${status.zone} · Throng`;
-  document.body.classList.remove("stale");
-  byId("state").className = `pill ${status.ready ? "good" : "warn"}`;
+  document.title = `${status.name} · ${status.zone} · Throng`;
   const texts = {
-    state: format.state(status),
+    "relay-name": status.name,
     identity: [`zone ${status.zone}`, status.role, status.protocol].join(" · "),
     "players-count": format.count(status.players),
     queued: format.count(status.players_queued),
@@ -65,18 +82,4 @@ function changes(last, now) {
     .map(({ key, text }) => (text.length > 12 ? key : `${key} ${text}`));
   const governed = now.status.governor_level === last.status.governor_level ? [] : [`governor ${now.status.governor_level}`];
   return [...tuned, ...set, ...governed];
-}
-
-export async function refreshZones() {
-  try {
-    const { zones } = await api.zones();
-    const relays = zones.flatMap((zone) => (zone.relays ?? []).map((relay) => ({ zone, relay })));
-    fillTable(find("zones", HTMLTableSectionElement), relays.map(({ zone, relay }) => [
-      zone.name, relay.name, relay.role, `${format.count(relay.players)} / ${format.short(relay.players_max)}`, format.state(relay),
-    ]));
-    write(byId("zones-note"), relays.length === 1 ? "1 relay" : `${relays.length} relays`);
-  } catch (error) {
-    if (!(error instanceof api.Refusal) || error.status !== 503) throw error;
-    write(byId("zones-note"), messageOf(error)); // the cluster is down, but this relay is not
-  }
 }

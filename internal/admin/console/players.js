@@ -1,111 +1,86 @@
-/** @import {Player, PlayerView} from "./api.js" */
+/** @import {Match, Player} from "./api.js" */
 import * as api from "./api.js";
-import { byId, fillTable, find, make, messageOf, write } from "./dom.js";
+import { addressOf } from "./cluster.js";
+import { byId, fillTable, find, write } from "./dom.js";
 import * as format from "./format.js";
 
 const mostRows = 100;
 
-// Players is the list of players, and the card of the one that is chosen.
-export class Players {
-  chosen = 0; // a player's id, or 0
+/** @typedef {{player: Player | Match, gone: boolean}} Row */
 
-  /** @type {Player[]} */
-  #listed = [];
+/** @param {Player} player */
+const keyOf = (player) => `${player.id} ${player.session}`;
+
+// Players is the list of this relay's players, and of those that a search finds on the others.
+export class Players {
+  /** @type {Row[]} */
+  #rows = [];
+  #listedFor = ""; // the query
   #sort = "id";
   #body = find("players", HTMLTableSectionElement);
-  #hint = byId("why").textContent ?? "";
+  #isChosen;
 
-  /** @param {(player: Player) => void} reveal */
-  constructor(reveal) {
+  /** @param {{onChoose: (player: Player) => void, isChosen: (player: Player) => boolean}} handlers */
+  constructor({ onChoose, isChosen }) {
+    this.#isChosen = isChosen;
     /** @param {Event} event */
     const pickRow = ({ target }) => {
-      const player = this.#listed[(target instanceof Element ? target.closest("tr")?.sectionRowIndex : -1) ?? -1];
-      if (!player) return;
-      this.choose(player.id);
-      reveal(player);
+      const row = this.#rows[(target instanceof Element ? target.closest("tr")?.sectionRowIndex : -1) ?? -1];
+      if (!row) return;
+      const address = "relay" in row.player && addressOf(row.player);
+      if (address) location.assign(address);
+      else onChoose(row.player);
+      this.#mark();
     };
     this.#body.addEventListener("click", pickRow);
     this.#body.addEventListener("keydown", (event) => event.key === "Enter" && pickRow(event));
     byId("sorting").addEventListener("click", ({ target }) => {
-      if (target instanceof HTMLButtonElement) this.#sort = target.value;
+      if (target instanceof HTMLButtonElement) [this.#sort, this.#listedFor] = [target.value, ""];
     });
-    byId("deselect").addEventListener("click", () => this.choose(0));
-    byId("kick").addEventListener("click", () => this.#kick());
   }
 
   async refresh() {
     const query = { find: find("find", HTMLInputElement).value.trim(), sort: this.#sort, limit: String(mostRows) };
-    const { total, players } = await api.players(query);
-    this.#listed = players;
-    fillTable(this.#body, players.map((p) => [String(p.id), p.name || "–", `${format.count(p.rtt_ms)} ms`, format.percent(p.loss), format.count(p.visible)]));
-    const more = total > players.length ? `and ${format.count(total - players.length)} more` : "";
-    write(byId("players-more"), total === 0 ? "No players" : more);
+    const [here, elsewhere] = await Promise.all([api.players(query), query.find ? api.elsewhere(query.find) : null]);
+    const players = [...here.players, ...elsewhere?.players ?? []];
+    const held = this.#listedFor === JSON.stringify(query) && this.#body.matches(":hover, :has(:focus-visible)");
+    this.#listedFor = JSON.stringify(query);
+    this.#rows = inOrderOf(held ? this.#rows : [], players).slice(0, 2 * mostRows);
+    fillTable(this.#body, this.#rows.map(cellsOf));
+    write(byId("players-held"), held ? "held still" : "");
+    write(byId("players-more"), footnote(here.total + (elsewhere?.total ?? 0), players.length, elsewhere?.unanswered ?? []));
     for (const button of byId("sorting").querySelectorAll("button")) button.classList.toggle("chosen", button.value === query.sort);
-    this.#markChosen();
+    this.#mark();
   }
 
-  /** @param {number} id */
-  choose(id) {
-    this.chosen = id;
-    byId("selection").hidden = true;
-    write(byId("why"), this.#hint);
-    this.#markChosen();
-  }
-
-  #markChosen() {
-    Array.from(this.#body.rows).forEach((row, i) => {
+  #mark() {
+    this.#rows.forEach(({ player, gone }, i) => {
+      const row = this.#body.rows[i];
       row.tabIndex = 0;
-      row.classList.toggle("chosen", this.#listed[i].id === this.chosen);
+      row.classList.toggle("chosen", this.#isChosen(player));
+      row.classList.toggle("gone", gone);
+      row.classList.toggle("elsewhere", "relay" in player);
     });
-  }
-
-  /** Fetches and shows the chosen player. @returns {Promise<PlayerView | null>} */
-  async follow() {
-    const id = this.chosen;
-    if (id === 0) return null;
-    const player = await api.player(id).catch((error) => {
-      if (error instanceof api.Refusal && error.status === 404) return null;
-      throw error;
-    });
-    if (id !== this.chosen) return null;
-    if (player) showCard(player);
-    else this.choose(0);
-    return player;
-  }
-
-  /** @param {number} object */
-  async explain(object) {
-    if (this.chosen === 0) return;
-    const text = await api.why(this.chosen, object).then(
-      (why) => `Object ${object} is ${why.visible ? "in" : "out of"} view: ${why.text}`,
-      messageOf,
-    );
-    write(byId("why"), text);
-  }
-
-  async #kick() {
-    const id = this.chosen;
-    if (!confirm(`Kick player ${id}?`)) return;
-    await api.kick(id).catch((error) => write(byId("why"), messageOf(error)));
   }
 }
 
-/** @param {PlayerView} player */
-function showCard(player) {
-  const facts = Object.entries({
-    Player: `${player.id}, ${player.phase}`,
-    Address: player.address,
-    Port: String(player.port),
-    Transport: player.transport,
-    "Round trip": `${format.count(player.rtt_ms)} ms`,
-    Loss: format.percent(player.loss),
-    Radius: player.focus ? format.rounded(player.radius) : "no focus",
-    "In view": format.count(player.view.length),
-    Backlog: format.bytes(player.backlog),
-  });
-  const list = byId("selection-facts");
-  if (list.children.length === 0) list.append(...facts.flatMap(([name]) => [make("dt", { textContent: name }), make("dd")]));
-  facts.forEach(([, text], i) => write(list.children[2 * i + 1], text));
-  write(byId("selection-name"), player.name || `Player ${player.id}`);
-  byId("selection").hidden = false;
+/** Keeps each row where it is, also one whose player is no longer listed, and adds the others below.
+ *  @param {Row[]} rows @param {Player[]} players @returns {Row[]} */
+function inOrderOf(rows, players) {
+  const merged = new Map(rows.map(({ player }) => [keyOf(player), { player, gone: true }]));
+  for (const player of players) merged.set(keyOf(player), { player, gone: false });
+  return [...merged.values()];
+}
+
+/** @param {Row} row */
+function cellsOf({ player, gone }) {
+  const figures = [`${format.count(player.rtt_ms)} ms`, format.percent(player.loss), format.count(player.visible)];
+  const name = "relay" in player ? `${format.name(player)} → ${player.relay}` : format.name(player);
+  return [String(player.id), name, ...figures.map((text) => (gone ? "–" : text))];
+}
+
+/** @param {number} total @param {number} listed @param {string[]} unanswered */
+function footnote(total, listed, unanswered) {
+  const more = total > listed ? `and ${format.count(total - listed)} more` : "";
+  return [total === 0 ? "No players" : more, unanswered.length > 0 ? `No answer from ${unanswered.join(", ")}` : ""].filter(Boolean).join(". ");
 }

@@ -4,7 +4,6 @@ import { Density } from "./density.js";
 import { color } from "./dom.js";
 import * as format from "./format.js";
 
-const reachPixels = 10;
 const jumpPixels = 80; // a longer step is a teleport, and is not animated
 const mostRoundDots = 3000; // past this, dots are squares, which draw far faster
 
@@ -53,10 +52,11 @@ export class Scene {
     return Math.hypot(dx, dy) * this.camera.scale < jumpPixels;
   }
 
-  /** Finds the object nearest to a pixel. @param {number} px @param {number} py @param {boolean} ownedOnly */
-  pick(px, py, ownedOnly) {
+  /** Finds the object nearest to a pixel. @param {number} px @param {number} py @param {number} reach in pixels
+   *  @param {boolean} ownedOnly */
+  pick(px, py, reach, ownedOnly) {
     const { ids, owners } = this.snapshot;
-    let [best, least] = [-1, reachPixels ** 2];
+    let [best, least] = [-1, reach ** 2];
     for (let i = 0; i < ids.length; i++) {
       const distance = (this.#screen.xs[i] - px) ** 2 + (this.#screen.ys[i] - py) ** 2;
       if (distance < least && (owners[i] !== 0 || !ownedOnly)) [best, least] = [i, distance];
