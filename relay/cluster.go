@@ -51,6 +51,9 @@ func (r *Relay) zones() (zones []admin.Zone, err error) {
 
 // search asks the other relays for the console.
 func (r *Relay) search(ctx context.Context, text string) (found []admin.Matches) {
+	if len(r.node.Members()) == 0 { // NATS is down, which must not pass for nobody being there
+		return []admin.Matches{{Relay: "the cluster"}}
+	}
 	for _, m := range r.node.Search(ctx, text) {
 		found = append(found, admin.Matches{
 			Relay: m.Relay.Name, Zone: m.Relay.Zone, Console: m.Relay.Console, Answered: m.Err == nil, Total: m.Total, Players: m.Players,

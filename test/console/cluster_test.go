@@ -19,7 +19,7 @@ var screenshots = flag.String("screenshots", "", "a folder for pictures of the c
 
 func TestAClusterIsOneConsole(t *testing.T) {
 	t.Parallel()
-	address := startDemo(t, "--cluster", "--set=players=24", "--duration=4m")
+	address := startDemo(t, "--cluster", "--set=players=36", "--duration=4m")
 	p := open(t, address)
 	p.awaitText("#relay-name", "west-edge")
 	p.await("links to the two other relays", func() bool { return len(p.MustElements("#zones a[href]")) == 2 })
