@@ -14,8 +14,12 @@ import (
 )
 
 func onBoth(t *testing.T, test func(t *testing.T, options, transport string)) {
+	t.Parallel()
 	for _, transport := range []string{"webtransport", "websocket"} {
-		t.Run(transport, func(t *testing.T) { test(t, "{transport: '"+transport+"'}", transport) })
+		t.Run(transport, func(t *testing.T) {
+			t.Parallel()
+			test(t, "{transport: '"+transport+"'}", transport)
+		})
 	}
 }
 
@@ -24,12 +28,11 @@ func TestOwnTestsPass(t *testing.T) {
 }
 
 func TestTypesServeAStrictGame(t *testing.T) {
-	tsc, err := filepath.Abs(sdk + "/node_modules/.bin/tsc")
-	must(t, err)
+	tsc := filepath.Join(sdk, "node_modules", ".bin", "tsc")
 	must(t, run(project, tsc, "--strict", "--noEmit", "--skipDefaultLibCheck", "--module", "nodenext", "--target", "es2022", "game.ts"))
 }
 
-func TestTheDocumentedPageJoinsAndDraws(t *testing.T) {
+func TestTheDocumentedPageJoinsAndDraws(t *testing.T) { // alone, since only the front tab gets frames
 	z := newZone(t)
 	guide, err := os.ReadFile("../../docs/javascript.md")
 	must(t, err)
@@ -73,6 +76,7 @@ func TestPlaysGoesAwayAndLeaves(t *testing.T) {
 }
 
 func TestFallsBackAndResumesAfterACut(t *testing.T) {
+	t.Parallel()
 	z := newZone(t)
 	way := newPath(t, z.Addrs().Web)
 	way.blockUDP(true)
@@ -86,11 +90,13 @@ func TestFallsBackAndResumesAfterACut(t *testing.T) {
 }
 
 func TestFallsBackFromARelayWithNoWebTransport(t *testing.T) {
+	t.Parallel()
 	z := newZone(t, "web.webtransport=false")
 	play(t, z.Addrs().Web, "{}", z).expect("player.transport", "websocket")
 }
 
 func TestResumesFromWebTransportToWebSocket(t *testing.T) {
+	t.Parallel()
 	z := newZone(t)
 	way := newPath(t, z.Addrs().Web)
 	p := open(t, "game.html", z)

@@ -4,6 +4,7 @@
 package browser
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -26,13 +27,11 @@ import (
 	"github.com/throng-relay/throng/relay"
 )
 
-const (
-	sdk      = "../../sdk/js"
-	patience = time.Minute
-)
+const patience = time.Minute
 
 var (
 	project  string // a game's directory, with the player installed
+	sdk      string // a copy of sdk/js, built
 	site     *httptest.Server
 	chromium *rod.Browser
 )
@@ -75,18 +74,23 @@ func setUpAndRun(m *testing.M) (err error) {
 	return nil
 }
 
+// install builds in a copy, since other tests may use the player's directory meanwhile.
 func install() error {
-	if err := errors.Join(
+	root, err := filepath.Abs("../..")
+	if err != nil {
+		return err
+	}
+	sdk = filepath.Join(project, "source", "sdk", "js")
+	return cmp.Or(
 		os.CopyFS(project, os.DirFS("testdata")),
+		os.MkdirAll(sdk, 0o700),
+		os.Symlink(filepath.Join(root, "testdata"), filepath.Join(project, "source", "testdata")),
 		os.WriteFile(filepath.Join(project, "package.json"), []byte(`{"type": "module"}`), 0o600),
+		run(filepath.Join(root, "sdk", "js"), "cp", "-r", "package.json", "package-lock.json", "tsconfig.json", "src", "test", sdk),
 		run(sdk, "npm", "ci", "--prefer-offline", "--ignore-scripts", "--no-audit", "--no-fund"),
-	); err != nil {
-		return err
-	}
-	if err := run(sdk, "npm", "pack", "--pack-destination", project); err != nil {
-		return err
-	}
-	return run(project, "sh", "-c", "npm install --offline --no-audit --no-fund ./throng-player-*.tgz")
+		run(sdk, "npm", "pack", "--pack-destination", project),
+		run(project, "sh", "-c", "npm install --offline --no-audit --no-fund ./throng-player-*.tgz"),
+	)
 }
 
 func run(dir string, argv ...string) error {
