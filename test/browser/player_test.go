@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/throng-relay/throng/cell"
+	"github.com/throng-relay/throng/internal/transport/webdial"
 )
 
 func onBoth(t *testing.T, test func(t *testing.T, options, transport string)) {
@@ -93,6 +94,20 @@ func TestFallsBackFromARelayWithNoWebTransport(t *testing.T) {
 	t.Parallel()
 	z := newZone(t, "web.webtransport=false")
 	play(t, z.Addrs().Web, "{}", z).expect("player.transport", "websocket")
+}
+
+// The browser is told to trust the certificate, which it does only over TCP.
+func TestJoinsOverTLS(t *testing.T) {
+	cert, key := filepath.Join(t.TempDir(), "cert.pem"), filepath.Join(t.TempDir(), "key.pem")
+	_, err := webdial.WriteCertificate(cert, key)
+	must(t, err)
+	must(t, chromium.IgnoreCertErrors(true))
+	defer chromium.MustIgnoreCertErrors(false)
+	z := newZone(t, "web.cert_file="+cert, "web.key_file="+key)
+	p := open(t, "game.html", z)
+	p.eval("start('https://" + z.Addrs().Web + "')")
+	p.flows(z)
+	p.expect("player.transport", "websocket")
 }
 
 func TestResumesFromWebTransportToWebSocket(t *testing.T) {
