@@ -12,7 +12,7 @@ RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 # CI gives .ci/go-test, which also fails on a skipped test.
 GO_TEST ?= go test
 
-.PHONY: build test demo sdk sdk-windows lint outside compat bench soak fuzz dist dist-test clean help
+.PHONY: build test demo demo-script sdk sdk-windows lint outside compat bench soak fuzz dist dist-test clean help
 
 build: ## Build bin/throng
 	CGO_ENABLED=0 go build -ldflags '-X main.version=$(VERSION)' -o bin/ ./cmd/throng
@@ -20,8 +20,11 @@ build: ## Build bin/throng
 test: ## Run the tests, with the race detector where there is a C compiler
 	$(GO_TEST) -count=1 $(RACE) ./...
 
-demo: build ## Run a relay, the sample cell and bots on loopback
+demo: build ## Run the sample arena on loopback, and print a link to play it
 	bin/throng demo
+
+demo-script: ## Build the demo's committed script again, after a change to its page or to sdk/js (needs Node.js)
+	examples/arena/web/build
 
 sdk: ## Build the C libraries into bin/
 	$(MAKE) -C sdk/c

@@ -18,16 +18,21 @@ import (
 func newDemoCommand(version string) *cobra.Command {
 	var set []string
 	var duration time.Duration
-	var cluster bool
+	var cluster, town bool
 	cmd := &cobra.Command{
 		Use:   "demo",
-		Short: "Watch 200 bots play through a relay",
-		Long: `Demo runs a relay, the sample cell's town and 200 bots on loopback, on the usual ports where those are
-free. It shows a status line and the address of the console. Ctrl-C stops all of it.
+		Short: "Play a sample game in the browser, among bots",
+		Long: `Demo runs a relay, the sample arena and 60 bots on loopback, on the usual ports where those are free.
+It shows a link to the game, the address of the console and a status line. Ctrl-C stops all of it.
+With --set web.listen=:4004, anyone who can reach this machine can play, as from a phone.
+
+With --town it runs the sample cell's town and 200 bots, to be watched in the console. So it does if --set
+names a key of the scenario other than players, seed, link and those of network.
 
 With --cluster it runs a NATS server, two zones and an edge instead, and the bots walk through portals.`,
 		Example: `  throng demo
-  throng demo --set players=500 --set world.movement=gather
+  throng demo --set players=100 --set aoi.radius=40
+  throng demo --town --set players=500 --set world.movement=gather
   throng demo --cluster`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -47,16 +52,22 @@ With --cluster it runs a NATS server, two zones and an edge instead, and the bot
 			if cluster {
 				return runClusterDemo(ctx, status, set, s.Players, version)
 			}
-			return runDemo(ctx, status, s)
+			if town || !suitsArena(set, s) {
+				return runDemo(ctx, status, s, func(loadtest.Addresses) string { return fmt.Sprintf("%d bots are joining a town.", s.Players) })
+			}
+			return runArenaDemo(ctx, status, set)
 		},
 	}
 	addScenarioSet(cmd, &set)
 	cmd.Flags().DurationVar(&duration, "duration", time.Hour, "stop after this long")
 	cmd.Flags().BoolVar(&cluster, "cluster", false, "show two zones, an edge and portals")
+	cmd.Flags().BoolVar(&town, "town", false, "show a town of bots and NPCs in the console, with no game to play")
+	cmd.MarkFlagsMutuallyExclusive("cluster", "town")
 	return cmd
 }
 
-func runDemo(ctx context.Context, status *statusLine, s scenario.Scenario) error {
+// runDemo calls started once the relay is up, and prints what that returns below the addresses.
+func runDemo(ctx context.Context, status *statusLine, s scenario.Scenario, started func(loadtest.Addresses) string) error {
 	executable, err := os.Executable()
 	if err != nil {
 		return err
@@ -64,8 +75,8 @@ func runDemo(ctx context.Context, status *statusLine, s scenario.Scenario) error
 	return loadTestError(loadtest.Demo(ctx, loadtest.Options{
 		Scenario: s, Executable: executable,
 		Started: func(at loadtest.Addresses) {
-			fmt.Fprintf(status.w, "Console  http://%s/\nPlayers  %s (UDP)\nCell     %s\n\n%d bots are joining a town. Ctrl-C stops the demo.\n",
-				at.Admin, at.Welcome, at.Link, s.Players)
+			fmt.Fprintf(status.w, "Console  http://%s/\nPlayers  %s (UDP)\nCell     %s\n\n%s Ctrl-C stops the demo.\n",
+				at.Admin, at.Welcome, at.Link, started(at))
 		},
 		Progress: func(m report.Moment) { status.show(m.Line()) },
 	}))

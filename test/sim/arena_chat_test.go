@@ -10,15 +10,15 @@ import (
 	"github.com/throng-relay/throng/internal/netsim"
 )
 
-// A person joins the arena with a name, and keeps the payloads of the calls that it gets.
+// A person joins the arena, and keeps the payloads of the calls that it gets.
 type person struct {
 	*client.Client
 	body  client.ObjectID
 	calls map[string][]string
 }
 
-func (m *match) joinAs(name string) *person {
-	c, err := client.Dial(welcome().String(), client.Options{Data: []byte(name), Socket: m.net.Endpoint(m.newAddress(), netsim.Link{})})
+func (m *match) joinPerson() *person {
+	c, err := client.Dial(welcome().String(), client.Options{Socket: m.net.Endpoint(m.newAddress(), netsim.Link{})})
 	m.must(err)
 	m.players = append(m.players, &player{Client: c, frozen: true})
 	return &person{Client: c, calls: map[string][]string{}}
@@ -44,13 +44,15 @@ func (m *match) talk(d time.Duration, people ...*person) {
 func TestArenaNamesAndChat(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		m := r.startMatch(0, netsim.Link{})
-		ada := m.joinAs(" Ada\n")
+		ada := m.joinPerson()
 		m.talk(2*time.Second, ada)
+		r.must(ada.Input(rules.InputName, []byte(" Ada\n")))
+		m.talk(time.Second, ada)
 		r.must(ada.Input(rules.InputName, []byte("Countess of Lovelace")))
 		m.talk(2*time.Second, ada)
 		equal(t, "names", strings.Join(ada.calls[rules.CallName], "|"), "Ada|Countess of Love")
 
-		late := m.joinAs("")
+		late := m.joinPerson()
 		m.talk(2*time.Second, ada, late)
 		for range 8 {
 			r.must(ada.Input(rules.InputChat, []byte("<b>hi\x00")))

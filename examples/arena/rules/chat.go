@@ -6,7 +6,7 @@ import (
 	"unicode"
 )
 
-// A person joins with its name as the data, and a bot with none. These inputs carry UTF-8.
+// These inputs carry UTF-8. A person sends its name after each join, and a bot sends none.
 const (
 	InputName = "Name"
 	InputChat = "Chat"

@@ -12,7 +12,7 @@ import (
 
 var update = flag.Bool("update", false, "write testdata/moves.txt")
 
-// The page's own Move is held to the same file by web/src/rules.test.ts.
+// The page's own Move is held to the same file by web/rules.test.mjs.
 func TestMovesAreThoseOfTheVectors(t *testing.T) {
 	const file = "testdata/moves.txt"
 	text := []byte("# The movement rule: field, runner, command, the runner after it, and whether it fires. Bytes are in hex.\n")

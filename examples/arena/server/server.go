@@ -24,8 +24,11 @@ const (
 	droneDistance        = 60
 )
 
-// MinRadius and MaxRadius bound the map, in metres.
-const MinRadius, MaxRadius = 3 * rules.DeckRadius, 10_000
+// The bounds of the map, in metres.
+const (
+	MinRadius = 3 * rules.DeckRadius
+	MaxRadius = 10_000
+)
 
 // Config describes the arena.
 type Config struct {
@@ -54,7 +57,7 @@ type player struct {
 	rules.Runner
 	id          cell.PlayerID
 	body, drone cell.ObjectID
-	name        string    // empty for a bot
+	name        string    // empty for a bot, which sends none
 	chatPaidAt  cell.Tick // when its lines so far would have been sent, at one a second
 	away        bool
 	score       rules.Score
@@ -126,7 +129,7 @@ func (g *Game) check(err error) {
 func (g *Game) handle(e cell.Event) {
 	switch e.Kind {
 	case cell.EventJoin:
-		g.join(e.Player, e.Data)
+		g.join(e.Player)
 	case cell.EventInput:
 		g.handleInput(g.find(e.Player), e)
 	case cell.EventLeave:
@@ -151,7 +154,7 @@ func (g *Game) place(id cell.PlayerID) int {
 
 func (g *Game) find(id cell.PlayerID) *player { return g.players[g.place(id)] }
 
-func (g *Game) join(id cell.PlayerID, name []byte) {
+func (g *Game) join(id cell.PlayerID) {
 	p := &player{Runner: g.newRunner(), id: id, body: g.nextID, drone: g.nextID + 1}
 	g.players, g.nextID = slices.Insert(g.players, g.place(id), p), g.nextID+2
 	g.check(g.link.Accept(id, g.field.Append(nil)))
@@ -159,7 +162,6 @@ func (g *Game) join(id cell.PlayerID, name []byte) {
 	g.spawn(p.body, rules.TypeRunner, id, p.At)
 	g.check(g.link.Focus(id, p.body))
 	g.check(g.link.Control(id, p.body))
-	g.rename(p, name)
 
 	g.spawn(p.drone, rules.TypeDrone, id, p.At)
 	g.check(g.link.SetPrivate(p.drone, 0, true))

@@ -31,6 +31,7 @@ export class Overview {
     [this.#last, this.#interrupted] = [now, false];
     showHeader(now);
     this.#tuning.show(status, settings, askedAt);
+    showGame(settings.get("web.origins")?.value);
     if (!last) return;
     if (totals.started !== last.totals.started) this.#skip(now, ["restart"]);
     else if (interrupted) this.#skip(now, ["no answer", ...changes(last, now)]);
@@ -82,4 +83,11 @@ function changes(last, now) {
     .map(({ key, text }) => (text.length > 12 ? key : `${key} ${text}`));
   const governed = now.status.governor_level === last.status.governor_level ? [] : [`governor ${now.status.governor_level}`];
   return [...tuned, ...set, ...governed];
+}
+
+/** Links to the first page that may connect, which is the game's. @param {unknown} origins */
+function showGame(origins) {
+  const page = Array.isArray(origins) ? origins.find((origin) => /^https?:[^*]+$/.test(origin)) : undefined;
+  byId("play").hidden = !page;
+  if (page) byId("play").setAttribute("href", page);
 }
