@@ -150,7 +150,7 @@ func Dial(address string, options Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, now := &Client{options: options}, time.Now()
+	c, now := &Client{options: options, wantsPings: options.Interpolate}, time.Now()
 	if c.network, err = newNetwork(host, &options); err != nil {
 		return nil, err
 	}
