@@ -38,7 +38,9 @@ func buildAndRun(m *testing.M) error {
 	}
 	defer os.RemoveAll(dir)
 	binary := filepath.Join(dir, "throng.exe")
-	if out, err := exec.Command("go", "build", "-o", binary, "../../cmd/throng").CombinedOutput(); err != nil {
+	build := exec.Command("go", "build", "-o", binary, "../../cmd/throng")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if out, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w\n%s", err, out)
 	}
 	if err := os.Setenv(binaryVariable, binary); err != nil {

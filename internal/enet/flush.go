@@ -63,6 +63,9 @@ func (p *Peer) Flush(b *Batch, now time.Time) {
 	}
 }
 
+// OwesAcks says whether FlushAcks has anything to append.
+func (p *Peer) OwesAcks() bool { return p.acks.len() > 0 }
+
 // FlushAcks appends the acknowledgements that are owed, due or not, and nothing else. The last
 // datagram stays open until Seal.
 func (p *Peer) FlushAcks(b *Batch, now time.Time) {

@@ -35,7 +35,7 @@ func (c *conn) Receive(_ udp.Socket, _ netip.AddrPort, datagram []byte, now time
 	if size := c.enet.NarrowedTo(); size != 0 {
 		c.watchPath(size, now)
 	}
-	if c.demux.plain {
+	if c.demux.plain && c.enet.OwesAcks() {
 		c.acknowledge(now)
 	}
 }
