@@ -25,7 +25,7 @@ type link struct {
 	conn   net.Conn
 	reader *bufio.Reader
 	plain  bool
-	events chan wire.Event // joins and leaves, with no bytes; closed after err is set
+	events chan wire.Event // joins and leaves; closed after err is set
 	err    error
 }
 
@@ -106,7 +106,7 @@ func (l *link) listen() {
 		}
 		var e wire.Event
 		if wire.ParseEvent(body, &e) == nil && (e.Kind == wire.EventJoin || e.Kind == wire.EventLeave) {
-			l.events <- wire.Event{Kind: e.Kind, Player: e.Player}
+			l.events <- wire.Event{Kind: e.Kind, Player: e.Player, Code: e.Code, Data: e.Data}
 		}
 	}
 }
