@@ -20,6 +20,7 @@ import (
 	"github.com/throng-relay/throng/bench/internal/scenario"
 	"github.com/throng-relay/throng/internal/command"
 	"github.com/throng-relay/throng/internal/logging"
+	"github.com/throng-relay/throng/internal/replay"
 )
 
 const maxSweepValues = 100
@@ -33,6 +34,8 @@ type benchCommand struct {
 	quiet               bool
 	limit               int
 	status              statusLine
+	access              access
+	loader              scenario.Loader
 }
 
 // An outcome is one run's result, or a series of them.
@@ -47,7 +50,9 @@ func newBenchCommand(version string) *cobra.Command {
 		Use:   "bench SCENARIO",
 		Short: "Load a relay with bots, and measure it",
 		Long: `Bench starts a relay and the sample cell on free loopback ports, plays a scenario with bots that check
-the guarantees, and prints what it measured. With --target it runs the bots alone.
+the guarantees, and prints what it measured. With --target it runs the bots alone, and with --admin too
+it measures that relay and can sweep its live settings. A recording's directory, in place of SCENARIO, is
+played as the world; with --target, its inputs are sent to your cell.
 Ctrl-C prints the results so far. The exit code is 3 if the scenario's thresholds are missed.
 
 ` + scenarioHelp(),
@@ -55,7 +60,8 @@ Ctrl-C prints the results so far. The exit code is 3 if the scenario's threshold
   throng bench zone --set players=500 --set npcs=2000 --json
   throng bench zone --sweep aoi.radius=30,50,80 --html report.html
   throng bench crowd --find-max --set players=250
-  throng bench my-game.toml --target 127.0.0.1:4001`,
+  throng bench /var/lib/throng/recording --set recording.multiply=2 --sweep aoi.radius=30,50,80
+  throng bench my-game.toml --target 127.0.0.1:4001 --admin 127.0.0.1:4003 --token-key signing.pem`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			b.name, b.status.w = args[0], cmd.ErrOrStderr()
 			if b.quiet {
@@ -76,13 +82,14 @@ Ctrl-C prints the results so far. The exit code is 3 if the scenario's threshold
 	flags.IntVar(&b.limit, "up-to", 10000, "the most `PLAYERS` that --find-max tries")
 	flags.BoolVar(&b.quiet, "quiet", false, "show no progress")
 	flags.StringVar(&b.cpuProfile, "cpu-profile", "", "write a CPU profile of the relay in the window to `FILE`")
+	b.access.addFlags(cmd)
 	cmd.MarkFlagsMutuallyExclusive("sweep", "find-max", "cpu-profile")
 	cmd.MarkFlagsMutuallyExclusive("target", "cpu-profile")
 	return cmd
 }
 
 func (b *benchCommand) run(ctx context.Context, stdout io.Writer) error {
-	s, err := scenario.Load(b.name, b.set)
+	s, err := b.loader.Load(b.name, b.set)
 	if err != nil {
 		return command.UsageError(err)
 	}
@@ -91,6 +98,13 @@ func (b *benchCommand) run(ctx context.Context, stdout io.Writer) error {
 	}
 	if err := checkWritable(b.cpuProfile); err != nil {
 		return command.UsageError(fmt.Errorf("--cpu-profile: %w", err))
+	}
+	if err := b.access.open(b.target, s); err != nil {
+		return err
+	}
+	if past := s.Stretch; past != nil {
+		fmt.Fprintf(b.status.w, "recording: %s from %s, with up to %d players and %d inputs\n",
+			past.Length.Round(time.Millisecond), replay.Stamp(past.From), len(past.Slots), past.Inputs)
 	}
 	var out outcome
 	var passed bool
@@ -149,6 +163,7 @@ func (b *benchCommand) once(ctx context.Context, s scenario.Scenario, label stri
 	defer b.status.clear()
 	result, err := loadtest.Run(ctx, loadtest.Options{
 		Scenario: s, Target: b.target, Executable: executable, CPUProfile: b.cpuProfile,
+		Remote: b.access.remote, Token: b.access.minter(s),
 		Started: func(at loadtest.Addresses) {
 			fmt.Fprintf(b.status.w, "%srelay: players %s, cell %s, admin http://%s/\n", label, at.Welcome, at.Link, at.Admin)
 		},
@@ -168,7 +183,7 @@ func (b *benchCommand) series(ctx context.Context, s scenario.Scenario) (report.
 	}
 	var sight float64 // of every run, if the sweep would otherwise move it with the radius
 	load := func(value string) (scenario.Scenario, error) {
-		with, err := scenario.Load(b.name, append(slices.Clone(b.set), key+"="+value))
+		with, err := b.loader.Load(b.name, append(slices.Clone(b.set), key+"="+value))
 		with.Bots.LineOfSight = cmp.Or(sight, with.Bots.LineOfSight)
 		return with, command.UsageError(err)
 	}
@@ -189,20 +204,28 @@ func (b *benchCommand) series(ctx context.Context, s scenario.Scenario) (report.
 	if strings.TrimSpace(list) == "" || len(values) > maxSweepValues {
 		return report.Series{}, command.UsageError(fmt.Errorf("--sweep takes a key and 1 to %d values, such as aoi.radius=30,50,80", maxSweepValues))
 	}
+	setting, live := relaySetting(key)
+	live = live && b.access.remote != nil
 	for i := range values {
 		values[i] = strings.TrimSpace(values[i])
 		with, err := load(values[i])
 		if err != nil {
 			return report.Series{}, fmt.Errorf("--sweep: %w", err)
 		}
-		if b.target != "" && !with.SameServers(s) {
-			return report.Series{}, command.UsageError(fmt.Errorf("--sweep cannot change %s on a --target: only the bots run here", key))
+		if b.target != "" && !live && !with.SameServers(s) {
+			return report.Series{}, command.UsageError(fmt.Errorf("--sweep cannot change %s on a --target: only the bots run here, and live settings need --admin", key))
 		}
 		if radius := s.Relay.AOI.Radius; with.Relay.AOI.Radius != radius {
 			sight = s.LineOfSight(radius)
 		}
 	}
-	series, err := loadtest.Sweep(key, values, try)
+	var series report.Series
+	var err error
+	if live {
+		series, err = b.sweepLive(ctx, key, setting, values, try)
+	} else {
+		series, err = loadtest.Sweep(key, values, try)
+	}
 	series.LineOfSight = sight
 	return series, err
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 
@@ -31,6 +32,9 @@ It warns if objects can get from the edge of the area of interest into the line 
 			s, err := scenario.Load(args[0], set)
 			if err != nil {
 				return command.UsageError(err)
+			}
+			if s.Stretch != nil {
+				return command.UsageError(errors.New("the formula does not fit a recording; throng bench measures one"))
 			}
 			estimate := s.Estimate()
 			if cmd.Flags().Changed("layout") {

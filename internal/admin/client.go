@@ -53,7 +53,7 @@ func baseURL(address string) (string, error) {
 
 // Call sends body, unless it is nil, to a path under /api/v1, and decodes the answer. A refusal is an *Error.
 func (c *Client) Call(ctx context.Context, method, path string, body, answer any) error {
-	request, err := c.newRequest(ctx, method, path, body)
+	request, err := c.newRequest(ctx, method, "/api/v1"+path, body)
 	if err != nil {
 		return err
 	}
@@ -78,6 +78,23 @@ func (c *Client) Call(ctx context.Context, method, path string, body, answer any
 	return nil
 }
 
+// Metrics returns the text of /metrics.
+func (c *Client) Metrics(ctx context.Context) ([]byte, error) {
+	request, err := c.newRequest(ctx, http.MethodGet, "/metrics", nil)
+	if err != nil {
+		return nil, err
+	}
+	response, err := c.http.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("%s answered %s", request.URL, response.Status)
+	}
+	return io.ReadAll(io.LimitReader(response.Body, maxAnswer))
+}
+
 func (c *Client) newRequest(ctx context.Context, method, path string, body any) (*http.Request, error) {
 	var content bytes.Buffer
 	if body != nil {
@@ -85,7 +102,7 @@ func (c *Client) newRequest(ctx context.Context, method, path string, body any) 
 			return nil, err
 		}
 	}
-	request, err := http.NewRequestWithContext(ctx, method, c.base+"/api/v1"+path, &content)
+	request, err := http.NewRequestWithContext(ctx, method, c.base+path, &content)
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ package scrape
 import (
 	"context"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"slices"
@@ -29,8 +30,13 @@ func Get(ctx context.Context, client *http.Client, admin string) (Series, error)
 	if response.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("%s answered %s", request.URL, response.Status)
 	}
+	return Parse(response.Body)
+}
+
+// Parse reads the text of /metrics.
+func Parse(text io.Reader) (Series, error) {
 	parser := expfmt.NewTextParser(model.UTF8Validation)
-	families, err := parser.TextToMetricFamilies(response.Body)
+	families, err := parser.TextToMetricFamilies(text)
 	if err != nil {
 		return nil, err
 	}

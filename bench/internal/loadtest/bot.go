@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/throng-relay/throng/bench/internal/loadtest/check"
+	"github.com/throng-relay/throng/internal/replay"
 )
 
 const rejoinPause = time.Second
@@ -44,7 +45,8 @@ type bot struct {
 	session session
 	ownPort bool
 
-	withheld   int // how many spells keep it out of the game
+	withheld   int           // how many spells keep it out of the game, and 1 while its recorded player is out
+	visit      *replay.Visit // of the recorded player whose place it has
 	everJoined bool
 	gap        gapMeter
 

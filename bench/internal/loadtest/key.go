@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/throng-relay/throng/bench/internal/scenario"
+	"github.com/throng-relay/throng/client"
 	"github.com/throng-relay/throng/internal/config"
 	"github.com/throng-relay/throng/internal/seal"
 )
@@ -26,6 +27,13 @@ func (o Options) checkEncryption() error {
 		return fmt.Errorf("%w: relay_key is a target's; without one, set encrypted = true and a key is made", ErrOptions)
 	}
 	return nil
+}
+
+func (o Options) addToken(options *client.Options, player int) (err error) {
+	if o.Token != nil {
+		options.Token, err = o.Token(player)
+	}
+	return err
 }
 
 // makeKey gives the scenario's relay a key, beside any that it has, and returns the public one.

@@ -57,6 +57,11 @@ func dialNative(b *bot) (session, error) {
 		n.game, options = s.Native(b.index, Meter{b.w})
 	} else if s.Scenario.World.Brawl {
 		n.game, options = brawler(b)
+	} else if s.playback != nil {
+		n.game, options = recordedPlayer(b)
+	}
+	if err := s.addToken(&options, b.index); err != nil {
+		return nil, err
 	}
 	if s.endless {
 		options.Data = b.demoName(options.Data)
@@ -170,6 +175,9 @@ func (n *nativeSession) handle(e *client.Event) {
 		n.stopChecking()
 		n.w.totals.cellChanges++
 	case client.EventClosed:
+		if n.web != nil && n.stage == joining && n.web.Err() != nil {
+			n.w.swarm.dialError.Store(new(n.web.Err()))
+		}
 		n.ended(e.Reason.String())
 	}
 }

@@ -33,9 +33,15 @@ func dialPlain(b *bot) (session, error) {
 	p := &plainSession{bot: b, socket: socket}
 	if s.Plain != nil {
 		p.game = s.Plain(b.index, Meter{b.w})
+	} else if m := newMimic(b); m != nil {
+		p.game = plainMimic{m}
+	}
+	data := uint32(s.Scenario.Bots.ConnectData)
+	if s.playsWorld() {
+		data = uint32(b.index)
 	}
 	config := &enet.Config{MTU: enet.MaxDatagram, Checksum: s.Scenario.Relay.Players.Checksum}
-	p.peer = enet.Dial(config, time.Now(), 0, b.rand.Uint32(), uint32(s.Scenario.Bots.ConnectData), s.Scenario.Bots.Channels)
+	p.peer = enet.Dial(config, time.Now(), 0, b.rand.Uint32(), data, s.Scenario.Bots.Channels)
 	return p, nil
 }
 

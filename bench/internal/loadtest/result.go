@@ -23,7 +23,11 @@ func (r *run) completeResult(window span) {
 	r.measure(window)
 	r.addWarnings(window)
 	r.result.Interrupted = r.result.Interrupted || r.failure() != nil
+	if r.playback != nil { // a bot whose recorded player has left is not missed
+		r.result.Players -= r.playback.absent
+	}
 	r.result.Judge(r.Scenario.Thresholds)
+	r.result.Players = r.Scenario.Players
 }
 
 func (r *run) countPlayers() {
@@ -55,6 +59,8 @@ func (r *run) measure(window span) {
 	if r.swarm.welcome.Load() != nil {
 		out.Visible = report.Figure(to.inView) / report.Figure(to.players)
 		out.ViewRatio, out.PopIns = window.viewRatio(), report.Figure(to.popIns-from.popIns)
+	} else if to.metrics != nil {
+		out.Visible = report.Figure(to.metrics["throng_visible_objects"]) / report.Figure(to.metrics["throng_players"])
 	}
 
 	out.JoinMsP50, out.JoinMsP99, out.JoinMsMax = r.joins.spread(0)
@@ -66,6 +72,10 @@ func (r *run) measure(window span) {
 
 	out.BytesPerUpdate = whole.BytesPerS / whole.UpdatesPerS
 	out.BytesPerPlayerPerS = whole.BytesPerS / report.Figure(to.players)
+	if r.playback != nil {
+		out.BytesPerPlayerPerS = whole.BytesPerS / r.meanPlayers(window)
+	}
+	out.BytesPerTick = window.metric("throng_sent_bytes_total") / (window.metric("throng_ticks_total") - window.metric("throng_merged_ticks_total"))
 	out.DatagramsPerTick = report.Figure(to.datagrams-from.datagrams) / window.ticks()
 	out.WholeShare = window.wholeShare()
 	out.FanoutMsMean = 1000 * window.fanoutSeconds()
@@ -105,13 +115,34 @@ func (r *run) addWarnings(window span) {
 	if skew := r.skew.estimate(); skew != 0 {
 		r.warn("the cell's clock is %s ahead of this one; state age is corrected for that, to within %s", skew, (r.skew.most-r.skew.least).Abs()/2)
 	}
-	if r.swarm.welcome.Load() == nil && out.Joins > 0 && r.Native == nil && r.Plain == nil && !r.Scenario.World.Brawl {
+	if r.swarm.welcome.Load() == nil && out.Joins > 0 && r.Native == nil && r.Plain == nil && !r.Scenario.World.Brawl && r.playback == nil {
 		r.warn("the cell is not the sample cell, so guarantees, delivery, state age and round trip were not measured")
 	}
 	if out.DeliveredRatio < 1 && (len(relay.Sync.Rings) > 0 || relay.Sync.Budget > 0 || relay.Governor.Enabled) {
 		r.warn("states that rings, the budget or the governor hold back count as due")
 	}
-	if r.Target != "" && out.Joins == 0 {
-		r.warn("nobody got in: check that a relay listens on UDP %s, and that a cell is attached to it", r.Target)
+	if r.playback != nil && r.playback.absent > 0 {
+		r.warn("%d bots were out at the end, as their recorded players were", r.playback.absent)
+	}
+	r.addTargetWarnings(window)
+}
+
+func (r *run) addTargetWarnings(window span) {
+	if r.Target != "" && r.result.Joins == 0 {
+		r.warn("nobody got in: check that a relay takes %s players at %s, and that a cell is attached to it", r.Scenario.Transport, r.Target)
+	}
+	if err := r.swarm.dialError.Load(); err != nil {
+		r.warn("a bot could not connect: %v", *err)
+	}
+	if r.Remote == nil {
+		return
+	}
+	if !r.result.RelayCPUCores.Known() {
+		r.warn("the target's admin port gave no CPU time for the window")
+	}
+	if there := int(window.to.metrics["throng_players"]); there > r.Scenario.Players+r.Scenario.Stalled {
+		r.warn("the target had %d players, more than these bots, and its figures are for all of them", there)
+	} else if window.to.metrics != nil && there == 0 && window.to.players > 0 {
+		r.warn("the relay at the admin address had no players, so it is not the target")
 	}
 }

@@ -26,6 +26,10 @@ type Options struct {
 	Scenario scenario.Scenario
 	// Target is the HOST:PORT of a running relay. Without it, Executable is run as the relay and the sample cell.
 	Target, Executable string
+	// Remote, if set, is the target's admin port.
+	Remote *Remote
+	// Token, if set, mints the join token of a player's session. It is called from several goroutines.
+	Token func(player int) (string, error)
 	// Native or Plain makes each session's bot. With neither, bots send the scenario's inputs.
 	Native func(player int, meter Meter) (NativeBot, client.Options)
 	Plain  func(player int, meter Meter) PlainBot
@@ -48,8 +52,9 @@ const (
 
 type run struct {
 	Options
-	stack *stack // nil with a target
-	swarm *swarm
+	stack    *stack // nil with a target
+	swarm    *swarm
+	playback *playback // nil without a recording
 
 	result  report.Result
 	began   time.Time
@@ -58,6 +63,7 @@ type run struct {
 	joins   durations
 	window  samples
 	skew    skew
+	others  float64 // players that the target had before the bots
 	scraped map[string]float64
 
 	web     webPort
@@ -72,12 +78,12 @@ func start(ctx context.Context, o Options, endless bool) (*run, error) {
 	if target != "" && (o.Scenario.RelayProgram != "" || slices.ContainsFunc(o.Scenario.Spells, scenario.Spell.NeedsRelayProcess)) {
 		return nil, fmt.Errorf("%w: relay_program, and spells of pause, throttle and block_log, need a relay that bench starts, not a target", ErrOptions)
 	}
-	err := errors.Join(o.checkEncryption(), o.checkTransport())
+	err := errors.Join(o.checkEncryption(), o.checkTransport(), o.checkRecording(endless))
 	if err != nil {
 		return nil, err
 	}
 	if target == "" {
-		if o.Scenario.Relay.Players.Protocol == config.ProtocolPlain && len(o.Scenario.CellCommand) == 0 {
+		if o.Scenario.Relay.Players.Protocol == config.ProtocolPlain && len(o.Scenario.CellCommand) == 0 && !o.playsWorld() {
 			return nil, fmt.Errorf("%w: the sample cell serves native players only; for plain ones give a target or a cell_command", ErrOptions)
 		}
 		r.stack, err = startStack(ctx, o, endless)
@@ -91,11 +97,16 @@ func start(ctx context.Context, o Options, endless bool) (*run, error) {
 		}
 	} else {
 		r.web = parseWebTarget(target)
+		if o.Remote != nil {
+			r.others = o.Remote.metrics()["throng_players"]
+		}
 	}
 	if o.Scenario.OnWeb() {
 		target = r.web.address
 	}
-	r.swarm, err = startSwarm(o, target, r.web, endless)
+	if r.playback, err = startPlayback(ctx, o, r.stack); err == nil {
+		r.swarm, err = startSwarm(o, target, r.web, r.playback, endless)
+	}
 	if err != nil {
 		r.stop()
 		return nil, err
@@ -112,6 +123,7 @@ func (r *run) stop() {
 	if r.swarm != nil {
 		r.swarm.stop()
 	}
+	r.playback.stop()
 	if r.stack != nil {
 		r.stack.stop()
 	}
@@ -123,8 +135,11 @@ func Run(ctx context.Context, o Options) (report.Result, error) {
 	if err != nil {
 		return report.Result{}, err
 	}
-	defer r.stop()
 	window := span{from: r.last}
+	if o.Remote != nil {
+		defer o.Remote.awaitPlayers(r.others)
+	}
+	defer r.stop()
 
 	r.awaitJoins(ctx, r.began.Add(o.Scenario.ArrivalOf(o.Scenario.Players-1)))
 	if err := r.startStalled(ctx); err != nil {
@@ -132,7 +147,10 @@ func Run(ctx context.Context, o Options) (report.Result, error) {
 	}
 	stopChurn := r.startChurn(ctx)
 	r.phase = report.PhaseWarming
-	r.play(ctx, o.Scenario.Warmup)
+	if r.playback != nil {
+		r.playback.start()
+	}
+	r.playPhase(ctx, o.Scenario.Warmup, o.Scenario.Warmup)
 	measured := ctx.Err() == nil && r.alive()
 	var awaitProfile func() error
 	if measured {
@@ -140,7 +158,7 @@ func Run(ctx context.Context, o Options) (report.Result, error) {
 		r.swarm.startGapMeters()
 		stopSpells := r.startSpells(ctx)
 		awaitProfile = r.startProfile(ctx)
-		r.play(ctx, o.Scenario.Duration)
+		r.playPhase(ctx, o.Scenario.Duration, o.Scenario.Warmup+o.Scenario.Duration)
 		r.spellErr = stopSpells()
 	}
 	window.to = r.windowBoundary(report.PhaseComparing)
@@ -195,6 +213,8 @@ func (r *run) failure() error {
 		return nil
 	case r.swarm.endless:
 		return errors.Join(r.stack.relay.Err(), r.spellErr)
+	case r.stack.cell == nil:
+		return errors.Join(r.stack.relay.Err(), r.playback.failure(), r.spellErr, r.profileErr)
 	default:
 		return errors.Join(r.stack.relay.Err(), r.stack.cell.Err(), r.spellErr, r.profileErr)
 	}
@@ -263,7 +283,10 @@ func (r *run) windowBoundary(next string) snapshot {
 	if next != report.PhaseMeasuring {
 		scrape()
 	}
-	r.phase, s.metrics = next, metrics
+	r.phase = next
+	if r.stack != nil {
+		s.metrics = metrics
+	}
 	return s
 }
 

@@ -34,7 +34,7 @@ func usageOf(pid int) usage {
 }
 
 func (u usage) cpuSince(before usage) report.Figure {
-	if !u.known || !before.known {
+	if !u.known || !before.known || u.CPU < before.CPU { // the last is a target that has restarted
 		return report.Unknown()
 	}
 	return report.Figure((u.CPU - before.CPU).Seconds())
@@ -49,10 +49,17 @@ func (u usage) rss() report.Figure {
 
 // snapshot also takes the samples that have gathered since the last one.
 func (r *run) snapshot() (snapshot, samples) {
-	s := snapshot{at: time.Now(), bots: usageOf(os.Getpid())}
+	var metrics map[string]float64
+	if r.Remote != nil {
+		metrics = r.Remote.metrics()
+	}
+	s := snapshot{at: time.Now(), bots: usageOf(os.Getpid()), metrics: metrics, relay: usageIn(metrics)}
 	clock := r.swarm.clock.Load()
 	if r.stack != nil {
-		s.relay, s.cell = usageOf(r.stack.relay.PID()), usageOf(r.stack.cell.PID())
+		s.relay = usageOf(r.stack.relay.PID())
+	}
+	if r.stack != nil && r.stack.cell != nil {
+		s.cell = usageOf(r.stack.cell.PID())
 	}
 	var fresh samples
 	r.swarm.eachWorker(func(w *worker) {
@@ -111,7 +118,7 @@ func (s span) tickHz() report.Figure {
 func (s span) metric(name string) report.Figure {
 	before, okBefore := s.from.metrics[name]
 	after, okAfter := s.to.metrics[name]
-	if !okBefore || !okAfter {
+	if !okBefore || !okAfter || after < before {
 		return report.Unknown()
 	}
 	return report.Figure(after - before)

@@ -63,7 +63,7 @@ func startStack(ctx context.Context, o Options, usualPorts bool) (s *stack, err 
 			break
 		}
 	}
-	if err == nil {
+	if err == nil && !o.playsWorld() {
 		err = s.startCell(ctx, o)
 	}
 	if err != nil {

@@ -24,35 +24,40 @@ const controlProbe = 0
 // A swarm is all the bots of a run.
 type swarm struct {
 	Options
-	endless bool // bots join again after any end, and nothing is kept for the final comparison
-	target  netip.AddrPort
-	address string
-	web     webPort
-	bots    []*bot
-	workers []*worker
-	running sync.WaitGroup
-	cancel  context.CancelFunc
+	endless  bool // bots join again after any end, and nothing is kept for the final comparison
+	target   netip.AddrPort
+	address  string
+	web      webPort
+	playback *playback // nil without a recording
+	bots     []*bot
+	workers  []*worker
+	running  sync.WaitGroup
+	cancel   context.CancelFunc
 
 	welcome    atomic.Pointer[samplewire.Welcome] // nil unless the cell is the sample cell
 	clock      atomic.Pointer[samplewire.Clock]
 	inputError atomic.Pointer[error]
-	fanout     atomic.Int64 // how long read_between_fanouts waits after a tick
+	dialError  atomic.Pointer[error] // of a web transport
+	fanout     atomic.Int64          // how long read_between_fanouts waits after a tick
 	ticked     chan struct{}
 	pages      chan []byte
 }
 
-func startSwarm(o Options, address string, web webPort, endless bool) (*swarm, error) {
+func startSwarm(o Options, address string, web webPort, playback *playback, endless bool) (*swarm, error) {
 	target, err := net.ResolveUDPAddr("udp", address)
 	if err != nil || target.IP == nil || target.Port == 0 {
 		return nil, fmt.Errorf("%w: the target %q is no HOST:PORT that can be looked up", ErrOptions, address)
 	}
-	s := &swarm{Options: o, web: web, endless: endless, ticked: make(chan struct{}), pages: make(chan []byte, 1)}
+	s := &swarm{Options: o, web: web, playback: playback, endless: endless, ticked: make(chan struct{}), pages: make(chan []byte, 1)}
 	s.target = netip.AddrPortFrom(target.AddrPort().Addr().Unmap(), target.AddrPort().Port())
 	s.address = s.target.String()
 	s.fanout.Store(int64(o.Scenario.Tick() / 2))
 	// With a processor that the polling workers never take, a probe runs as soon as its datagram comes.
 	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), runtime.NumCPU()+1))
 	s.assignWorkers(time.Now())
+	if playback != nil {
+		playback.cast(s.bots)
+	}
 	for _, spell := range o.Scenario.Spells {
 		if spell.Kind == scenario.SpellJoin {
 			withhold(s.share(spell.Share))

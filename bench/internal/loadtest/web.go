@@ -69,7 +69,11 @@ func (w webPort) dialer(name string) *webdial.Dialer {
 func (r *run) startStalled(ctx context.Context) error {
 	for i := range r.Scenario.Stalled {
 		dialer := r.web.dialer([]string{scenario.TransportWebSocket, scenario.TransportWebTransport}[i%2])
-		player, err := client.Dial(r.web.address, client.Options{Socket: dialer})
+		options := client.Options{Socket: dialer}
+		if err := r.addToken(&options, r.Scenario.Players+i); err != nil {
+			return err
+		}
+		player, err := client.Dial(r.web.address, options)
 		if err != nil {
 			return err
 		}

@@ -7,10 +7,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/throng-relay/throng/configs"
 	"github.com/throng-relay/throng/internal/config"
+	"github.com/throng-relay/throng/internal/replay"
 	"github.com/throng-relay/throng/internal/settings"
 )
 
@@ -27,9 +29,38 @@ func Names() []string {
 
 func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
 
-// Load reads a built-in scenario or a file, and then the KEY=VALUE overrides, which may name a relay's settings too.
+// Load reads a built-in scenario, a file or a recording's directory, and then the KEY=VALUE overrides, which may name a
+// relay's settings too.
 func Load(nameOrPath string, set []string) (Scenario, error) {
-	s := Default()
+	return new(Loader).Load(nameOrPath, set)
+}
+
+// A Loader loads the scenarios of a series.
+type Loader struct {
+	key  stretchKey
+	last *replay.Stretch
+}
+
+// Load is the function Load. It keeps what it has read of a recording.
+func (l *Loader) Load(nameOrPath string, set []string) (Scenario, error) {
+	s, err := loadOver(Default(), nameOrPath, set)
+	if err != nil || s.Recording.Dir == "" {
+		return s, err
+	}
+	stretch, err := l.stretch(s)
+	if err == nil {
+		s, err = recordedDefaults(s, stretch)
+	}
+	if err == nil {
+		s, err = loadOver(s, nameOrPath, set)
+	}
+	if err != nil {
+		return Scenario{}, err
+	}
+	return s, s.checkLength()
+}
+
+func loadOver(s Scenario, nameOrPath string, set []string) (Scenario, error) {
 	s.Name = stem(nameOrPath)
 	r := settings.NewReader(&s)
 	if err := errors.Join(read(r, nameOrPath), r.Overrides(qualify(set))); err != nil {
@@ -49,7 +80,11 @@ func read(r *settings.Reader, nameOrPath string) error {
 		}
 		return r.TOML(nameOrPath, data)
 	}
-	if _, err := os.Stat(nameOrPath); errors.Is(err, fs.ErrNotExist) {
+	info, err := os.Stat(nameOrPath)
+	if err == nil && info.IsDir() {
+		return r.Set("recording.dir", strconv.Quote(nameOrPath))
+	}
+	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s is neither a file nor a built-in scenario (%s)", settings.Quote(nameOrPath), strings.Join(Names(), ", "))
 	}
 	text, err := settings.ReadText(nameOrPath)

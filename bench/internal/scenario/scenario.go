@@ -9,6 +9,7 @@ import (
 	"github.com/throng-relay/throng/bench/internal/samplewire"
 	"github.com/throng-relay/throng/examples/arena/rules"
 	"github.com/throng-relay/throng/internal/config"
+	"github.com/throng-relay/throng/internal/replay"
 	"github.com/throng-relay/throng/internal/seal"
 	"github.com/throng-relay/throng/internal/settings"
 )
@@ -16,6 +17,8 @@ import (
 // A Scenario is one load test. Copies share their lists.
 type Scenario struct {
 	Name string `toml:"-"`
+	// Stretch is the part of the recording that is played, or nil.
+	Stretch *replay.Stretch `toml:"-"`
 
 	Players  int           `range:"1..100000" doc:"Bots that play."`
 	NPCs     int           `toml:"npcs" range:"0..900000" doc:"Objects that the cell moves by itself."`
@@ -39,6 +42,7 @@ type Scenario struct {
 	ReadBetweenFanouts bool     `doc:"Bots read and send only after the relay has ended a fan-out, and before its next."`
 
 	World      World
+	Recording  Recording
 	Bots       Bots
 	Network    Network
 	Arrivals   []Arrival `range:"0..64" doc:"Phases in which the players join. With none, 1,000 join a second."`
@@ -136,6 +140,7 @@ func Default() Scenario {
 		Link:       "tcp",
 		Transport:  TransportUDP,
 		World:      World{Visible: 100, Speed: 5, Movement: "roam", StateSize: 20},
+		Recording:  Recording{Multiply: 1},
 		Bots:       Bots{CheckEvery: 20, Probes: 8, Channels: 2},
 		Inputs:     []Input{{Name: "Move", Size: 8, Rate: 20}},
 		Thresholds: Thresholds{MaxPopIns: -1},
@@ -145,7 +150,7 @@ func Default() Scenario {
 
 // Tidy checks the keys against each other.
 func (s *Scenario) Tidy() error {
-	faults := s.spellFaults()
+	faults := append(s.spellFaults(), s.recordingFaults()...)
 	if s.Players+s.NPCs+s.IdleNPCs > maxObjects {
 		faults = append(faults, settings.Errorf("npcs", "players, npcs and idle_npcs may add up to %d at most", maxObjects))
 	}

@@ -88,6 +88,7 @@ type Result struct {
 
 	BytesPerUpdate     Figure `json:"bytes_per_update"`
 	BytesPerPlayerPerS Figure `json:"bytes_per_player_per_s"`
+	BytesPerTick       Figure `json:"bytes_per_tick"`
 	DatagramsPerTick   Figure `json:"datagrams_per_tick"`
 	WholeShare         Figure `json:"whole_share"`
 	FanoutMsMean       Figure `json:"fanout_ms_mean"`
