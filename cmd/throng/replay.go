@@ -22,7 +22,7 @@ const timeHelp = `A TIME is 14:03 or 14:03:27.5 (the latest such in the recordin
 the same with a zone, +90s from the start, or -5m from the end.`
 
 func newReplayCommand() *cobra.Command {
-	var url, secretFile, from, until string
+	var url, secretFile, from, until, listen string
 	var players []uint
 	var speed float64
 	var asJSON bool
@@ -30,7 +30,7 @@ func newReplayCommand() *cobra.Command {
 		Use:   "replay DIR",
 		Short: "Play a recording as a cell, or ask about the past",
 		Long: `Replay plays what a relay with record.dir has recorded, as the cell of the relay at --relay. Each player
-who joins that relay takes the place of a recorded one. Without --relay, it lists what DIR holds.
+who joins that relay takes the place of a recorded one. Without --relay, it serves the console on the past.
 
 ` + timeHelp,
 		Example: `  throng replay /var/lib/throng/recording
@@ -44,12 +44,12 @@ who joins that relay takes the place of a recorded one. Without --relay, it list
 			}
 			defer r.Close()
 			if url == "" {
-				for _, name := range []string{"from", "until", "speed", "player", "secret-file"} {
+				for _, name := range []string{"until", "speed", "player", "secret-file"} {
 					if cmd.Flags().Changed(name) {
 						return command.UsageError(fmt.Errorf("--%s needs --relay", name))
 					}
 				}
-				return showSurvey(cmd.OutOrStdout(), r.Survey(), asJSON)
+				return serveThePast(cmd, r, listen, from)
 			}
 			o := replay.Options{Speed: speed, Notify: func(text string) { fmt.Fprintln(cmd.ErrOrStderr(), text) }}
 			if !(speed >= replay.MinSpeed && speed <= replay.MaxSpeed) {
@@ -75,12 +75,16 @@ who joins that relay takes the place of a recorded one. Without --relay, it list
 	flags := cmd.Flags()
 	flags.StringVar(&url, "relay", "", "attach at this tcp://, udp:// or unix:// `URL`")
 	flags.StringVar(&secretFile, "secret-file", "", "read the link's secret from `FILE`, unless "+config.EnvCellSecret+" is set")
+	flags.StringVar(&listen, "listen", "127.0.0.1:0", "serve the console at this `ADDRESS`; beyond loopback it needs "+config.EnvAdminToken)
 	flags.StringVar(&from, "from", "", "start at `TIME`")
 	flags.StringVar(&until, "until", "", "stop at `TIME`")
 	flags.Float64Var(&speed, "speed", 1, "play this many times as fast")
 	flags.UintSliceVar(&players, "player", nil, "hand out only the places of these recorded `IDS`")
-	cmd.PersistentFlags().BoolVar(&asJSON, "json", false, "print JSON")
-	cmd.AddCommand(newReplayWhyCommand(&asJSON), newReplayPlayersCommand(&asJSON))
+	cmd.MarkFlagsMutuallyExclusive("relay", "listen")
+	for _, question := range []*cobra.Command{newReplayListCommand(&asJSON), newReplayWhyCommand(&asJSON), newReplayPlayersCommand(&asJSON)} {
+		question.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+		cmd.AddCommand(question)
+	}
 	return cmd
 }
 

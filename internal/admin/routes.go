@@ -48,6 +48,7 @@ func (s *Server) routes(g *guard, profiler bool) http.Handler {
 	mux.Handle("GET /console/totals", g.private(endpoint(s.totals)))
 	mux.Handle("GET /console/elsewhere", g.private(endpoint(s.elsewhere)))
 	mux.Handle("GET /console/departure", g.private(endpoint(s.departure)))
+	mux.Handle("POST /console/timeline", g.private(endpoint(s.timeline)))
 	if profiler {
 		mux.Handle("GET /debug/pprof/{name...}", g.private(http.HandlerFunc(serveProfile)))
 	}

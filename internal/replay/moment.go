@@ -120,6 +120,8 @@ func (m *Moment) round(r recording.Record) error {
 	}
 	if r.Kind == recording.KindRound {
 		m.follow()
+	} else {
+		m.Cell.Clock = celllink.Clock{} // a snapshot is not taken at the time of its tick
 	}
 	m.finish()
 	return err

@@ -153,7 +153,12 @@ func BenchmarkSeekInAnHourOfTown(b *testing.B) {
 	segments, err := recording.List(town)
 	must(err)
 	const length = 30 * time.Second
-	whole := segments[len(segments)-2]
+	var whole recording.Segment // the last of full length, by when all have joined
+	for i, next := range segments[1:] {
+		if next.Start.Sub(segments[i].Start) >= length {
+			whole = segments[i]
+		}
+	}
 	for at := time.Duration(0); at < time.Hour; at += length {
 		must(os.Link(whole.Path, recording.NewSegment(hour, whole.Start.Add(at)).Path))
 	}

@@ -19,6 +19,8 @@
  * @typedef {{name: string, role: string, address: string, console: string, players: number, players_max: number, ready: boolean,
  *   draining: boolean}} Relay
  * @typedef {{name: string, relays: Relay[] | null}} Zone
+ * @typedef {{to?: string, step?: number, speed?: number}} Move
+ * @typedef {{start: string, end: string, at: string, text: string, tick: number, speed: number, note: string}} Position
  * @typedef {{index: number, parent: number, isPrivate: boolean, size: number, range: number}} Traits
  * @typedef {{total: number, rooms: number[], ids: Uint32Array, owners: Uint32Array, xs: Float32Array,
  *   ys: Float32Array, traits: Traits[]}} Snapshot
@@ -118,6 +120,9 @@ export const object = (id) => getIfThere(`api/v1/objects/${id}`);
 
 /** @type {() => Promise<{zones: Zone[]}>} */
 export const zones = () => get("api/v1/zones");
+
+/** A live relay has no position. @type {(to: Move) => Promise<Position | null>} */
+export const move = async (to) => parse(await send("console/timeline", "POST", to));
 
 /** Reads the layout that encodeMap writes. @param {number} room @returns {Promise<Snapshot>} */
 export async function map(room) {

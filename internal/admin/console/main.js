@@ -8,10 +8,12 @@ import { ObjectCard } from "./object.js";
 import { Overview } from "./overview.js";
 import { PlayerCard } from "./player.js";
 import { Players } from "./players.js";
+import { Timeline } from "./timeline.js";
 
 const login = find("login", HTMLDialogElement);
 const overview = new Overview();
 const playerCard = new PlayerCard((player) => map.reveal(player));
+const timeline = new Timeline();
 const objectCard = new ObjectCard();
 const players = new Players({
   onChoose: (player) => playerCard.choose(player),
@@ -71,4 +73,5 @@ playerCard.choose(linkedPlayer());
 poll(1000, () => overview.refresh());
 poll(1000, () => players.refresh());
 poll(250, refreshMap);
+poll(250, () => timeline.refresh());
 poll(2000, () => refreshZones(overview.status));
