@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -15,7 +13,6 @@ import (
 	"github.com/throng-relay/throng/internal/config"
 	"github.com/throng-relay/throng/internal/link"
 	"github.com/throng-relay/throng/internal/replay"
-	"github.com/throng-relay/throng/internal/settings"
 )
 
 const timeHelp = `A TIME is 14:03 or 14:03:27.5 (the latest such in the recording, in local time), 2027-01-31T14:03:00,
@@ -57,7 +54,7 @@ who joins that relay takes the place of a recorded one. Without --relay, it serv
 			}
 			dialer, dialErr := link.NewDialer(url)
 			secret, secretErr := config.ReadSecret(os.Environ(), config.EnvCellSecret, "--secret-file", secretFile)
-			if err := errors.Join(dialErr, secretErr, parseMoment(r, "--from", from, &o.From), parseMoment(r, "--until", until, &o.Until)); err != nil {
+			if err := errors.Join(dialErr, secretErr, r.ParseTime("--from", from, &o.From), r.ParseTime("--until", until, &o.Until)); err != nil {
 				return command.UsageError(err)
 			}
 			if !o.Until.IsZero() && !o.Until.After(o.From) {
@@ -86,41 +83,4 @@ who joins that relay takes the place of a recorded one. Without --relay, it serv
 		cmd.AddCommand(question)
 	}
 	return cmd
-}
-
-// parseMoment leaves at alone if the text is empty.
-func parseMoment(r *replay.Reader, flag, text string, at *time.Time) error {
-	if text == "" {
-		return nil
-	}
-	moment, ok := parseTime(text, r.Start(), r.End)
-	if !ok {
-		return fmt.Errorf("%s: %s is not a time; write it as 14:03, 2027-01-31T14:03:00, +90s or -5m", flag, settings.Quote(text))
-	}
-	*at = moment
-	return nil
-}
-
-func parseTime(text string, start time.Time, end func() time.Time) (time.Time, bool) {
-	if offset, err := time.ParseDuration(text); err == nil && text[0] == '+' {
-		return start.Add(offset), true
-	} else if err == nil && text[0] == '-' {
-		return end().Add(offset), true
-	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04"} {
-		if at, err := time.ParseInLocation(layout, strings.Replace(text, " ", "T", 1), time.Local); err == nil {
-			return at, true
-		}
-	}
-	for _, layout := range []string{time.TimeOnly, "15:04"} {
-		if clock, err := time.Parse(layout, text); err == nil {
-			last := end().Local()
-			at := time.Date(last.Year(), last.Month(), last.Day(), clock.Hour(), clock.Minute(), clock.Second(), clock.Nanosecond(), time.Local)
-			if before := at.AddDate(0, 0, -1); at.After(last) && !before.Before(start) {
-				return before, true
-			}
-			return at, true
-		}
-	}
-	return time.Time{}, false
 }

@@ -45,7 +45,7 @@ func askThePast(cmd *cobra.Command, answer func(m *replay.Moment, when pastMomen
 		}
 		defer r.Close()
 		var at time.Time
-		if err := parseMoment(r, "--at", cmp.Or(*text, "-0s"), &at); err != nil {
+		if err := r.ParseTime("--at", cmp.Or(*text, "-0s"), &at); err != nil {
 			return command.UsageError(err)
 		}
 		if err := r.Seek(at); err != nil {
