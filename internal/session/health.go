@@ -15,11 +15,6 @@ const (
 	statsBound = 16 << 10
 	// stuckTimeouts is for how many times players.timeout a reliable stream may make no progress.
 	stuckTimeouts = 2
-	// A path is overloaded when its queue delays datagrams by this much, or it needs this share of
-	// resends. Both lie above what polling once a tick, or ordinary loss, brings about.
-	overloadDelay = 250 * time.Millisecond
-	overloadLoss  = 0.5
-	minPace       = 0.02
 	// The cell hears of a round trip or a loss that has changed by more than this.
 	rttChange, lossChange = 5 * time.Millisecond, 0.02
 )
@@ -30,9 +25,8 @@ type health struct {
 	progress   uint32
 	progressAt time.Duration // less the relay's lost time
 
-	calm   float32 // reviews in a row with little delay in the path's queue
 	resent uint64
-	delay  time.Duration // in the path's queue, at the last review
+	pacer  pacer
 
 	// When the player has confirmed markSent packets, it has all of the rounds before markRound.
 	markSent  uint32
@@ -49,7 +43,7 @@ func (s *Session) review(t *Turn) {
 	h, path, status := &s.health, s.conn.Path(), s.conn.Status()
 	s.reviewAt = t.Now.Add(reviewEvery)
 	t.resends += int(path.Resent - h.resent)
-	s.link.Pace = h.nextPace(s.link.Pace, path)
+	s.link.Pace = h.pacer.next(s.link.Pace, path, path.Resent > h.resent)
 	h.resent = path.Resent
 	h.watchProgress(status, s.shared.Clock.Running(t.Now), stuckTimeouts*s.shared.Players.Timeout-reviewEvery)
 
@@ -70,24 +64,6 @@ func (h *health) watchProgress(status transport.Status, now, limit time.Duration
 		h.progress, h.progressAt = status.Progress, now
 	}
 	h.stuck = now-h.progressAt >= max(limit, reviewEvery)
-}
-
-// nextPace gives an overloaded path fewer states, which are then newer. It tries for more again,
-// slowly at first, and ever faster while the path's queue stays empty.
-func (h *health) nextPace(pace float32, path transport.Path) float32 {
-	before := h.delay
-	h.delay, h.calm = path.LatestRTT-path.MinRTT, min(h.calm+1, 10)
-	if h.delay > overloadDelay/2 {
-		h.calm = 0
-	}
-	switch {
-	case path.Loss > overloadLoss && path.Resent > h.resent, min(before, h.delay) > overloadDelay && h.delay >= before:
-		h.calm = 0
-		return max(pace*0.6, minPace)
-	case h.delay > overloadDelay: // one late answer, or a queue that is emptying
-		return pace
-	}
-	return min(pace*(1.03+0.005*h.calm*h.calm), 1)
 }
 
 func (s *Session) reportStats(t *Turn, path transport.Path) {

@@ -37,7 +37,7 @@ export class Network {
 
   /**
    * Adds milliseconds to the round trip. The relay would take a sudden rise for a queue on the path, and send fewer
-   * states, so the session moves to a new connection, which it measures anew.
+   * states for some seconds, so the session moves to a new connection, which it measures anew.
    */
   setDelay(delay: number): void {
     const rises = delay > this.#delay;

@@ -1,0 +1,24 @@
+package sim
+
+import (
+	"testing"
+	"time"
+
+	"github.com/throng-relay/throng/client"
+	"github.com/throng-relay/throng/internal/netsim"
+)
+
+func TestRouteThatGrowsLongerKeepsItsRate(t *testing.T) {
+	simulate(t, func(t *testing.T, r *rig) {
+		p := r.join(clean())
+		r.awaitOwnPort(p)
+		r.cell.spawnMany(10)
+		r.onTick = func() { r.cell.moveMany(10) }
+		r.run(3 * time.Second)
+		p.path.SetLink(netsim.Link{Delay: 200 * time.Millisecond, Jitter: 10 * time.Millisecond})
+		r.run(15 * time.Second)
+		before := p.seen[client.EventState]
+		r.run(5 * time.Second)
+		between(t, "states in 100 ticks", p.seen[client.EventState]-before, 950, 1020)
+	})
+}
