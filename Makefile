@@ -17,8 +17,9 @@ GO_TEST ?= go test
 build: ## Build bin/throng
 	CGO_ENABLED=0 go build -ldflags '-X main.version=$(VERSION)' -o bin/ ./cmd/throng
 
+# Many tests mostly wait, so three packages run at once even on two cores.
 test: ## Run the tests, with the race detector where there is a C compiler
-	$(GO_TEST) -count=1 $(RACE) ./...
+	$(GO_TEST) -count=1 -p 3 -timeout 20m $(RACE) ./...
 
 demo: build ## Run the sample arena on loopback, and print a link to play it
 	bin/throng demo
@@ -37,7 +38,7 @@ lint: ## Run the linters of every language (.ci/run installs them)
 	.ci/lint
 
 outside: ## Run the tests against libenet, Mono, Godot, Chromium and network namespaces
-	PATH="$(CURDIR)/build/tools:$$PATH" $(GO_TEST) -count=1 -tags outside \
+	CGO_ENABLED=0 PATH="$(CURDIR)/build/tools:$$PATH" $(GO_TEST) -count=1 -p 3 -timeout 20m -tags outside \
 		$$(grep -rl --include='*_test.go' '^//go:build.*outside' test | xargs -n 1 dirname | sort -u | sed 's|^|./|')
 
 compat: ## Build each release from git history, and play it against this tree (needs libenet and Mono)
