@@ -23,6 +23,7 @@ func TestPromisesAreKept(t *testing.T) {
 		"go": goAPI, "c": cAPI, "commands": commands, "settings": settingKeys,
 		"metrics": metricNames, "http": routesAndFields, "wire": wireVectors,
 		"defaults": defaults, "names": names, "json": jsonTypes, "nats": natsNames, "admin": adminWords,
+		"typescript": typeScriptAPI,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
