@@ -44,7 +44,7 @@ func (s *Session) review(t *Turn) {
 	s.reviewAt = t.Now.Add(reviewEvery)
 	t.resends += int(path.Resent - h.resent)
 	s.link.Pace = h.pacer.next(s.link.Pace, path, path.Resent > h.resent)
-	h.resent = path.Resent
+	h.resent, s.silent = path.Resent, t.Now.Sub(path.HeardAt) > silentAfter
 	h.watchProgress(status, s.shared.Clock.Running(t.Now), stuckTimeouts*s.shared.Players.Timeout-reviewEvery)
 
 	s.dialect.settle(status)

@@ -14,6 +14,9 @@ const (
 	minPace       = 0.02
 	// fullQueueLoss is less than a path loses whose queue is full.
 	fullQueueLoss = 0.1
+	levelSamples  = 4
+	// silentAfter is two of a player's ping intervals. States sent after that would only wait in some queue.
+	silentAfter = time.Second
 )
 
 // A pacer gives an overloaded path fewer states, which are then newer. It tries for more again, slowly at first, and
@@ -23,9 +26,11 @@ type pacer struct {
 	delay  time.Duration // in the path's queue, at the last review
 	detour time.Duration // what the route itself has added to the least round trip
 
-	// The delay, and the pace, when the delay came to be an overload. The first is 0 while it is not.
+	// The delay and the pace when an overload last began or changed much, and the round trips measured since.
 	onsetDelay time.Duration
 	onsetPace  float32
+	level      int
+	rtt        time.Duration // at the last review
 }
 
 // next returns the pace after a review. Resent says that something was sent again since the last.
@@ -53,13 +58,16 @@ func (p *pacer) next(pace float32, path transport.Path, resent bool) float32 {
 // isDetour tells a longer route from a queue of our own making. With a quarter of the states, a queue would have
 // shrunk, grown or overflowed.
 func (p *pacer) isDetour(pace float32, path transport.Path) bool {
+	measured := path.RTT != p.rtt // a queue that grows fast holds the next answer back for seconds
+	p.rtt = path.RTT
 	switch {
 	case p.delay <= overloadDelay:
 		p.onsetDelay = 0
-	case p.onsetDelay == 0:
-		p.onsetDelay, p.onsetPace = p.delay, pace
-	case pace <= max(p.onsetPace/4, minPace):
-		return (p.delay-p.onsetDelay).Abs() < p.onsetDelay/4 && path.Loss < fullQueueLoss
+	case (p.delay - p.onsetDelay).Abs() >= p.onsetDelay/4:
+		p.onsetDelay, p.onsetPace, p.level = p.delay, pace, 0
+	case measured:
+		p.level++
+		return p.level >= levelSamples && pace <= max(p.onsetPace/4, minPace) && path.Loss < fullQueueLoss
 	}
 	return false
 }

@@ -93,6 +93,7 @@ type Session struct {
 	allowance int           // of its backlog: what it has been sent of the world
 	confirmed uint64        // it has all that the rounds before this one told it
 	closing   bool
+	silent    bool // nothing has come from it for a while
 
 	in      inbound
 	health  health

@@ -80,6 +80,9 @@ func (s *Session) Serve(t *Turn, inRound bool) (closes bool) {
 
 func (s *Session) updateView(t *Turn) *world.Update {
 	link := s.link
+	if s.silent {
+		link.Pace = minPace
+	}
 	// It may not know of the end of an object whose slot is in use again, and a state could overtake that news.
 	link.Blocked = link.Blocked || s.confirmed < s.shared.Reclaimed
 	if _, unsequenced := s.dialect.(*native); unsequenced { // a plain player's states keep their place in its channel
@@ -121,6 +124,8 @@ func (s *Session) compose(t *Turn, update *world.Update) {
 	review := !t.Now.Before(s.reviewAt)
 	if review {
 		s.review(t)
+	} else if s.silent {
+		s.silent = t.Now.Sub(c.Path().HeardAt) > silentAfter
 	}
 	s.in.resume()
 	s.dialect.write(t, update, review)

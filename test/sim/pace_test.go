@@ -22,3 +22,24 @@ func TestRouteThatGrowsLongerKeepsItsRate(t *testing.T) {
 		between(t, "states in 100 ticks", p.seen[client.EventState]-before, 950, 1020)
 	})
 }
+
+func TestSilentPlayerGetsFewStatesUntilItIsHeardAgain(t *testing.T) {
+	simulate(t, func(t *testing.T, r *rig) {
+		p := r.join(clean())
+		r.awaitOwnPort(p)
+		r.cell.spawnMany(10)
+		r.onTick = func() { r.cell.moveMany(10) }
+		statesIn := func(d time.Duration) int {
+			before := value(r.count.States)
+			r.run(d)
+			return value(r.count.States) - before
+		}
+		r.run(time.Second)
+		p.frozen = true
+		r.run(2 * time.Second)
+		between(t, "states in 20 ticks of silence", statesIn(time.Second), 0, 20)
+		p.frozen = false
+		r.run(5 * time.Second)
+		equal(t, "states in 20 ticks after it", statesIn(time.Second), 200)
+	})
+}
