@@ -21,6 +21,7 @@ type conn struct {
 	trusted, panicked bool
 	stuck             bool // on a packet that is cut too large for its path
 	untrustedBytes    int
+	acks              *enet.Batch // a plain player's, which go between turns
 
 	// Fixed at birth.
 	demux  *demux

@@ -3,7 +3,6 @@ package enetudp
 import (
 	"errors"
 	"net/netip"
-	"sync"
 	"time"
 
 	"github.com/throng-relay/throng/internal/enet"
@@ -54,15 +53,14 @@ func (c *conn) Packet(channel uint8, mode enet.Mode, data []byte) {
 	c.handler.Packet(channel, transport.Mode(mode), data, c.now)
 }
 
-var ackBatches = sync.Pool{New: func() any { return new(enet.Batch) }}
-
 // acknowledge answers at once, because libenet games show the time until then to their players as ping.
 func (c *conn) acknowledge(now time.Time) {
-	batch := ackBatches.Get().(*enet.Batch)
-	c.enet.FlushAcks(batch, now)
-	c.enet.Seal(batch)
-	c.write(batch, &c.traffic)
-	ackBatches.Put(batch)
+	if c.acks == nil {
+		c.acks = new(enet.Batch)
+	}
+	c.enet.FlushAcks(c.acks, now)
+	c.enet.Seal(c.acks)
+	c.write(c.acks, &c.traffic)
 }
 
 // borrow says whether there is room for a datagram from a connection that has no session.
