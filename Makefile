@@ -9,8 +9,8 @@ FUZZTIME ?= 5m
 FUZZPKGS ?= ./...
 # The race detector needs cgo, which Go turns off where it finds no C compiler.
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
-# These simulations would take minutes under the race detector, so they run without it. Shorter ones cover their code.
-LONG_GAMES := ^Test(ArenaOnAMobile|ArenaGoesOn|PauseUnderOverload|GuaranteeOverload|NobodyIsMovedTo|RandomGameFollows)
+# The race detector slows simulations tenfold, so it leaves out the longest, and all seeds but one. All then run without it.
+UNRACED := ^Test(ArenaOnAMobile|ArenaGoesOn|PauseUnderOverload|GuaranteeOverload|NobodyIsMovedTo|RandomGameFollows)|/_seed_[1-9]
 # CI gives .ci/go-test, which also fails on a skipped test.
 GO_TEST ?= go test
 
@@ -21,8 +21,8 @@ build: ## Build bin/throng
 
 # Many tests mostly wait, so three packages run at once even on two cores.
 test: ## Run the tests, with the race detector where there is a C compiler
-	$(GO_TEST) -count=1 -p 3 -timeout 20m $(RACE) -skip '$(LONG_GAMES)' ./...
-	CGO_ENABLED=0 $(GO_TEST) -count=1 -run '$(LONG_GAMES)' ./test/sim
+	$(GO_TEST) -count=1 -p 3 -timeout 20m $(RACE) -skip '$(UNRACED)' ./...
+	CGO_ENABLED=0 $(GO_TEST) -count=1 ./test/sim
 
 demo: build ## Run the sample arena on loopback, and print a link to play it
 	bin/throng demo
