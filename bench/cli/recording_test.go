@@ -196,7 +196,7 @@ func recordTwoPlayers(t *testing.T, dir string) (sent []string) {
 				func() error { return player.Command([]byte(names[i])) },
 			} {
 				pollUntil(func() bool { return send() == nil })
-				pollUntil(func() bool { return game.count(cell.PlayerID(player.ID())) == n+2 })
+				pollUntil(func() bool { return game.count(player.ID()) == n+2 })
 			}
 		}
 		end := time.Now().Add(3 * time.Second)

@@ -237,7 +237,9 @@ func TestReplayPlaysAsACellAtItsSpeed(t *testing.T) {
 
 		r.cell = nil
 		viewer, reader, done, began := r.dial(clean(), client.Options{}), r.openReplay(dir), make(chan error, 1), time.Now()
-		go func() { done <- replay.Play(t.Context(), reader, replay.Options{Dial: r.listener.Dial, From: from, Speed: 2}) }()
+		go func() {
+			done <- replay.Play(t.Context(), reader, replay.Options{Dial: r.listener.Dial, From: from, Speed: 2})
+		}()
 		r.run(1500 * time.Millisecond)
 		_, view, _ := r.relay.Player(uint32(viewer.ID()))
 		equal(t, "the view in the recorded player's place", fmt.Sprint(slices.Sorted(slices.Values(view))), "[1 3]")

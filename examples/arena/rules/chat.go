@@ -21,8 +21,11 @@ const (
 	CallTooFast = "TooFast"
 )
 
-// MaxName and MaxChat are in characters.
-const MaxName, MaxChat = 16, 120
+// Lengths, in characters.
+const (
+	MaxName = 16
+	MaxChat = 120
+)
 
 // Tidy makes one line of at most so many characters from whatever a player sent. It is still text, and never markup.
 func Tidy(sent []byte, most int) string {
