@@ -68,7 +68,7 @@ func losing(share float64) func([]byte) bool {
 // onTicket lends the ticket in each Hello for a portal.
 func onTicket(change func(ticket []byte)) func([]byte) bool {
 	const secretAndLength = 17
-	start := []byte{'T', 'H', 'R', 'G', wire.Version, 0, byte(wire.PurposePortal)}
+	start := []byte{'T', 'H', 'R', 'G', wire.Version, wire.PlayerCapabilities &^ wire.PlayerNoRedirect, byte(wire.PurposePortal)}
 	return func(datagram []byte) bool {
 		if _, rest, found := bytes.Cut(datagram, start); found {
 			change(rest[1+secretAndLength:][:len(wire.Ticket{})])
