@@ -57,7 +57,9 @@ func (l *loop) round(ticks *celllink.Batch, now time.Time) error {
 
 	report.Busy = l.clock.Now().Sub(now)
 	l.monitor.FanOut.Observe(report.Busy.Seconds())
-	l.govern(report)
+	if ticks != nil || !l.cell.Clock.Paused(now) { // or else the governor's own changes would keep it engaged
+		l.govern(report)
+	}
 	l.cell.ReportDensity(now)
 	if r.dismissAfter {
 		r.dismissAfter = false
