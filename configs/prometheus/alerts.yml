@@ -17,7 +17,7 @@ groups:
           summary: No cell is attached, so nobody can play.
 
       - alert: ThrongCellStalled
-        expr: rate(throng_ticks_total[1m]) == 0 and throng_cell_attached == 1 and throng_players > 0
+        expr: rate(throng_ticks_total[1m]) == 0 and throng_cell_attached == 1 and throng_players > 0 unless throng_cell_ticks_when_quiet == 0
         for: 1m
         labels: {severity: critical}
         annotations:

@@ -14,8 +14,8 @@ type Set struct {
 	Record   Record
 	Registry *prometheus.Registry
 
-	Players, PlayersOnOwnPort, Queued, Objects, Visible, CellAttached prometheus.Gauge
-	Radius, Sendrate, MaxVisible, Budget, GovernorLevel               prometheus.Gauge
+	Players, PlayersOnOwnPort, Queued, Objects, Visible, CellAttached   prometheus.Gauge
+	Radius, Sendrate, MaxVisible, Budget, GovernorLevel, TicksWhenQuiet prometheus.Gauge
 
 	Ticks, MergedTicks, States, StateBytes, Calls, Enters, Inputs                 prometheus.Counter
 	SentBytes, SentDatagrams, ReceivedBytes, ReceivedDatagrams, CellReceivedBytes prometheus.Counter
@@ -55,6 +55,7 @@ func (s *Set) addGauges(factory promauto.Factory) {
 	s.Objects = gauge("objects", "Objects in the world.")
 	s.Visible = gauge("visible_objects", "Sum of the sizes of all views.")
 	s.CellAttached = gauge("cell_attached", "1 while a cell is attached, else 0.")
+	s.TicksWhenQuiet = gauge("cell_ticks_when_quiet", "1 if the cell is known to end ticks that have no output, so that its silence means a stall. Else 0.")
 	s.Radius = gauge("aoi_radius", "Radius in force, in the game's units.")
 	s.Sendrate = gauge("sendrate_hertz", "Sendrate in force.")
 	s.MaxVisible = gauge("aoi_max_visible", "Cap on a view in force. 0 is no cap.")

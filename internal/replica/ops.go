@@ -31,6 +31,9 @@ func (r *Replica) Apply(batch *celllink.Batch, players Players, yield func()) er
 		if err := r.applyOps(batch.Stream[start:t.End], players, yield); err != nil {
 			return celllink.Malformed(err)
 		}
+		if _, rest, _ := wire.NextMessage(batch.Stream[start:t.End]); len(rest) == 0 { // it has only its EndTick
+			r.monitor.TicksWhenQuiet.Set(1)
+		}
 		start = t.End
 	}
 	r.publish(batch.Stream)

@@ -77,6 +77,11 @@ func (r *Replica) reset() {
 	r.Source = frames.Source{World: world.New(r.configured, r.spatial), States: frames.NewStates(), Deltas: r.Deltas}
 	r.cellState = cellState{tuned: map[world.Setting]float32{}, detached: make(chan struct{})}
 	r.World.Restrain(r.restraint)
+	if r.plain { // the first release's drop-in ends a tick only when it has output
+		r.monitor.TicksWhenQuiet.Set(0)
+	} else {
+		r.monitor.TicksWhenQuiet.Set(1)
+	}
 }
 
 // Attach starts on a cell.
