@@ -99,6 +99,7 @@ linters:
             - github.com/throng-relay/throng/internal/celllink$
             - github.com/throng-relay/throng/internal/config$
             - github.com/throng-relay/throng/internal/frames$
+            - github.com/throng-relay/throng/internal/memory$
             - github.com/throng-relay/throng/internal/schedule$
             - github.com/throng-relay/throng/internal/telemetry$
             - github.com/throng-relay/throng/internal/transport$

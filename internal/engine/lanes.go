@@ -151,10 +151,9 @@ func (l *lane) Serve(p *roster.Player) {
 // prefetch follows the pointers of the lane's next players a step at a time, so that their memory arrives while the
 // current one works.
 func (l *lane) prefetch() {
-	if len(l.queue) > 1 {
-		memory.Prefetch(l.queue[1])
-	}
-	if len(l.queue) > 0 {
-		memory.Prefetch(l.queue[0].Session.Viewer())
+	if len(l.queue) > 2 {
+		memory.Prefetch(l.queue[2])
+		l.queue[1].Session.Prefetch()
+		l.queue[0].Session.PrefetchView()
 	}
 }

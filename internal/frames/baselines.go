@@ -24,10 +24,12 @@ type baselines struct {
 type holdings struct {
 	slots []wire.Slot
 	masks []uint64
+	// In a crowd many players hold the same states. They then share one copy, which stays in the cache and never changes.
+	shared bool
 }
 
 func (h *holdings) set(to *holdings) {
-	if cap(h.slots) > 4*len(to.slots)+256 {
+	if h.shared || cap(h.slots) > 4*len(to.slots)+256 {
 		*h = holdings{}
 	}
 	h.slots, h.masks = append(h.slots[:0], to.slots...), append(h.masks[:0], to.masks...)
@@ -144,6 +146,9 @@ func (b *baselines) forget(slot wire.Slot) { b.clear(slot, slot, ^uint64(0)) }
 
 func (b *baselines) clear(first, last wire.Slot, ticks uint64) {
 	h := &b.held
+	if h.shared {
+		*h = holdings{slots: slices.Clone(h.slots), masks: slices.Clone(h.masks)}
+	}
 	for i, _ := slices.BinarySearch(h.slots, first); i < len(h.slots) && h.slots[i] <= last; i++ {
 		h.masks[i] &^= ticks
 	}

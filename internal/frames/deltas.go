@@ -3,6 +3,7 @@ package frames
 import (
 	"slices"
 
+	"github.com/throng-relay/throng/internal/memory"
 	"github.com/throng-relay/throng/internal/transport"
 	"github.com/throng-relay/throng/internal/wire"
 	"github.com/throng-relay/throng/internal/world"
@@ -31,6 +32,14 @@ type deltaStream struct {
 
 // Confirm takes a Received record.
 func (s *Stream) Confirm(sequence, missing uint32) { s.deltas.baselines.confirm(sequence, missing) }
+
+// Prefetch starts to load what the player's next states will need.
+func (s *Stream) Prefetch() {
+	b := &s.deltas.baselines
+	memory.PrefetchSlice(b.held.slots)
+	memory.PrefetchSlice(b.held.masks)
+	memory.PrefetchSlice(b.flights)
+}
 
 // Saving returns the share of their bytes that deltas have lately saved the player's states. It is measured only under a
 // budget.

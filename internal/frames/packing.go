@@ -19,6 +19,7 @@ type packing struct {
 	before  holdings
 
 	after   holdings
+	lent    holdings // a copy of after, once a second player has wanted it
 	reach   uint8
 	slots   []wire.Slot // that have an entry
 	entries []entry
@@ -61,14 +62,24 @@ type deltaPacker struct {
 
 // pack returns a packing that lasts until the next call, and moves the baselines on.
 func (d *deltaPacker) pack(source *Source, b *baselines, slots []wire.Slot) *packing {
-	p, s := &d.private, b.advance(source.World.Tick())
+	s := b.advance(source.World.Tick())
 	if len(slots) < minShared {
-		d.make(p, source, s, &b.held, slots)
-	} else if p = d.placeFor(s, &b.held); !p.isFor(source.States, s, &b.held, slots) {
-		d.make(p, source, s, &b.held, slots)
-		p.states, p.version, p.step, p.asked = source.States, source.States.version, s, append(p.asked[:0], slots...)
-		p.before.set(&b.held)
+		d.make(&d.private, source, s, &b.held, slots)
+		b.held.set(&d.private.after)
+		return &d.private
 	}
+	p := d.placeFor(s, &b.held)
+	if p.isFor(source.States, s, &b.held, slots) {
+		if !p.lent.shared {
+			p.lent = holdings{slices.Clone(p.after.slots), slices.Clone(p.after.masks), true}
+		}
+		b.held = p.lent
+		return p
+	}
+	d.make(p, source, s, &b.held, slots)
+	p.states, p.version, p.step, p.asked = source.States, source.States.version, s, append(p.asked[:0], slots...)
+	p.before.set(&b.held)
+	p.lent = holdings{}
 	b.held.set(&p.after)
 	return p
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/throng-relay/throng/internal/frames"
+	"github.com/throng-relay/throng/internal/memory"
 	"github.com/throng-relay/throng/internal/telemetry"
 	"github.com/throng-relay/throng/internal/transport"
 	"github.com/throng-relay/throng/internal/wire"
@@ -51,6 +52,25 @@ func (t *Turn) Publish(m *telemetry.Monitor) {
 	m.Dropped(telemetry.DropCellMessage, c.NoChannel)
 	m.Carried(&t.scratch.Traffic)
 	*c, t.inputs, t.resends = frames.Counts{}, 0, 0
+}
+
+// Prefetch starts to load what the session points to, and PrefetchView what that points to in turn. They may be called
+// by the lane that is about to serve it.
+func (s *Session) Prefetch() {
+	memory.Prefetch(s.viewer)
+	if n, ok := s.dialect.(*native); ok {
+		memory.Prefetch(n)
+	}
+	if conn, ok := s.conn.(interface{ Prefetch() }); ok {
+		conn.Prefetch()
+	}
+}
+
+// PrefetchView follows Prefetch.
+func (s *Session) PrefetchView() {
+	if s.viewer != nil {
+		s.viewer.Prefetch()
+	}
 }
 
 // Serve works out what the player must be told, and writes it with one system call. With inRound that includes its
