@@ -47,11 +47,11 @@ var wordBuckets = func() (all [33]bucket) {
 }()
 
 // byPrefix finds a bucket by the code and the next bits.
-var byPrefix = func() (table [2][1 << maxPrefix]bucket) {
+var byPrefix = func() (table [2 << maxPrefix]bucket) {
 	for c, buckets := range [][]bucket{shortCode: shortBuckets[:], wordCode: wordBuckets[:]} {
 		for _, b := range buckets {
-			for next := int(b.prefix); next < len(table[c]); next += 1 << b.head {
-				table[c][next] = b
+			for next := int(b.prefix); next < 1<<maxPrefix; next += 1 << b.head {
+				table[c<<maxPrefix|next] = b
 			}
 		}
 	}

@@ -42,17 +42,7 @@ func (l *Layout) AppendDelta(dst, state, baseline []byte) []byte {
 func (l *Layout) ApplyDelta(state, baseline, b []byte) int {
 	size := len(baseline)
 	state, baseline = state[:size+Slack], baseline[:size+Slack]
-	next, count, at := wordAt(b, 0)>>1, uint(55), uint(7)
-	for _, v := range l.valuesOf(size) {
-		c := &byPrefix[v.code&1][next%(1<<maxPrefix)]
-		n := uint32(next>>(c.head&63))&c.mask + c.first
-		offset := int(v.offset)
-		le.PutUint32(state[offset:offset+4], le.Uint32(baseline[offset:offset+4])+(n>>1^-(n&1)))
-		count -= uint(c.size)
-		next = next>>(c.size&63) | wordAt(b, at)<<(count&63)
-		at += (63 - count) / 8
-		count |= 56
-	}
+	bits := addCodes(state, baseline, l.valuesOf(size), b)
 	for _, a := range l.angles {
 		n := intAt(state, a.offset)
 		if n < 0 {
@@ -62,7 +52,23 @@ func (l *Layout) ApplyDelta(state, baseline, b []byte) int {
 		}
 		le.PutUint32(state[a.offset:], uint32(n))
 	}
-	return int(at - count/8)
+	return int(bits+7) / 8
+}
+
+// addCodes returns how many bits it has read. It stands alone so that its variables stay in registers.
+func addCodes(state, baseline []byte, values []value, b []byte) uint {
+	bit := uint(1)
+	baseline = baseline[:len(state):len(state)]
+	state = state[:len(state):len(state)]
+	for i := range values {
+		v, next := &values[i], wordAt(b, bit/8)>>(bit%8)
+		c := &byPrefix[(uint(v.code)<<maxPrefix|uint(next)%(1<<maxPrefix))%uint(len(byPrefix))]
+		n := uint32(next>>(c.head&63))&c.mask + c.first
+		bit += uint(c.size)
+		start, end := int(v.offset), int(v.offset)+4
+		le.PutUint32(state[start:end], le.Uint32(baseline[start:end])+(n>>1^-(n&1)))
+	}
+	return bit
 }
 
 // wordAt takes b to be followed by zeros.
