@@ -76,10 +76,10 @@ func (s *Session) PrefetchView() {
 // Serve works out what the player must be told, and writes it with one system call. With inRound that includes its
 // share of the world's round. It says whether it has found that the session must end, or go away.
 func (s *Session) Serve(t *Turn, inRound bool) (closes bool) {
-	wasClosing := s.closing
+	wasClosing, served := s.closing, false
 	defer func() {
-		if cause := recover(); cause != nil {
-			s.shared.Monitor.Recovered(cause, s.conn.Peer().Remote)
+		if !served {
+			s.shared.Monitor.Recovered(recover(), s.conn.Peer().Remote)
 			*t = Turn{Now: t.Now, Pending: t.Pending, ViewChanges: t.ViewChanges}
 			s.closing, s.ending = true, Ending{Reason: wire.ReasonInternalError, Abrupt: true}
 		}
@@ -95,6 +95,7 @@ func (s *Session) Serve(t *Turn, inRound bool) (closes bool) {
 		s.viewer.Spend(bytes)
 		t.Pending = t.Pending || s.viewer.Pending()
 	}
+	served = true
 	return
 }
 
