@@ -31,6 +31,14 @@ type Turn struct {
 	inputs, resends int
 }
 
+// reset drops scratch space that a panic may have left half used. A Turn is large, and a literal with fields would be
+// built on the stack, which every player's goroutine would then need.
+func (t *Turn) reset() {
+	now, pending, viewChanges := t.Now, t.Pending, t.ViewChanges
+	*t = Turn{}
+	t.Now, t.Pending, t.ViewChanges = now, pending, viewChanges
+}
+
 // Publish counts what the turns have done. Until then lanes do not contend for the shared counters.
 func (t *Turn) Publish(m *telemetry.Monitor) {
 	c := &t.writer.Counts
@@ -80,7 +88,7 @@ func (s *Session) Serve(t *Turn, inRound bool) (closes bool) {
 	defer func() {
 		if !served {
 			s.shared.Monitor.Recovered(recover(), s.conn.Peer().Remote)
-			*t = Turn{Now: t.Now, Pending: t.Pending, ViewChanges: t.ViewChanges}
+			t.reset()
 			s.closing, s.ending = true, Ending{Reason: wire.ReasonInternalError, Abrupt: true}
 		}
 		closes = s.closing && !wasClosing || s.absence.going
