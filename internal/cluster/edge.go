@@ -131,7 +131,9 @@ func (f *following) take(c chunk) {
 		f.end(err)
 		return
 	}
-	f.heardAt.Store(int64(time.Since(f.node.born)))
+	if !c.repeated {
+		f.heardAt.Store(int64(time.Since(f.node.born)))
+	}
 	if len(bytes) > 0 {
 		_, _ = f.link.Write(bytes) // readEvents reports a closed link
 		f.offset.Add(uint64(len(bytes)))

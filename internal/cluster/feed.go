@@ -151,13 +151,14 @@ func (n *Node) ensure(ctx context.Context, s stream) error {
 type chunk struct {
 	feed, offset uint64
 	bytes        []byte
+	repeated     bool // an earlier consumer may have had it, so it is no sign that its sender lives
 }
 
 func parseChunk(message []byte) (c chunk, ok bool) {
 	if len(message) < chunkHeader {
 		return c, false
 	}
-	return chunk{binary.LittleEndian.Uint64(message), binary.LittleEndian.Uint64(message[8:]), message[chunkHeader:]}, true
+	return chunk{feed: binary.LittleEndian.Uint64(message), offset: binary.LittleEndian.Uint64(message[8:]), bytes: message[chunkHeader:]}, true
 }
 
 // from returns the chunk's bytes that a reader at offset has not had.
@@ -201,7 +202,7 @@ func (n *Node) consumeOnce(ctx context.Context, s stream, lastAt *time.Time, tak
 		return err
 	}
 	context.AfterFunc(ctx, messages.Stop)
-	for {
+	for earlierAt := *lastAt; ; {
 		message, err := messages.Next(jetstream.NextContext(ctx))
 		if err != nil {
 			return nil // the next consumer takes over, and says so if it cannot
@@ -211,6 +212,7 @@ func (n *Node) consumeOnce(ctx context.Context, s stream, lastAt *time.Time, tak
 			*lastAt = metadata.Timestamp
 		}
 		if c, ok := parseChunk(message.Data()); ok {
+			c.repeated = !lastAt.After(earlierAt)
 			take(c)
 		}
 	}

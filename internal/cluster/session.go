@@ -79,7 +79,10 @@ func (s *session) take(c chunk) error {
 		return err
 	}
 	s.setSnapshot(nil) // an edge that sends events has no more use for it
-	s.heardAt, s.offset, s.partial = time.Now(), s.offset+uint64(len(bytes)), append(s.partial, bytes...)
+	if !c.repeated {
+		s.heardAt = time.Now()
+	}
+	s.offset, s.partial = s.offset+uint64(len(bytes)), append(s.partial, bytes...)
 	whole := 0
 	for {
 		body, rest, err := wire.NextMessage(s.partial[whole:])
