@@ -16,7 +16,7 @@ type budgets struct {
 
 const unitBytes = 64
 
-var defaultBudgets = budgets{round: 1 << 17, viewer: 1 << 12, minEvents: 32, minArrivals: 64}
+var defaultBudgets = budgets{round: 1 << 16, viewer: 1 << 12, minEvents: 32, minArrivals: 64}
 
 func (item *Item) units() int {
 	switch item.Kind {
