@@ -96,7 +96,9 @@ func (r *rig) killed(dir string) string {
 func TestReplayOfTownAnswersAsTheRelayDid(t *testing.T) {
 	dir, players, rounds, segment := t.TempDir(), 8, 8, "1s"
 	town := samplecell.Config{TickRate: 20, Size: 150, Speed: 10, Movement: samplecell.Roam, NPCs: 100, MaxStateSize: 200, Town: true, Layouts: true}
+	rules := []string{"distance", "owner"}
 	if *fullTown != "" {
+		rules = rules[:1] // no avatar is among the first objects, which are those asked about
 		dir, players, rounds, segment, town.NPCs, town.Size = *fullTown, 300, 130, "30s", 3000, 510
 	}
 	simulate(t, func(t *testing.T, r *rig) {
@@ -135,7 +137,7 @@ func TestReplayOfTownAnswersAsTheRelayDid(t *testing.T) {
 			}
 		}
 		r.run(time.Second / 2)
-		r.recall(r.killed(dir), memos, 130, "distance", "owner")
+		r.recall(r.killed(dir), memos, 130, rules...)
 	}, set("aoi.radius=50", "record.dir="+dir, "record.segment="+segment))
 }
 
