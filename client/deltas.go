@@ -1,9 +1,11 @@
 package client
 
 import (
+	"sync"
 	"time"
 
 	"github.com/throng-relay/throng/internal/delta"
+	"github.com/throng-relay/throng/internal/layout"
 	"github.com/throng-relay/throng/internal/wire"
 )
 
@@ -13,10 +15,12 @@ type deltas struct {
 	receipts delta.Receipts
 
 	// Of the packet being read.
-	unread delta.Packet
+	packet *delta.Packet // borrowed until all of it has been yielded
+	unread []layout.Entry
 	tick   Tick
-	state  []byte // the one that Poll lends
 }
+
+var decodeBuffers = sync.Pool{New: func() any { return new(delta.Packet) }}
 
 // openDeltas decodes a whole packet at once, so that it can be confirmed however slowly the game takes its events.
 func (c *Client) openDeltas(packet []byte, now time.Time) error {
@@ -25,13 +29,15 @@ func (c *Client) openDeltas(packet []byte, now time.Time) error {
 	if err != nil || header.Epoch != c.world.epoch {
 		return err
 	}
-	decoded, err := d.decoder.Decode(header, entries)
-	if err != nil {
+	if d.packet == nil {
+		d.packet = decodeBuffers.Get().(*delta.Packet)
+	}
+	if err := d.decoder.Decode(d.packet, header, entries); err != nil {
 		return err
 	}
-	d.unread, d.tick = decoded, header.Tick
+	d.unread, d.tick = d.packet.Entries, header.Tick
 	c.world.clock.hear(wire.PacketDeltas, header.Tick, now)
-	if decoded.Complete {
+	if d.packet.Complete {
 		d.receipts.Add(header, now)
 	}
 	if d.receipts.Full() {
@@ -43,26 +49,27 @@ func (c *Client) openDeltas(packet []byte, now time.Time) error {
 // yieldDeltas goes through a decoded packet. It is the hot path.
 func (c *Client) yieldDeltas(yield func(*Event) bool) bool {
 	d, e, objects := &c.world.deltas, &c.event, &c.world.objects
-	entries := d.unread.Entries
-	*e = Event{Kind: EventState, Tick: d.tick}
-	d.unread.Entries = nil
+	entries, packet, tick := d.unread, d.packet, d.tick
+	*e = Event{Kind: EventState, Tick: tick}
+	d.unread = nil
 	for i, entry := range entries {
 		o := objects.guess(entry.Slot)
 		if o == nil {
 			o = objects.learn(entry.Slot)
 		}
-		if o == nil || !d.tick.After(o.tick) {
+		if o == nil || !tick.After(o.tick) {
 			c.network.stats.StaleStates++
 			continue
 		}
-		o.tick = d.tick
-		d.state = d.decoder.AppendState(d.state[:0], &d.unread, entry)
-		e.Object, e.Index, e.State = o.id, int(objects.last), d.state
+		o.tick = tick
+		e.Object, e.Index, e.State = o.id, int(objects.last), packet.State(entry)
 		if !yield(e) || c.closed {
-			d.unread.Entries = entries[i+1:]
+			d.unread = entries[i+1:]
 			return false
 		}
 	}
+	d.packet = nil
+	decodeBuffers.Put(packet)
 	return true
 }
 

@@ -101,7 +101,7 @@ func (c *Client) drain(now time.Time, yield func(*Event) bool) bool {
 			if !yield(&c.event) {
 				return false
 			}
-		case len(c.world.deltas.unread.Entries) > 0:
+		case len(c.world.deltas.unread) > 0:
 			if !c.yieldDeltas(yield) {
 				return false
 			}
@@ -215,7 +215,7 @@ func (c *Client) Wait(timeout time.Duration) {
 	}
 	now := time.Now()
 	c.flush(now)
-	if len(c.notices)+len(c.world.deltas.unread.Entries) > 0 || !c.session.inbox.empty() || c.isFinishing() {
+	if len(c.notices)+len(c.world.deltas.unread) > 0 || !c.session.inbox.empty() || c.isFinishing() {
 		return
 	}
 	at := earlier(c.session.deadline(now.Add(timeout), now), c.redial.deadline())

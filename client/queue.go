@@ -4,6 +4,9 @@ import (
 	"encoding/binary"
 	"fmt"
 	"iter"
+	"slices"
+
+	"github.com/throng-relay/throng/internal/delta"
 )
 
 const (
@@ -51,6 +54,12 @@ type inbox struct {
 	kind   uint8 // of the packet being read
 	tick   Tick
 	unread []byte
+}
+
+// push leaves room after the packet, so that it can be decoded where it lies.
+func (in *inbox) push(packet []byte) {
+	in.data = slices.Grow(in.data, lengthSize+len(packet)+delta.Slack)
+	in.queue.push(packet)
 }
 
 func (in *inbox) empty() bool { return len(in.unread) == 0 && in.size() == 0 }

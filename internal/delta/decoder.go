@@ -7,6 +7,7 @@ package delta
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/throng-relay/throng/internal/layout"
 	"github.com/throng-relay/throng/internal/wire"
@@ -18,23 +19,24 @@ type Decoder struct {
 	baselines baselines
 	started   bool
 	newest    uint32 // the sequence that last moved the baselines' window
+	noRuns    bool   // for tests, which hold ApplyRun against the rest
 }
 
-// An Entry says where one slot's state is.
-type Entry struct {
-	Slot   wire.Slot
-	start  uint32
-	size   uint16
-	layout uint16
-}
-
-// A Packet is what has been decoded. It lasts until the next Decode.
+// A Packet is what has been decoded. It lasts until the next Decode, and lends its memory to that.
 type Packet struct {
-	Entries []Entry
+	Entries []layout.Entry
 	// Complete says that every entry was decoded and kept, so that the packet may be confirmed.
 	Complete bool
 
-	rounded []byte
+	states []byte
+	start  uint32 // of the first entry, in its frame
+}
+
+// State returns an entry's state, as the game reads it.
+func (p *Packet) State(e layout.Entry) []byte {
+	start := int(e.Start - p.start)
+	end := start + int(e.Size)
+	return p.states[start:end:end]
 }
 
 // Define takes a Layout record.
@@ -64,90 +66,25 @@ func (d *Decoder) Layout(id uint32) *layout.Layout {
 	return nil
 }
 
-// AppendState appends an entry's state, as the game reads it.
-func (d *Decoder) AppendState(dst []byte, p *Packet, e Entry) []byte {
-	dst = append(dst, p.rounded[e.start:e.start+uint32(e.size)]...)
-	if e.layout != 0 {
-		d.layouts[e.layout].Restore(dst[len(dst)-int(e.size):])
-	}
-	return dst
-}
+// Slack is the spare capacity that saves Decode from copying a packet.
+const Slack = len(layout.DeltaWindow{})
 
 // Decode reads the entries of a packet of the current epoch. An error is a fault of the relay's.
-func (d *Decoder) Decode(h wire.DeltasHeader, entries []byte) (p Packet, err error) {
+func (d *Decoder) Decode(p *Packet, h wire.DeltasHeader, entries []byte) (err error) {
+	*p = Packet{states: p.states[:0]}
 	if !d.started || int32(h.Sequence-d.newest) > 0 {
 		d.started, d.newest = true, h.Sequence
 		d.baselines.keep(h.Tick, h.Keep)
 	}
 	f := d.baselines.open(h.Tick)
 	if f == nil {
-		return p, nil
+		return nil
 	}
 	first, before := len(f.entries), len(f.rounded)
-	p.Complete, err = d.decode(f, entries)
+	r := reader{decoder: d, to: f, states: p.states, complete: true}
+	r.run.Packet = slices.Grow(entries, Slack)
+	err = r.readAll()
 	d.baselines.grown(f, first, before)
-	p.Entries, p.rounded = f.entries[first:], f.rounded
-	return p, err
-}
-
-var errCutShort = fmt.Errorf("%w: an entry of a Deltas packet is cut short", wire.ErrMalformed)
-
-func (d *Decoder) decode(f *frame, b []byte) (complete bool, err error) {
-	var from *frame
-	var age uint8
-	complete = true
-	for slot := uint64(0); len(b) > 0; slot++ {
-		gap, n := uint32(b[0]), 1
-		if gap >= 0x80 {
-			gap, n = wire.Var(b)
-		}
-		if n <= 0 || n >= len(b) {
-			return false, errCutShort
-		}
-		b, slot = b[n:], slot+uint64(gap)
-		switch mark := b[0]; {
-		case slot >= wire.MaxSlots:
-			return false, fmt.Errorf("%w: a Deltas packet has slot %d", wire.ErrMalformed, slot)
-		case mark == wire.AgeMark(0):
-			var known bool
-			if b, known, err = d.decodeFull(f, wire.Slot(slot), b); err != nil {
-				return false, err
-			}
-			complete = complete && known
-			continue
-		case mark&1 != 0:
-			age, b = mark>>1, b[1:]
-			from = d.baselines.find(f.tick - wire.Tick(age))
-		}
-		if age == 0 || age > wire.MaxAge {
-			return false, fmt.Errorf("%w: a delta has age %d", wire.ErrMalformed, age)
-		}
-		base := from.find(wire.Slot(slot))
-		if base == nil || len(f.rounded) > maxBytes { // without its baseline, a delta's end cannot be found
-			return false, nil
-		}
-		state := f.room(int(base.size))
-		n = d.Layout(uint32(base.layout)).ApplyDelta(state, from.rounded[base.start:][:base.size], b)
-		if n > len(b) {
-			return false, errCutShort
-		}
-		f.add(*base)
-		b = b[n:]
-	}
-	return complete, nil
-}
-
-// decodeFull skips a state whose Layout record is still on its way.
-func (d *Decoder) decodeFull(f *frame, slot wire.Slot, b []byte) (rest []byte, known bool, err error) {
-	id, rounded, rest, err := wire.ParseFull(b)
-	l := d.Layout(id)
-	if err != nil || l == nil {
-		return rest, false, err
-	}
-	if !l.Holds(len(rounded)) {
-		return nil, false, fmt.Errorf("%w: a state of %d bytes does not fit layout %d", wire.ErrMalformed, len(rounded), id)
-	}
-	copy(f.room(len(rounded)), rounded)
-	f.add(Entry{Slot: slot, size: uint16(len(rounded)), layout: uint16(id)})
-	return rest, true, nil
+	*p = Packet{f.entries[first:], r.complete && err == nil, r.states, uint32(before)}
+	return err
 }

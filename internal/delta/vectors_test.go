@@ -24,8 +24,8 @@ func (p *player) take(packet []byte) string {
 	if err != nil {
 		return "malformed"
 	}
-	decoded, err := p.decoder.Decode(h, entries)
-	if err != nil {
+	var decoded Packet
+	if err := p.decoder.Decode(&decoded, h, entries); err != nil {
 		return "malformed"
 	}
 	outcome := "incomplete"
@@ -34,10 +34,12 @@ func (p *player) take(packet []byte) string {
 		p.receipts.Add(h, time.Time{})
 	}
 	for _, e := range decoded.Entries {
-		outcome += fmt.Sprintf(" %d=%x", e.Slot, p.decoder.AppendState(nil, &decoded, e))
+		outcome += spell(e.Slot, decoded.State(e))
 	}
 	return outcome
 }
+
+func spell(slot wire.Slot, state []byte) string { return fmt.Sprintf(" %d=%x", slot, state) }
 
 func vectorLines(t testing.TB) (lines [][3]string) {
 	file, err := os.ReadFile("../../testdata/deltas.txt")
@@ -101,9 +103,26 @@ func TestBaselinesAreLetGo(t *testing.T) {
 		packet := wire.AppendDeltasHeader(nil, wire.DeltasHeader{Tick: wire.Tick(i), Sequence: uint32(i), Keep: 3})
 		p.take(wire.AppendFull(append(packet, 0), 0, make([]byte, 100)))
 	}
-	if b := p.decoder.baselines; len(b.frames) != 4 || b.bytes != 4*(100+entrySize) {
-		t.Errorf("%d ticks are kept, in %d bytes", len(b.frames), b.bytes)
+	if ticks, bytes := p.held(t); ticks != 4 || bytes != 4*(100+entrySize) {
+		t.Errorf("%d ticks are kept, in %d bytes", ticks, bytes)
 	}
+}
+
+// held checks that the frames are all in the window, and are what has been counted.
+func (p *player) held(t *testing.T) (ticks, bytes int) {
+	b := &p.decoder.baselines
+	for _, f := range b.frames {
+		if f != nil {
+			ticks, bytes = ticks+1, bytes+len(f.rounded)+entrySize*len(f.entries)
+			if b.find(f.tick) != f {
+				t.Errorf("tick %d is kept, outside the window", f.tick)
+			}
+		}
+	}
+	if bytes != b.bytes {
+		t.Errorf("%d bytes are kept, and %d counted", bytes, b.bytes)
+	}
+	return ticks, bytes
 }
 
 func FuzzDecoder(f *testing.F) {
@@ -120,13 +139,13 @@ func FuzzDecoder(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, text string, a, b, c []byte) {
-		var p player
-		_ = p.decoder.Define(1, text) // without it, states of layout 1 are skipped
+		p, slow := player{}, player{decoder: Decoder{noRuns: true}}
+		_, _ = p.decoder.Define(1, text), slow.decoder.Define(1, text) // without it, states of layout 1 are skipped
 		for _, packet := range [][]byte{a, b, c, b} {
-			p.take(packet)
+			if got, want := p.take(packet), slow.take(packet); got != want {
+				t.Errorf("with runs: %s\nwithout: %s", got, want)
+			}
 		}
-		if held := p.decoder.baselines; len(held.frames) > wire.MaxAge+1 || held.bytes < 0 {
-			t.Errorf("%d ticks are kept, in %d bytes", len(held.frames), held.bytes)
-		}
+		p.held(t)
 	})
 }

@@ -8,8 +8,8 @@ import "math/bits"
 type code uint8
 
 const (
-	shortCode code = iota // for what moves by small steps
-	wordCode              // for 32 bits of unknown meaning
+	shortCode code = iota << lookupBits // for what moves by small steps
+	wordCode                            // for 32 bits of unknown meaning
 )
 
 type bucket struct {
@@ -46,14 +46,42 @@ var wordBuckets = func() (all [33]bucket) {
 	return all
 }()
 
-// byPrefix finds a bucket by the code and the next bits.
-var byPrefix = func() (table [2 << maxPrefix]bucket) {
-	for c, buckets := range [][]bucket{shortCode: shortBuckets[:], wordCode: wordBuckets[:]} {
+// lookupBits are a prefix and the lowest bit of a place, from which a difference's sign follows.
+const lookupBits = maxPrefix + 1
+
+// A reader turns the next bits into a difference, which is (bits & mask) × scale ÷ 2^lookupBits + base.
+type reader struct {
+	mask  uint64
+	base  uint32
+	scale int16
+	size  uint8
+}
+
+// readers is indexed by a code plus the next lookupBits.
+var readers = func() (table [2 << lookupBits]reader) {
+	for c, buckets := range map[code][]bucket{shortCode: shortBuckets[:], wordCode: wordBuckets[:]} {
 		for _, b := range buckets {
-			for next := int(b.prefix); next < 1<<maxPrefix; next += 1 << b.head {
-				table[c<<maxPrefix|next] = b
+			for next := int(b.prefix); next < 1<<lookupBits; next += 1 << b.head {
+				n := b.first + uint32(next>>b.head)&b.mask&1
+				table[int(c)+next] = reader{
+					mask: uint64(b.mask&^1) << b.head, size: b.size,
+					base: n>>1 ^ -(n & 1), scale: (1 - 2*int16(n&1)) << (maxPrefix - b.head),
+				}
 			}
 		}
+	}
+	return table
+}()
+
+func (b *bucket) code(n uint32) (bits, size uint64) {
+	return uint64(b.prefix) | uint64(n-b.first)<<(b.head&63), uint64(b.size)
+}
+
+// smallCodes has the short code of each number that takes up to 15 bits, above its size.
+var smallCodes = func() (table [1365]uint32) {
+	for n := range uint32(len(table)) {
+		bits, size := shortCode.bucketOf(n).code(n)
+		table[n] = uint32(bits<<8 | size)
 	}
 	return table
 }()

@@ -78,7 +78,7 @@ type value struct {
 
 // A scaled is a float that travels as a number of steps.
 type scaled struct {
-	offset int
+	offset uint16
 	parts  int32
 	step   float64
 }
@@ -103,9 +103,9 @@ func (l *Layout) add(f Field) {
 		l.addWords(f.Offset, f.Size, wordCode)
 		return
 	case Stepped:
-		l.scaled = append(l.scaled, scaled{f.Offset, 0, f.Step})
+		l.scaled = append(l.scaled, scaled{uint16(f.Offset), 0, f.Step})
 	case Degrees, Radians:
-		angle := scaled{f.Offset, int32(f.N), f.Step}
+		angle := scaled{uint16(f.Offset), int32(f.N), f.Step}
 		l.scaled, l.angles = append(l.scaled, angle), append(l.angles, angle)
 		l.values = append(l.values, value{offset: uint16(f.Offset), code: shortCode, parts: angle.parts})
 		return
@@ -122,7 +122,7 @@ func (l *Layout) addWords(offset, size int, c code) {
 }
 
 // valuesOf returns the values of a state of a size that Holds.
-func (l *Layout) valuesOf(size int) []value { return l.values[:l.own+(size-l.size+3)/4] }
+func (l *Layout) valuesOf(size int) []value { return l.values[:l.own+(size-l.size+3)>>2] }
 
 // String returns the fields as they were written, with one space between them.
 func (l *Layout) String() string { return l.text }

@@ -79,7 +79,7 @@ func TestStatesArriveWithinTheirPrecision(t *testing.T) {
 		var atRelay, atPlayer [][]byte
 		for step := range 60 {
 			state = layouttest.Next(r, l, state, size)
-			rounded, decoded := padded(state), padded(make([]byte, size))
+			rounded, decoded := padded(state), make([]byte, size)
 			if !l.Round(rounded) {
 				t.Fatalf("seed %d: %x does not fit %q", seed, state, l)
 			}
@@ -88,14 +88,14 @@ func TestStatesArriveWithinTheirPrecision(t *testing.T) {
 			} else {
 				from := step - 1 - r.IntN(min(step, 5))
 				delta := l.AppendDelta([]byte{0xff}, rounded, atRelay[from])[1:]
-				n := l.ApplyDelta(decoded, atPlayer[from], append(delta, bytes.Repeat([]byte{0xff}, r.IntN(12))...))
+				var n int
+				decoded, n = layouttest.ApplyDelta(l, atPlayer[from], append(delta, make([]byte, r.IntN(12))...))
 				if n != len(delta) || delta[0]&1 != 0 || !bytes.Equal(decoded, rounded) {
 					t.Fatalf("seed %d: %q: %d bytes of %x gave %x for %x", seed, l, n, delta, decoded, rounded)
 				}
 			}
-			atRelay, atPlayer = append(atRelay, rounded), append(atPlayer, padded(decoded))
-			l.Restore(decoded)
-			if err := layouttest.Compare(l, decoded, state); err != nil {
+			atRelay, atPlayer = append(atRelay, rounded), append(atPlayer, decoded)
+			if err := layouttest.Compare(l, layouttest.Restore(l, decoded), state); err != nil {
 				t.Fatalf("seed %d: %v", seed, err)
 			}
 		}
@@ -110,9 +110,8 @@ func TestEveryDifferenceAtTheEdgeOfABucket(t *testing.T) {
 	}
 	for _, d := range differences {
 		word := []byte{byte(d), byte(d >> 8), byte(d >> 16), byte(d >> 24)}
-		baseline, state, got := padded(make([]byte, 8)), padded(slices.Concat(word, word)), padded(make([]byte, 8))
-		l.ApplyDelta(got, baseline, l.AppendDelta(nil, state, baseline))
-		if !bytes.Equal(got, state) {
+		baseline, state := padded(make([]byte, 8)), padded(slices.Concat(word, word))
+		if got, _ := layouttest.ApplyDelta(l, baseline, l.AppendDelta(nil, state, baseline)); !bytes.Equal(got, state) {
 			t.Fatalf("a difference of %d arrived as %x", d, got)
 		}
 	}
@@ -170,13 +169,12 @@ func FuzzLayout(f *testing.F) {
 		}
 		state := padded(data)
 		if l.Round(state) {
-			l.Restore(state)
-			if err := layouttest.Compare(l, state, data); err != nil {
+			if err := layouttest.Compare(l, layouttest.Restore(l, state), data); err != nil {
 				t.Error(err)
 			}
 		}
-		l.ApplyDelta(state, padded(data), data)
-		l.Restore(state)
+		state, _ = layouttest.ApplyDelta(l, data, data)
+		layouttest.Restore(l, state)
 	})
 }
 
@@ -187,9 +185,9 @@ func BenchmarkDelta(b *testing.B) {
 	var state []byte
 	for i := range states {
 		state = layouttest.Next(r, l, state, l.Size())
-		states[i] = padded(state)
+		states[i] = slices.Grow(bytes.Clone(state), len(layout.StateWindow{}))
 		l.Round(states[i])
-		deltas[i] = append(l.AppendDelta(nil, states[i], states[max(i-1, 0)]), make([]byte, 16)...)
+		deltas[i] = l.AppendDelta(make([]byte, 0, len(layout.DeltaWindow{})), states[i], states[max(i-1, 0)])
 	}
 	out := make([]byte, l.Size(), 256)
 	b.Run("code", func(b *testing.B) {
@@ -198,9 +196,11 @@ func BenchmarkDelta(b *testing.B) {
 		}
 	})
 	b.Run("decode", func(b *testing.B) {
+		var rounded, restored layout.StateWindow
 		for i := 0; b.Loop(); i++ {
-			l.ApplyDelta(out, states[i%1023], deltas[i%1023+1])
-			l.Restore(out)
+			baseline, delta := states[i%1023], deltas[i%1023+1]
+			l.ApplyDelta(&rounded, (*layout.StateWindow)(baseline[:cap(baseline)]), l.Size(), (*layout.DeltaWindow)(delta[:cap(delta)]))
+			l.Restore(&restored, &rounded, l.Size())
 		}
 	})
 }

@@ -24,7 +24,7 @@ func putFloat(b []byte, offset int, f float64) {
 // returns false and leaves garbage.
 func (l *Layout) Round(state []byte) bool {
 	for _, s := range l.scaled {
-		steps := math.Floor(floatAt(state, s.offset)/s.step + 0.5)
+		steps := math.Floor(floatAt(state, int(s.offset))/s.step + 0.5)
 		if !(math.Abs(steps) <= math.MaxInt32) {
 			return false
 		}
@@ -66,17 +66,6 @@ func roundQuat(b []byte, f *Field) bool {
 		}
 	}
 	return true
-}
-
-// Restore turns a rounded state, of a size that Holds, into what the game reads. No float is added to another, so no
-// compiler can fuse two operations.
-func (l *Layout) Restore(state []byte) {
-	for _, s := range l.scaled {
-		putFloat(state, s.offset, float64(intAt(state, s.offset))*s.step)
-	}
-	for i := range l.quats {
-		restoreQuat(state[l.quats[i].Offset:], &l.quats[i])
-	}
 }
 
 func restoreQuat(b []byte, f *Field) {

@@ -14,7 +14,9 @@ func (f *Field) Show(state []byte) string {
 	case Bytes:
 		return hex.EncodeToString(b)
 	case U8, U16, U32, I8, I16, I32:
-		n := wordAt(b, 0)
+		var word [8]byte
+		copy(word[:], b)
+		n := le.Uint64(word[:])
 		if unused := 64 - 8*f.Size; f.Kind == I8 || f.Kind == I16 || f.Kind == I32 {
 			return strconv.FormatInt(int64(n)<<unused>>unused, 10)
 		}

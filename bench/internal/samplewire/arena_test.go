@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/throng-relay/throng/internal/layout"
+	"github.com/throng-relay/throng/internal/layout/layouttest"
 )
 
 // throughLayout returns a state as a player gets it.
@@ -21,8 +22,7 @@ func throughLayout(t *rapid.T, text string, state []byte) []byte {
 	if !l.Holds(len(state)) || !l.Round(state) {
 		t.Fatalf("%x does not fit the layout", state)
 	}
-	l.Restore(state)
-	return state
+	return layouttest.Restore(l, state)
 }
 
 func TestASnappedStateSurvivesItsLayout(t *testing.T) {
