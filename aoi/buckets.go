@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/tidwall/rtree"
+
+	"github.com/throng-relay/throng/internal/memory"
 )
 
 // buckets holds items by the square of the ground that their centre is in, and the squares in an R-tree. An item
@@ -131,10 +133,26 @@ func (bs *buckets) dropEmpty() {
 // touching appends the ids of the items whose discs touch an area.
 func (bs *buckets) touching(ids []uint32, area disc) []uint32 {
 	low, high := area.box()
+	found := make([]*bucket, 0, 32)
 	bs.tree.Search(low, high, func(_, _ [2]float32, b *bucket) bool {
-		ids = b.touching(ids, area)
+		if len(found) == cap(found) {
+			ids, found = touchingAny(ids, found, area), found[:0]
+		}
+		memory.PrefetchStart(b)
+		found = append(found, b)
 		return true
 	})
+	return touchingAny(ids, found, area)
+}
+
+// touchingAny takes several buckets, so that their waits for memory overlap.
+func touchingAny(ids []uint32, buckets []*bucket, area disc) []uint32 {
+	for _, b := range buckets {
+		memory.PrefetchSlice(b.items)
+	}
+	for _, b := range buckets {
+		ids = b.touching(ids, area)
+	}
 	return ids
 }
 

@@ -4,6 +4,7 @@ import (
 	"io"
 	"sync"
 
+	"github.com/throng-relay/throng/internal/memory"
 	"github.com/throng-relay/throng/internal/wire"
 )
 
@@ -122,6 +123,14 @@ func (u *Uplink) PushesBack(q *Queue) bool {
 
 func (u *Uplink) pushesBack(q *Queue) bool { return u.isHalfFull() && q.len() > fairShare }
 func (u *Uplink) isHalfFull() bool         { return u.total > u.limit/2 }
+
+// Mark marks the memory that a few more bytes in a queue will touch.
+func (u *Uplink) Mark(t *memory.Trail, q *Queue) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	memory.Mark(t, q)
+	memory.MarkSlice(t, q.events, memory.Line)
+}
 
 // Put queues messages that must not be lost. Past the uplink's limit, the link ends.
 func (u *Uplink) Put(q *Queue, messages []byte) {

@@ -148,12 +148,13 @@ func (l *lane) Serve(p *roster.Player) {
 	l.handOn()
 }
 
-// prefetch follows the pointers of the lane's next players a step at a time, so that their memory arrives while the
-// current one works.
+// prefetch has the memory of the lane's next players arrive while the current one works.
 func (l *lane) prefetch() {
-	if len(l.queue) > 2 {
-		memory.Prefetch(l.queue[2])
-		l.queue[1].Session.Prefetch()
-		l.queue[0].Session.PrefetchView()
+	l.turn.Next = nil
+	if len(l.queue) > 0 {
+		l.turn.Next = &l.queue[0].Session
+	}
+	if len(l.queue) > 1 {
+		memory.Prefetch(l.queue[1])
 	}
 }

@@ -1,6 +1,7 @@
 package frames
 
 import (
+	"cmp"
 	"math/bits"
 	"slices"
 
@@ -20,19 +21,26 @@ type baselines struct {
 	settled  int
 }
 
-// holdings are the masks that are not empty, by rising slot. Bit n is for n ticks ago.
+// holdings are the masks that are not empty, by rising slot.
 type holdings struct {
-	slots []wire.Slot
-	masks []uint64
+	all []holding
 	// In a crowd many players hold the same states. They then share one copy, which stays in the cache and never changes.
 	shared bool
 }
 
-func (h *holdings) set(to *holdings) {
-	if h.shared || cap(h.slots) > 4*len(to.slots)+256 {
+type holding struct {
+	slot uint64 // as wide as the mask, so that holdings have no padding and are compared as bytes
+	mask uint64 // bit n is for n ticks ago
+}
+
+func (h *holdings) set(to []holding) {
+	if h.shared || cap(h.all) > 4*len(to)+256 {
 		*h = holdings{}
 	}
-	h.slots, h.masks = append(h.slots[:0], to.slots...), append(h.masks[:0], to.masks...)
+	if cap(h.all) < len(to) { // append would double it
+		h.all = make([]holding, 0, len(to)+len(to)/4)
+	}
+	h.all = append(h.all[:0], to...)
 }
 
 // A flight is one Deltas packet.
@@ -69,44 +77,56 @@ func (b *baselines) advance(tick wire.Tick) step {
 
 // apply notes that the given slots, which rise, are sent now. It gives each one the age of its newest confirmed baseline
 // or 0, and returns the age of the oldest baseline that is left.
-func (s step) apply(to, from *holdings, slots []wire.Slot, ages []uint8, depth int) (reach uint8) {
-	most := len(from.slots) + len(slots)
-	toSlots, toMasks := slices.Grow(to.slots[:0], most)[:most], slices.Grow(to.masks[:0], most)[:most]
-	fromSlots, fromMasks := from.slots, from.masks[:len(from.slots)]
-	window, confirmed := ^uint64(0)>>(64-depth), ^uint64(0)<<s.lag
-	// carry lets go of what is older than the newest confirmed bit, which it also returns.
-	carry := func(mask uint64) (kept, newest uint64) {
-		mask = mask << s.elapsed & window
-		newest = mask & confirmed & -(mask & confirmed)
-		return mask & (newest<<1 - 1), newest
-	}
+func (s step) apply(to, from []holding, slots []wire.Slot, ages []uint8, depth int) (_ []holding, reach uint8) {
+	to, ages = slices.Grow(to[:0], len(slots)+len(slots)/8), ages[:len(slots)]
 	var all uint64
-	n, old := 0, 0
-	for i := 0; i <= len(slots); i++ {
-		slot := wire.Slot(wire.MaxSlots)
-		if i < len(slots) {
-			slot = slots[i]
+	// Most masks are like the one before.
+	var before, after uint64
+	var age uint8
+	for i := 0; i < len(slots) || len(from) > 0; {
+		if run := copyRun(to[len(to):cap(to)], from, slots[i:], ages[i:], before, after|1, age); run > 0 {
+			to, from, i, all = to[:len(to)+run], from[run:], i+run, all|after
+			continue
 		}
-		for ; old < len(fromSlots) && fromSlots[old] < slot; old++ {
-			if mask, _ := carry(fromMasks[old]); mask != 0 {
-				toSlots[n], toMasks[n], all = fromSlots[old], mask, all|mask
-				n++
+		switch {
+		case len(from) == 0 || i < len(slots) && uint64(slots[i]) < from[0].slot:
+			to, ages[i] = append(to, holding{uint64(slots[i]), 1}), 0
+			i++
+		case i == len(slots) || from[0].slot < uint64(slots[i]):
+			if mask, _ := s.carry(from[0].mask, depth); mask != 0 {
+				to, all = append(to, holding{from[0].slot, mask}), all|mask
 			}
+			from = from[1:]
+		default:
+			before = from[0].mask
+			after, age = s.carry(before, depth)
+			to = slices.Grow(to, 1)
 		}
-		if i == len(slots) {
-			break
-		}
-		var mask, newest uint64
-		if old < len(fromSlots) && fromSlots[old] == slot {
-			mask, newest = carry(fromMasks[old])
-			old++
-		}
-		toSlots[n], toMasks[n], all = slot, mask|1, all|mask
-		ages[i] = uint8(bits.TrailingZeros64(newest) % 64)
-		n++
 	}
-	to.slots, to.masks = toSlots[:n], toMasks[:n]
-	return uint8(bits.Len64(all|1) - 1)
+	return to, uint8(bits.Len64(all|1) - 1)
+}
+
+// carry lets go of what is older than the newest confirmed bit, whose age it also returns.
+func (s step) carry(mask uint64, depth int) (kept uint64, age uint8) {
+	mask = mask << s.elapsed & (^uint64(0) >> (64 - depth))
+	confirmed := mask >> s.lag << s.lag
+	newest := confirmed & -confirmed
+	return mask & (newest<<1 - 1), uint8(bits.TrailingZeros64(newest) % 64)
+}
+
+// copyRun gives a new mask and an age to the first slots, for as long as each is held next with the same mask.
+//
+//go:noinline
+func copyRun(to, from []holding, slots []wire.Slot, ages []uint8, before, after uint64, age uint8) int {
+	n := min(len(to), len(from), len(slots), len(ages))
+	for i := range n {
+		slot := uint64(slots[i])
+		if from[i].slot != slot || from[i].mask != before {
+			return i
+		}
+		to[i], ages[i] = holding{slot, after}, age
+	}
+	return n
 }
 
 // keep returns how many ticks the player must keep: for what is to come, and for packets that this one may overtake.
@@ -147,9 +167,10 @@ func (b *baselines) forget(slot wire.Slot) { b.clear(slot, slot, ^uint64(0)) }
 func (b *baselines) clear(first, last wire.Slot, ticks uint64) {
 	h := &b.held
 	if h.shared {
-		*h = holdings{slots: slices.Clone(h.slots), masks: slices.Clone(h.masks)}
+		*h = holdings{all: slices.Clone(h.all)}
 	}
-	for i, _ := slices.BinarySearch(h.slots, first); i < len(h.slots) && h.slots[i] <= last; i++ {
-		h.masks[i] &^= ticks
+	i, _ := slices.BinarySearchFunc(h.all, uint64(first), func(h holding, slot uint64) int { return cmp.Compare(h.slot, slot) })
+	for ; i < len(h.all) && h.all[i].slot <= uint64(last); i++ {
+		h.all[i].mask &^= ticks
 	}
 }

@@ -27,9 +27,9 @@ func TestBaselinesAreStatesThatThePlayerWasSentAndHasConfirmed(t *testing.T) {
 					slots = append(slots, slot)
 				}
 			}
-			ages, after := make([]uint8, len(slots)), holdings{}
-			reach := b.advance(tick).apply(&after, &b.held, slots, ages, shortDepth)
-			b.held.set(&after)
+			ages := make([]uint8, len(slots))
+			after, reach := b.advance(tick).apply(nil, b.held.all, slots, ages, shortDepth)
+			b.held.set(after)
 			for i, slot := range slots {
 				if baseline := (state{slot, tick - wire.Tick(ages[i])}); ages[i] > 0 {
 					used++

@@ -1,9 +1,6 @@
 package frames
 
-import (
-	"iter"
-	"math/bits"
-)
+import "iter"
 
 // Counts are of what has been written, and of what could not be.
 type Counts struct {
@@ -44,38 +41,27 @@ const TypeCounters = 64
 // A TypeCount is of the states of one counter, with their framing.
 type TypeCount struct{ States, Bytes int }
 
-type typeCounts struct {
-	used uint64 // has a bit for each counter that may not be zero
-	all  [TypeCounters]TypeCount
-}
+type typeCounts [TypeCounters]TypeCount
 
 func (t *typeCounts) add(counter uint8, states, bytes int) {
-	c := &t.all[counter%TypeCounters]
+	c := &t[counter%TypeCounters]
 	c.States += states
 	c.Bytes += bytes
-	t.used |= 1 << (counter % TypeCounters)
 }
 
 func (t *typeCounts) merge(other *typeCounts) {
-	for counter, c := range other.each {
-		t.add(counter, c.States, c.Bytes)
-	}
-}
-
-func (t *typeCounts) reset() {
-	for counter := range t.each {
-		t.all[counter] = TypeCount{}
-	}
-	t.used = 0
-}
-
-func (t *typeCounts) each(yield func(uint8, TypeCount) bool) {
-	for left := t.used; left != 0; left &= left - 1 {
-		if counter := bits.TrailingZeros64(left); !yield(uint8(counter), t.all[counter]) {
-			return
-		}
+	for counter, c := range other {
+		t.add(uint8(counter), c.States, c.Bytes)
 	}
 }
 
 // ByType yields the counters that have been used.
-func (c *Counts) ByType() iter.Seq2[uint8, TypeCount] { return c.byType.each }
+func (c *Counts) ByType() iter.Seq2[uint8, TypeCount] {
+	return func(yield func(uint8, TypeCount) bool) {
+		for counter, count := range &c.byType {
+			if count.States != 0 && !yield(uint8(counter), count) {
+				return
+			}
+		}
+	}
+}

@@ -35,10 +35,19 @@ func (s *Stream) Confirm(sequence, missing uint32) { s.deltas.baselines.confirm(
 
 // Prefetch starts to load what the player's next states will need.
 func (s *Stream) Prefetch() {
-	b := &s.deltas.baselines
-	memory.PrefetchSlice(b.held.slots)
-	memory.PrefetchSlice(b.held.masks)
-	memory.PrefetchSlice(b.flights)
+	if h := &s.deltas.baselines.held; !h.shared {
+		memory.PrefetchSlice(h.all)
+	}
+}
+
+// MarkConfirm marks the memory that Confirm will touch.
+func (s *Stream) MarkConfirm(t *memory.Trail) { memory.MarkSlice(t, s.deltas.baselines.flights, 2) }
+
+// MarkSend marks the small parts of what a turn will touch.
+func (s *Stream) MarkSend(t *memory.Trail) {
+	s.MarkConfirm(t)
+	memory.MarkSlice(t, s.deltas.own, 0)
+	memory.MarkSlice(t, s.deltas.layouts, 0)
 }
 
 // Saving returns the share of their bytes that deltas have lately saved the player's states. It is measured only under a
@@ -87,8 +96,8 @@ func (d *deltaStream) setOwn(slot wire.Slot, own bool) (changed bool) {
 
 // deltaStates sends the states that must go whole, and then the others.
 func (w *Writer) deltaStates(s *Stream, slots []wire.Slot, conn transport.Conn, scratch *transport.Scratch) {
-	p := w.deltaPacker.pack(w.source, &s.deltas.baselines, slots)
-	w.Counts.byType.merge(&p.counts)
+	memory.PrefetchEach(w.source.States.records, s.deltas.own)
+	p := w.deltaPacker.pack(w.source, &s.deltas.baselines, slots, &w.Counts.byType)
 	w.Counts.Whole[NoBaseline] += p.full
 	w.whole, w.cuts = w.whole[:0], w.cuts[:0]
 	for _, state := range p.whole {
@@ -106,11 +115,10 @@ func (w *Writer) deltaStates(s *Stream, slots []wire.Slot, conn transport.Conn, 
 
 // cutOut has an entry go whole instead. It stays in the packing and the masks, which can thus be shared.
 func (w *Writer) cutOut(p *packing, i int) {
-	e := p.entries[i]
 	w.whole, w.cuts = append(w.whole, p.slots[i]), append(w.cuts, i)
 	w.Counts.Whole[Owned]++
-	w.Counts.byType.add(e.counter, -1, -int(e.end-p.start(i)))
-	if e.age == 0 {
+	w.Counts.byType.add(w.source.States.records[p.slots[i]].counter, -1, -int(p.ends[i]-p.start(i)))
+	if p.afterGap(i)[0] == wire.AgeMark(0) {
 		w.Counts.Whole[NoBaseline]--
 	}
 }
@@ -127,7 +135,7 @@ func (w *Writer) sendPacking(s *Stream, p *packing, cuts []int, conn transport.C
 	}
 	for i := skipCuts(0); i < len(p.slots); {
 		first := p.slots[i]
-		room := conn.Reserve(scratch, wire.MaxDeltasHeader+maxHead+int(p.entries[i].body))
+		room := conn.Reserve(scratch, wire.MaxDeltasHeader+p.room(i))
 		if room == nil { // the path has just narrowed; the next round sends this state reliably
 			held.forget(first)
 			i = skipCuts(i + 1)

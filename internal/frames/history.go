@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/throng-relay/throng/internal/layout"
+	"github.com/throng-relay/throng/internal/memory"
 	"github.com/throng-relay/throng/internal/wire"
 	"github.com/throng-relay/throng/internal/world"
 )
@@ -22,12 +23,15 @@ const (
 	// sweepRounds is how long it takes to look at every track for rows that are no longer of use.
 	sweepRounds = 256
 	rowHead     = 2
+	// Leases are from minLease to twice that, so that they do not all end in one round.
+	minLease = 64
 )
 
-// A history holds the rounded states that were sent in the last ticks, from which deltas are coded. The lanes fill it as
-// they go, so it costs the loop nothing, and an object that nobody sees has none.
+// A history holds the rounded states of the last ticks, from which deltas are coded. A lane captures a state when it must
+// send it, and the precoder then captures the object's next ones. So an object that nobody sees has no history.
 type history struct {
 	tracks []track // by slot
+	leases []uint8 // by slot: how many more of its states the precoder captures
 	depth  int
 	round  uint64
 	swept  int // the track that is next
@@ -54,10 +58,11 @@ type track struct {
 func (h *history) assign(slot wire.Slot, l *typeLayout, counter uint8) {
 	if missing := int(slot) + 1 - len(h.tracks); missing > 0 {
 		h.tracks = append(h.tracks, make([]track, missing)...)
+		h.leases = append(h.leases, make([]uint8, missing)...)
 	}
 	t := &h.tracks[slot]
 	h.release(t)
-	t.layout, t.counter = l, counter
+	t.layout, t.counter, h.leases[slot] = l, counter, 0
 }
 
 func (h *history) release(t *track) {
@@ -91,11 +96,37 @@ func (h *history) capture(w *world.World, slot wire.Slot) *track {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.captured.Load() != h.round {
-		t.tick = w.Tick()
-		t.whole = h.store(t, w.State(slot))
-		t.captured.Store(h.round)
+		h.leases[slot] = minLease + uint8(slot%minLease)
+		h.captureEarly(w, slot)
 	}
 	return t
+}
+
+// captureEarly is capture for a caller that has the slot to itself.
+func (h *history) captureEarly(w *world.World, slot wire.Slot) *track {
+	t := &h.tracks[slot]
+	t.tick = w.Tick()
+	t.whole = h.store(t, w.State(slot))
+	t.captured.Store(h.round)
+	return t
+}
+
+// prefetch starts to load what a lane needs to code a slot against one age.
+func (h *history) prefetch(w *world.World, slot wire.Slot, age uint8) {
+	if t := &h.tracks[slot]; t.captured.Load() == h.round {
+		t.prefetch(w.Tick(), []uint8{age})
+	} else { // its rows are another lane's to change
+		memory.PrefetchSlice(w.State(slot))
+	}
+}
+
+func (t *track) prefetch(tick wire.Tick, ages []uint8) {
+	if t.rows != nil {
+		memory.PrefetchSlice(t.row(tick)[:t.stride])
+		for _, age := range ages {
+			memory.PrefetchSlice(t.row(tick - wire.Tick(age))[:t.stride])
+		}
+	}
 }
 
 func (h *history) store(t *track, state []byte) Reason {

@@ -1,8 +1,7 @@
 package frames
 
 import (
-	"slices"
-
+	"github.com/throng-relay/throng/internal/memory"
 	"github.com/throng-relay/throng/internal/wire"
 )
 
@@ -64,11 +63,11 @@ func (p *Packer) Pack(room []byte, from int) (used, packed int) {
 
 // offer gathers the slots if they are the same as at the last call, and says whether they were.
 func (g *gathering) offer(states *States, slots []wire.Slot) bool {
-	if g.states != states || g.version != states.version || !same(g.slots, slots) {
+	if g.states != states || g.version != states.version || !memory.Equal(g.slots, slots) {
 		g.states, g.version = states, states.version
 		g.slots = append(g.slots[:0], slots...)
 		g.bytes, g.ends = g.bytes[:0], g.ends[:0]
-		g.counts.reset()
+		g.counts = typeCounts{}
 		return false
 	}
 	states.count(&g.counts, slots[len(g.ends):])
@@ -77,15 +76,6 @@ func (g *gathering) offer(states *States, slots []wire.Slot) bool {
 		g.ends = append(g.ends, len(g.bytes))
 	}
 	return true
-}
-
-// same compares arrays, which the compiler does many bytes at a time.
-func same[T wire.Slot | uint64](a, b []T) bool {
-	const run = 64
-	for len(a) == len(b) && len(a) >= run && *(*[run]T)(a) == *(*[run]T)(b) {
-		a, b = a[run:], b[run:]
-	}
-	return slices.Equal(a, b)
 }
 
 // fitting counts the ends up to a limit. It starts from its last answer, which is nearly always close.

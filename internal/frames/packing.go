@@ -6,34 +6,17 @@ import (
 	"github.com/throng-relay/throng/internal/wire"
 )
 
-// sharedPackings is how many kinds of round trip a crowd can have before its players stop sharing.
-const sharedPackings = 31
-
-// A packing is the entries of one player's Deltas packets, back to back, and what they do to its baselines.
+// A packing is the entries of one player's Deltas packets, back to back. Each depends only on the one before it, so a
+// packet can start anywhere, with only its first head written anew.
 type packing struct {
-	// What it was made from. Only a shared packing keeps these.
-	states  *States
-	version uint64
-	step    step
-	asked   []wire.Slot
-	before  holdings
-
-	after   holdings
-	lent    holdings // a copy of after, once a second player has wanted it
-	reach   uint8
-	slots   []wire.Slot // that have an entry
-	entries []entry
-	bytes   []byte
-	whole   []wholeState // that have none
-	counts  typeCounts
-	full    int
-}
-
-type entry struct {
-	end     uint32 // in bytes
-	body    uint16 // how many of its bytes follow the gap and the age
-	age     uint8
-	counter uint8
+	slots []wire.Slot // that have an entry
+	ages  []uint8     // that they were to be coded against
+	ends  []uint32    // in bytes
+	bytes []byte
+	full  int          // entries that are not deltas
+	whole []wholeState // that have no entry
+	after []holding    // what the player then holds
+	reach uint8
 }
 
 type wholeState struct {
@@ -41,157 +24,124 @@ type wholeState struct {
 	reason Reason
 }
 
+// maxHead is the most that a gap and an age take.
+const maxHead = 4
+
+// setAside takes the states that must go whole out of the slots, the ages and the codings.
+func (p *packing) setAside(codings []coding) []coding {
+	kept := 0
+	for i, c := range codings {
+		if c.size == 0 {
+			p.whole = append(p.whole, wholeState{p.slots[i], Reason(c.age)})
+			continue
+		}
+		p.slots[kept], p.ages[kept], codings[kept] = p.slots[i], p.ages[i], c
+		kept++
+	}
+	p.slots, p.ages = p.slots[:kept], p.ages[:kept]
+	return codings[:kept]
+}
+
+// fill writes an entry for each of the slots.
+func (p *packing) fill(codings []coding, from *coder, counts *typeCounts) {
+	p.bytes, p.ends, p.full = p.bytes[:0], slices.Grow(p.ends[:0], len(codings))[:len(codings)], 0
+	for i := 0; i < len(codings); i++ {
+		c, start, next, age := &codings[i], len(p.bytes), wire.Slot(0), uint8(0)
+		if i > 0 {
+			next, age = p.slots[i-1]+1, codings[i-1].age
+		}
+		p.bytes = wire.AppendVar(p.bytes, uint32(p.slots[i]-next))
+		if c.age == 0 {
+			p.full++
+		} else if c.age != age {
+			p.bytes = append(p.bytes, wire.AgeMark(c.age))
+		}
+		if c.size <= shortBody {
+			p.bytes = append(p.bytes, c.short[:c.size]...)
+		} else {
+			p.bytes = append(p.bytes, from.long(c)...)
+		}
+		p.ends[i] = uint32(len(p.bytes))
+		counts.add(c.counter, 1, len(p.bytes)-start)
+		if c.age != 0 {
+			start, p.bytes = len(p.bytes), slices.Grow(p.bytes, (len(codings)-i)*shortEntry)
+			like := fillLike(p.bytes[:cap(p.bytes)], p.ends[i:], p.slots[i:], codings[i:])
+			i += like
+			p.bytes = p.bytes[:p.ends[i]]
+			counts.add(c.counter, like, len(p.bytes)-start)
+		}
+	}
+}
+
+const shortEntry = 2 + shortBody
+
+// fillLike is the hot loop. It goes on from a first entry that has been written, for as long as entries are short and of
+// the same age and counter, and returns how many it has added.
+//
+//go:noinline
+func fillLike(b []byte, ends []uint32, slots []wire.Slot, codings []coding) int {
+	ends, slots = ends[:len(codings)], slots[:len(codings)]
+	at, age, counter := int(ends[0]), codings[0].age, codings[0].counter
+	for i := 1; i < len(codings); i++ {
+		c, gap := &codings[i], uint32(slots[i]-slots[i-1]-1)
+		if c.age != age || c.counter != counter || c.size > shortBody || gap >= 1<<14 {
+			return i - 1
+		}
+		// Gaps of one byte and of two come in any order, so there is no branch between them.
+		entry, long := (*[shortEntry]byte)(b[at:at+shortEntry]), (0x7f-gap)>>31
+		le.PutUint16(entry[:], uint16(gap+gap&^0x7f+long<<7))
+		body := entry[1+long&1:][:shortBody]
+		le.PutUint64(body, le.Uint64(c.short[:])) // a copy of the array would go through the stack
+		le.PutUint64(body[8:], le.Uint64(c.short[8:]))
+		le.PutUint64(body[16:], le.Uint64(c.short[16:]))
+		at += 1 + int(long) + int(c.size)
+		ends[i] = uint32(at)
+	}
+	return len(codings) - 1
+}
+
 func (p *packing) start(i int) uint32 {
 	if i == 0 {
 		return 0
 	}
-	return p.entries[i-1].end
+	return p.ends[i-1]
 }
 
-// A deltaPacker makes the packings of one lane. In a crowd, player after player is owed the same states and holds the
-// same baselines, and so gets the same packing.
-type deltaPacker struct {
-	coder   coder
-	private packing
-	shared  [sharedPackings]packing
-	sorted  []wire.Slot
-	tail    []wire.Slot
-	ages    []uint8
-	codings []coding
+// afterGap returns an entry less its gap.
+func (p *packing) afterGap(i int) []byte {
+	entry := p.bytes[p.start(i):p.ends[i]]
+	_, size := wire.Var(entry)
+	return entry[size:]
 }
 
-// pack returns a packing that lasts until the next call, and moves the baselines on.
-func (d *deltaPacker) pack(source *Source, b *baselines, slots []wire.Slot) *packing {
-	s := b.advance(source.World.Tick())
-	if len(slots) < minShared {
-		d.make(&d.private, source, s, &b.held, slots)
-		b.held.set(&d.private.after)
-		return &d.private
-	}
-	p := d.placeFor(s, &b.held)
-	if p.isFor(source.States, s, &b.held, slots) {
-		if !p.lent.shared {
-			p.lent = holdings{slices.Clone(p.after.slots), slices.Clone(p.after.masks), true}
-		}
-		b.held = p.lent
-		return p
-	}
-	d.make(p, source, s, &b.held, slots)
-	p.states, p.version, p.step, p.asked = source.States, source.States.version, s, append(p.asked[:0], slots...)
-	p.before.set(&b.held)
-	p.lent = holdings{}
-	b.held.set(&p.after)
-	return p
-}
+// room returns what an entry needs at the start of a run.
+func (p *packing) room(i int) int { return maxHead + len(p.afterGap(i)) - p.marks(i) }
 
-func (d *deltaPacker) placeFor(s step, held *holdings) *packing {
-	hash := uint64(s.lag) + uint64(s.elapsed)<<8
-	if len(held.masks) > 0 {
-		hash += held.masks[0] * 7
+// marks returns 1 if an entry is a delta that states its age.
+func (p *packing) marks(i int) int {
+	if mark := p.afterGap(i)[0]; mark != wire.AgeMark(0) {
+		return int(mark & 1)
 	}
-	return &d.shared[hash%sharedPackings]
-}
-
-func (p *packing) isFor(states *States, s step, held *holdings, slots []wire.Slot) bool {
-	return p.states == states && p.version == states.version && p.step == s &&
-		same(p.asked, slots) && same(p.before.masks, held.masks) && same(p.before.slots, held.slots)
-}
-
-func (d *deltaPacker) make(p *packing, source *Source, s step, held *holdings, slots []wire.Slot) {
-	slots = d.sort(slots)
-	d.ages = slices.Grow(d.ages[:0], len(slots))[:len(slots)]
-	p.reach = s.apply(&p.after, held, slots, d.ages, source.States.history.depth)
-	d.codings = d.coder.code(d.codings, source, slots, d.ages)
-	p.fill(slots, d.codings, d.coder.arena)
-}
-
-// sort makes use of the order in which the world lists states: most rise, and a few follow.
-func (d *deltaPacker) sort(slots []wire.Slot) []wire.Slot {
-	rising := min(1, len(slots))
-	for rising < len(slots) && slots[rising-1] < slots[rising] {
-		rising++
-	}
-	if rising == len(slots) {
-		return slots
-	}
-	d.sorted, d.tail = append(d.sorted[:0], slots...), append(d.tail[:0], slots[rising:]...)
-	slices.Sort(d.tail)
-	for to, left := len(slots)-1, len(d.tail); left > 0; to-- {
-		if rising > 0 && slots[rising-1] > d.tail[left-1] {
-			rising--
-			d.sorted[to] = slots[rising]
-		} else {
-			left--
-			d.sorted[to] = d.tail[left]
-		}
-	}
-	return d.sorted
-}
-
-// maxHead is the most that a gap and an age take.
-const maxHead = 4
-
-// fill writes the entries so that each depends only on the one before it. A packet can then start anywhere, with only
-// its first head written anew.
-func (p *packing) fill(slots []wire.Slot, codings []coding, arena []byte) {
-	p.whole, p.full = p.whole[:0], 0
-	p.counts.reset()
-	kept, entries := slices.Grow(p.slots[:0], len(slots)), slices.Grow(p.entries[:0], len(slots))
-	b, next, age := p.bytes[:0], wire.Slot(0), uint8(0)
-	for i, slot := range slots {
-		c, start := &codings[i], len(b)
-		if c.size == 0 {
-			p.whole = append(p.whole, wholeState{slot, Reason(c.age)})
-			continue
-		}
-		b = appendGap(slices.Grow(b, maxHead+bodySlack), slot-next)
-		if c.age == 0 {
-			p.full++
-		} else if c.age != age {
-			b = append(b, wire.AgeMark(c.age))
-		}
-		if c.size <= bodySlack { // a copy of fixed size needs no call
-			block := *(*[bodySlack]byte)(arena[c.start : c.start+bodySlack])
-			*(*[bodySlack]byte)(b[len(b) : len(b)+bodySlack]) = block
-			b = b[:len(b)+int(c.size)]
-		} else {
-			b = append(b, arena[c.start:][:c.size]...)
-		}
-		next, age = slot+1, c.age
-		kept, entries = append(kept, slot), append(entries, entry{uint32(len(b)), c.size, c.age, c.counter})
-		p.counts.add(c.counter, 1, len(b)-start)
-	}
-	p.slots, p.entries, p.bytes = kept, entries, b
-}
-
-// appendGap needs room for two bytes. It has no branch between gaps of one byte and of two, which come in any order.
-func appendGap(b []byte, gap wire.Slot) []byte {
-	if gap >= 1<<14 {
-		return wire.AppendVar(b, uint32(gap))
-	}
-	long, at := (0x7f-gap)>>31, len(b)
-	b = b[:at+2]
-	b[at], b[at+1] = byte(gap&0x7f|long<<7), byte(gap>>7)
-	return b[:at+1+int(long)]
+	return 0
 }
 
 // appendRun appends as many of the entries from index first up to stop as fit in size bytes, and returns the index after
 // them. The slot that would have a gap of 0 is given.
 func (p *packing) appendRun(b []byte, size int, next wire.Slot, first, stop int) (_ []byte, end int) {
-	e := p.entries[first]
-	if len(b)+maxHead+int(e.body) > size {
+	if len(b)+p.room(first) > size {
 		return b, first
 	}
 	b = wire.AppendVar(b, uint32(p.slots[first]-next))
-	if e.age != 0 {
-		b = append(b, wire.AgeMark(e.age))
+	body := p.afterGap(first)
+	if body[0]&1 == 0 {
+		b = append(b, wire.AgeMark(p.ages[first]))
 	}
-	start := e.end - uint32(e.body)
+	start := p.ends[first] - uint32(len(body))
 	limit := start + uint32(size-len(b))
 	end = stop
-	if p.entries[stop-1].end > limit {
-		fitting, _ := slices.BinarySearchFunc(p.entries[first:stop], limit+1, func(e entry, end uint32) int { return int(e.end) - int(end) })
+	if p.ends[stop-1] > limit {
+		fitting, _ := slices.BinarySearch(p.ends[first:stop], limit+1)
 		end = first + fitting
 	}
-	return append(b, p.bytes[start:p.entries[end-1].end]...), end
+	return append(b, p.bytes[start:p.ends[end-1]]...), end
 }

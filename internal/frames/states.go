@@ -6,6 +6,9 @@ package frames
 
 import (
 	"encoding/binary"
+	"runtime"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/throng-relay/throng/internal/layout"
@@ -34,10 +37,13 @@ type record struct {
 type States struct {
 	Layouts Layouts
 
-	history history
-	records []record // by slot
-	spilled [][]byte // by slot: records longer than inlineSize
-	version uint64   // counts the calls to Refresh
+	history  history
+	precoder precoder
+	records  []record // by slot
+	spilled  [][]byte // by slot: records longer than inlineSize
+	version  uint64   // counts the calls to Refresh
+
+	refreshed atomic.Int64 // how many of the round's changes have been taken by a worker
 }
 
 // NewStates returns the States of an empty world.
@@ -56,13 +62,39 @@ func (s *States) Spawn(slot wire.Slot, objectType uint32, counter uint8) {
 // Layout returns the layout that a slot's object has, which is layout.None if it has none.
 func (s *States) Layout(slot wire.Slot) *layout.Layout { return s.history.tracks[slot].layout.Layout }
 
-// Refresh frames the states that are new in this round. Call it in every round, after the ops and before the fan-out.
-// The cell's ticks are this far apart.
+// refreshShare is how many objects a worker takes at a time, and enough to be worth waking one.
+const refreshShare = 512
+
+// Refresh frames and codes the states that are new in this round, on every core. Call it in every round, after the ops
+// and before the fan-out. The cell's ticks are this far apart.
 func (s *States) Refresh(w *world.World, interval time.Duration) {
+	workers := min(runtime.GOMAXPROCS(0), max(len(w.Changed())/refreshShare, 1))
 	s.version++
 	s.history.begin(w.Tick(), interval)
-	for _, slot := range w.Changed() {
-		s.frame(slot, w.State(slot))
+	s.precoder.begin(len(s.records), workers)
+	s.refreshed.Store(0)
+	if workers == 1 {
+		s.refresh(w, 0)
+		return
+	}
+	var done sync.WaitGroup
+	for worker := range workers {
+		done.Go(func() { s.refresh(w, worker) })
+	}
+	done.Wait()
+}
+
+func (s *States) refresh(w *world.World, worker int) {
+	for changed := w.Changed(); ; {
+		end := int(s.refreshed.Add(refreshShare))
+		if end-refreshShare >= len(changed) {
+			return
+		}
+		share := changed[end-refreshShare : min(end, len(changed))]
+		for _, slot := range share {
+			s.frame(slot, w.State(slot))
+		}
+		s.precoder.code(worker, &s.history, w, share)
 	}
 }
 

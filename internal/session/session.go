@@ -13,6 +13,7 @@ import (
 	"github.com/throng-relay/throng/internal/celllink"
 	"github.com/throng-relay/throng/internal/config"
 	"github.com/throng-relay/throng/internal/frames"
+	"github.com/throng-relay/throng/internal/memory"
 	"github.com/throng-relay/throng/internal/schedule"
 	"github.com/throng-relay/throng/internal/telemetry"
 	"github.com/throng-relay/throng/internal/transport"
@@ -75,6 +76,10 @@ type dialect interface {
 	settle(status transport.Status)
 	// stream returns how many reliable packets have been sent, and how many of those confirmed.
 	stream() (sent, confirmed uint32)
+
+	// markReceive and markSend mark the memory that receive and write will touch.
+	markReceive(t *memory.Trail)
+	markSend(t *memory.Trail)
 }
 
 // A Session is one player. Init must come first, and it must not be copied.
@@ -94,6 +99,8 @@ type Session struct {
 	confirmed uint64        // it has all that the rounds before this one told it
 	closing   bool
 	silent    bool // nothing has come from it for a while
+	overtakes bool // its states may overtake its records, where a plain player's keep their place in their channel
+	trails    trails
 
 	in      inbound
 	health  health
@@ -109,7 +116,7 @@ func (s *Session) Init(shared *Shared, wantsWorld func(*celllink.Uplink)) {
 	if shared.Players.Protocol == config.ProtocolPlain {
 		s.dialect = &plain{session: s}
 	} else {
-		s.dialect = &native{session: s, wantsWorld: wantsWorld}
+		s.dialect, s.overtakes = &native{session: s, wantsWorld: wantsWorld}, true
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/throng-relay/throng/internal/frames"
-	"github.com/throng-relay/throng/internal/memory"
 	"github.com/throng-relay/throng/internal/telemetry"
 	"github.com/throng-relay/throng/internal/transport"
 	"github.com/throng-relay/throng/internal/wire"
@@ -18,6 +17,8 @@ const congestion = 64 << 10
 type Turn struct {
 	// Now is from the shared Clock.
 	Now time.Time
+	// Next is the session whose turn comes after this one, or nil.
+	Next *Session
 	// Pending is set by a session that needs another round even if the cell falls silent.
 	Pending bool
 	// ViewChanges grows while Shared.RecordViews is set.
@@ -62,25 +63,6 @@ func (t *Turn) Publish(m *telemetry.Monitor) {
 	*c, t.inputs, t.resends = frames.Counts{}, 0, 0
 }
 
-// Prefetch starts to load what the session points to, and PrefetchView what that points to in turn. They may be called
-// by the lane that is about to serve it.
-func (s *Session) Prefetch() {
-	memory.Prefetch(s.viewer)
-	if n, ok := s.dialect.(*native); ok {
-		memory.Prefetch(n)
-	}
-	if conn, ok := s.conn.(interface{ Prefetch() }); ok {
-		conn.Prefetch()
-	}
-}
-
-// PrefetchView follows Prefetch.
-func (s *Session) PrefetchView() {
-	if s.viewer != nil {
-		s.viewer.Prefetch()
-	}
-}
-
 // Serve works out what the player must be told, and writes it with one system call. With inRound that includes its
 // share of the world's round. It says whether it has found that the session must end, or go away.
 func (s *Session) Serve(t *Turn, inRound bool) (closes bool) {
@@ -93,11 +75,15 @@ func (s *Session) Serve(t *Turn, inRound bool) (closes bool) {
 		}
 		closes = s.closing && !wasClosing || s.absence.going
 	}()
+	s.trails.send.Prefetch()
 	var update *world.Update
 	if inRound {
 		update = s.updateView(t)
 	}
 	s.compose(t, update)
+	if t.Next != nil {
+		t.Next.trails.view.Prefetch()
+	}
 	bytes := s.conn.Write(&t.scratch)
 	if s.viewer != nil {
 		s.viewer.Spend(bytes)
@@ -114,7 +100,7 @@ func (s *Session) updateView(t *Turn) *world.Update {
 	}
 	// It may not know of the end of an object whose slot is in use again, and a state could overtake that news.
 	link.Blocked = link.Blocked || s.confirmed < s.shared.Reclaimed
-	if _, unsequenced := s.dialect.(*native); unsequenced { // a plain player's states keep their place in its channel
+	if s.overtakes {
 		link.ConfirmedRound = s.confirmed
 	}
 	t.update.Update(s.shared.Source.World, s.viewer, link)
@@ -153,6 +139,7 @@ func (s *Session) compose(t *Turn, update *world.Update) {
 	review := !t.Now.Before(s.reviewAt)
 	if review {
 		s.review(t)
+		s.markTrails()
 	} else if s.silent {
 		s.silent = t.Now.Sub(c.Path().HeardAt) > silentAfter
 	}

@@ -113,7 +113,7 @@ func (l *loop) ready(fd int, _ netpoll.IOEvent, _ netpoll.IOFlags) error {
 func (l *loop) prefetch() {
 	memory.Prefetch(l.queued[0])
 	if s := l.queued[1]; s != nil {
-		memory.Prefetch(s.route.Load())
+		s.trail.Prefetch()
 	}
 }
 
@@ -125,13 +125,24 @@ func (l *loop) read(s *socket) {
 		return
 	}
 	s.lastBatch = l.batch
-	if route := s.route.Load(); route != nil {
-		if handler, ok := route.handler.(Prefetcher); ok {
-			handler.Prefetch()
-		}
-	}
 	if from, datagram, ok := l.reader.readOne(s); ok {
 		l.deliver(s, s, from, datagram)
+	}
+	if s.reads++; s.reads%markEvery == 1 {
+		s.markReceive()
+	}
+}
+
+// markEvery is how many reads a trail lasts for.
+const markEvery = 16
+
+func (s *socket) markReceive() {
+	s.trail = memory.Trail{}
+	if route := s.route.Load(); route != nil {
+		memory.Mark(&s.trail, route)
+		if handler, ok := route.handler.(Marker); ok {
+			handler.MarkReceive(&s.trail)
+		}
 	}
 }
 

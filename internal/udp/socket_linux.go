@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/throng-relay/throng/internal/memory"
 )
 
 // maxSources bounds a cache: a host may answer on a whole network's addresses.
@@ -30,7 +32,10 @@ type socket struct {
 	connected atomic.Bool // the kernel knows the route too
 	noGSO     atomic.Bool
 
-	lastBatch uint64 // the loop only
+	// The loop only.
+	lastBatch uint64
+	reads     uint8
+	trail     memory.Trail
 }
 
 // shared is what a socket needs in addition when many players use it.
@@ -89,6 +94,12 @@ func (s *socket) learnPort() error {
 		s.local = netip.AddrPortFrom(s.local.Addr(), uint16(name.Port))
 	}
 	return err
+}
+
+// Mark implements memory.Marker, for Send.
+func (s *socket) Mark(t *memory.Trail) {
+	memory.Mark(t, s)
+	memory.Mark(t, s.route.Load())
 }
 
 func (s *socket) LocalAddr() netip.AddrPort { return s.local }

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/rs/zerolog"
+
+	"github.com/throng-relay/throng/internal/memory"
 )
 
 const (
@@ -31,8 +33,8 @@ type Handler interface {
 	Receive(via Socket, from netip.AddrPort, datagram []byte, now time.Time)
 }
 
-// A Prefetcher is a Handler that would like notice of a datagram, one system call ahead.
-type Prefetcher interface{ Prefetch() }
+// A Marker is a Handler that knows what memory Receive will touch. A loop fetches that while it reads other sockets.
+type Marker interface{ MarkReceive(t *memory.Trail) }
 
 // HandlerFunc makes a Handler of a function.
 type HandlerFunc func(via Socket, from netip.AddrPort, datagram []byte, now time.Time)

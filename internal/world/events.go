@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/throng-relay/throng/internal/memory"
 	"github.com/throng-relay/throng/internal/wire"
 )
 
@@ -82,7 +81,6 @@ type sequencer struct {
 func (q *sequencer) plan(e *entry, want bool) {
 	u := q.u
 	v, o, visible := u.v, u.w.store.objects[e.slot], e.flags&inView != 0
-	memory.Prefetch(o)
 	arrived := max(o.arrivedSeq, v.movedSeq)
 	if !visible && o.deadSeq != 0 && (arrived > o.deadSeq || o.diedHiddenFrom(v)) {
 		e.flags &^= wanted

@@ -11,15 +11,15 @@ import (
 // An Object is read-only outside this package.
 type Object struct {
 	// What each new state touches comes first.
-	item    aoi.Item
-	Changed wire.Tick // when its state last changed
-	ID      wire.ObjectID
-	Slot    wire.Slot
-	room    *room
-	deadSeq uint64  // 0 while it lives
-	next    *Object // whose state was last set after this one's
-	moved   bool    // it is in roomTable.moved
-	extent  float32 // from how far beyond their radius watchers must find it
+	item        aoi.Item
+	Changed     wire.Tick // when its state last changed
+	ID          wire.ObjectID
+	Slot        wire.Slot
+	room        *room
+	deadSeq     uint64    // 0 while it lives
+	next, later wire.Slot // see setOrder
+	moved       bool      // it is in roomTable.moved
+	extent      float32   // from how far beyond their radius watchers must find it
 
 	spilled    []byte // its state, if that is longer than inlineSize
 	Type       uint32
@@ -42,6 +42,8 @@ type Object struct {
 	// Of the current round; 0 if it did not happen in it.
 	calledSeq uint64
 	near      []*Call // its + calls
+
+	_ [48]byte // to a size of whole cache lines, so that the first part is in one
 }
 
 // A body is the part of an object that every scan reads. Four fill a cache line.
@@ -160,7 +162,6 @@ func (w *World) retire(o *Object) {
 	w.store.traits.add(w.store.bodies[o.Slot].flags, -1)
 	w.rooms.unindex(o)
 	w.store.objects[o.Slot] = nil
-	o.next = nil // or the dead would keep each other in memory
 	w.store.retired = append(w.store.retired, retiredSlot{o.Slot, w.round})
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/throng-relay/throng/aoi"
+	"github.com/throng-relay/throng/internal/memory"
 	"github.com/throng-relay/throng/internal/wire"
 )
 
@@ -69,7 +70,9 @@ func (t *roomTable) reshape(o *Object) {
 
 // indexMoved gives the index each mover's last place, so that the places in between cost nothing when ticks merge.
 func (t *roomTable) indexMoved() {
-	for _, o := range t.moved {
+	const ahead = 8
+	for i, o := range t.moved {
+		memory.PrefetchStart(t.moved[min(i+ahead, len(t.moved)-1)])
 		o.moved = false
 		if o.extent == 0 {
 			o.room.index.Move(&o.item, t.store.bodies[o.Slot].at, t.slackOf(o.Slot))

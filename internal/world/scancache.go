@@ -2,9 +2,9 @@ package world
 
 import (
 	"math/bits"
-	"unsafe"
 
 	"github.com/throng-relay/throng/aoi"
+	"github.com/throng-relay/throng/internal/memory"
 	"github.com/throng-relay/throng/internal/wire"
 )
 
@@ -37,7 +37,7 @@ func (all scanCache) find(w *World, nth int, entries []entry, s *viewRange) *cac
 		return nil
 	}
 	p := &all[nth]
-	if bytesOf(p.entries) != bytesOf(entries) || !(p.farthestFrom(s.focus).DistanceSquared(s.focus) <= s.leave2) {
+	if !memory.Equal(p.entries, entries) || !(p.farthestFrom(s.focus).DistanceSquared(s.focus) <= s.leave2) {
 		p.misses++
 		return nil
 	}
@@ -78,9 +78,4 @@ func (p *cachedBlock) farthestFrom(focus aoi.Point) aoi.Point {
 		Y:      farther(p.low.Y, p.high.Y, focus.Y),
 		Height: farther(p.low.Height, p.high.Height, focus.Height),
 	}
-}
-
-// bytesOf lets entries be compared many bytes at a time. They have no padding.
-func bytesOf(entries []entry) string {
-	return unsafe.String((*byte)(unsafe.Pointer(unsafe.SliceData(entries))), len(entries)*int(unsafe.Sizeof(entry{})))
 }

@@ -20,7 +20,7 @@ type objectStore struct {
 	slots   map[wire.ObjectID]wire.Slot
 	free    []wire.Slot
 	retired []retiredSlot
-	lastSet *Object
+	order   setOrder
 	bytes   int // what a newcomer could be sent at most
 
 	// Of the current round.
@@ -56,26 +56,40 @@ func (s *objectStore) find(id wire.ObjectID) (*Object, error) {
 	return s.objects[slot], nil
 }
 
-// findNext is find for states. A game's loop sets them in much the same order in every tick, so
-// each object remembers which came after it, and the one after that is fetched ahead.
+// A setOrder is the objects whose states were set last. A game's loop sets them in much the same order in every tick,
+// so each object remembers which came next, and one that came later and can be fetched ahead.
+type setOrder struct {
+	recent [8]wire.Slot
+	last   uint8 // counts them, and so is an index of recent
+}
+
+// findNext is find for states.
 func (s *objectStore) findNext(id wire.ObjectID) (*Object, error) {
+	if len(s.objects) == 0 {
+		return s.find(id)
+	}
+	const size = uint8(len(s.order.recent))
 	var o *Object
-	last := s.lastSet
+	last := s.objects[s.order.recent[s.order.last%size]]
 	if last != nil {
-		o = last.next
+		o = s.objects[last.next]
 	}
 	if o == nil || o.ID != id || o.deadSeq != 0 {
 		var err error
-		o, err = s.find(id)
-		if err != nil {
+		if o, err = s.find(id); err != nil {
 			return nil, err
 		}
-		if last != nil && last.deadSeq == 0 {
-			last.next = o
+		if last != nil {
+			last.next = o.Slot
 		}
 	}
-	s.lastSet = o
-	memory.PrefetchStart(o.next)
+	s.order.last++
+	oldest := &s.order.recent[s.order.last%size]
+	if earlier := s.objects[*oldest]; earlier != nil {
+		earlier.later = o.Slot
+	}
+	*oldest = o.Slot
+	memory.PrefetchStart(s.objects[o.later])
 	return o, nil
 }
 

@@ -4,11 +4,15 @@ import (
 	"math"
 	"slices"
 
+	"github.com/throng-relay/throng/internal/memory"
 	"github.com/throng-relay/throng/internal/wire"
 )
 
 // leaveFactor keeps an object on the border from flickering.
 const leaveFactor = 1.05
+
+// fewReviews is more than a viewer has in most rounds.
+const fewReviews = 12
 
 // An entry is one candidate of one viewer.
 type entry struct {
@@ -87,6 +91,7 @@ type Update struct {
 // Update works out a viewer's share of the round. The result lasts until the next call.
 func (u *Update) Update(w *World, v *Viewer, link Link) {
 	u.w, u.v, u.link = w, v, link
+	memory.PrefetchEach(w.store.bodies, v.entries)
 	u.ranker.u, u.sequencer.u = u, u
 	clear(u.Items)
 	u.Items, u.sequencer.steps, u.waiting, u.dropped = u.Items[:0], u.sequencer.steps[:0], u.waiting[:0], u.dropped[:0]
@@ -114,6 +119,9 @@ func (u *Update) Update(w *World, v *Viewer, link Link) {
 		u.gatherFamilies()
 	}
 	u.scan()
+	for _, i := range u.reviews[:min(len(u.reviews), fewReviews)] {
+		memory.Prefetch(w.store.objects[v.entries[i].slot])
+	}
 	for _, i := range u.reviews {
 		u.review(i)
 	}

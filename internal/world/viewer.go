@@ -92,9 +92,12 @@ type notice struct {
 	about *Object // set if it is a step that had to wait, and holds only while the player has that object in view
 }
 
-// Prefetch starts to load what the viewer's next Update will read.
-func (v *Viewer) Prefetch() {
-	memory.PrefetchSlice(v.entries)
+// Mark marks the memory that most of the viewer's Updates touch.
+func (v *Viewer) Mark(t *memory.Trail) {
+	const room = 8 // for a list to grow before it is marked again
+	memory.MarkStart(t, v, 7)
+	memory.MarkSlice(t, v.entries, room)
+	memory.MarkSlice(t, v.exits, room)
 }
 
 // Visible returns the number of objects in view.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/throng-relay/throng/internal/enet"
+	"github.com/throng-relay/throng/internal/memory"
 	"github.com/throng-relay/throng/internal/seal"
 	"github.com/throng-relay/throng/internal/telemetry"
 	"github.com/throng-relay/throng/internal/transport"
@@ -89,6 +90,15 @@ func (c *conn) Send(channel uint8, mode transport.Mode, packet []byte) {
 		mode = transport.Reliable
 	}
 	_ = c.enet.Send(channel, enet.Mode(mode), packet) // it fails only on a connection that is ending
+}
+
+// Mark implements memory.Marker, for a turn. It needs the lock.
+func (c *conn) Mark(t *memory.Trail) {
+	memory.Mark(t, c)
+	c.enet.MarkSend(t)
+	if socket, ok := c.socket.(memory.Marker); ok {
+		socket.Mark(t)
+	}
 }
 
 func batchOf(s *transport.Scratch) *enet.Batch { return transport.Buffer[enet.Batch](s) }

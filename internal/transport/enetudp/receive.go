@@ -12,8 +12,16 @@ import (
 	"github.com/throng-relay/throng/internal/udp"
 )
 
-// Prefetch starts to load what Receive will read.
-func (c *conn) Prefetch() { memory.Prefetch(c.enet) }
+// MarkReceive implements udp.Marker.
+func (c *conn) MarkReceive(t *memory.Trail) {
+	c.Lock()
+	defer c.Unlock()
+	memory.Mark(t, c)
+	c.enet.MarkReceive(t)
+	if handler, ok := c.handler.(memory.Marker); ok {
+		handler.Mark(t)
+	}
+}
 
 // Receive takes a datagram on a socket loop.
 func (c *conn) Receive(_ udp.Socket, _ netip.AddrPort, datagram []byte, now time.Time) {

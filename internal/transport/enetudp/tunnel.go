@@ -52,10 +52,22 @@ func (t *tunnel) open(reply []byte, keys *seal.Tunnel, now time.Time) {
 	t.reply, t.keys, t.openedAt = reply, keys, now
 }
 
-// Prefetch starts to load what Receive will read.
-func (t *tunnel) Prefetch() {
-	memory.Prefetch(t.keys)
-	t.conn.Load().Prefetch()
+// MarkReceive implements udp.Marker.
+func (t *tunnel) MarkReceive(trail *memory.Trail) {
+	if c := t.conn.Load(); c != nil {
+		memory.Mark(trail, t)
+		memory.Mark(trail, t.keys)
+		c.MarkReceive(trail)
+	}
+}
+
+// Mark implements memory.Marker, for Send.
+func (t *tunnel) Mark(trail *memory.Trail) {
+	memory.Mark(trail, t)
+	memory.Mark(trail, t.keys)
+	if socket, ok := t.socket.(memory.Marker); ok {
+		socket.Mark(trail)
+	}
 }
 
 // Receive takes a datagram on a socket loop.

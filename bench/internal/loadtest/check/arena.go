@@ -3,11 +3,12 @@ package check
 import (
 	"github.com/throng-relay/throng/bench/internal/samplewire"
 	"github.com/throng-relay/throng/client"
+	"github.com/throng-relay/throng/internal/memory"
 )
 
 const (
-	// cachedPoses holds two ticks of 16,384 objects.
-	cachedPoses = 1 << 15
+	// The poses of cachedObjects are kept for cachedTicks.
+	cachedObjects, cachedTicks = 1 << 14, 4
 	// maxRest is how many ticks old a state may be, which it is once the world has stopped.
 	maxRest = 1 << 14
 )
@@ -15,14 +16,18 @@ const (
 // poses keeps the latest that were worked out, since the players of one goroutine see the same objects.
 type poses struct {
 	arena samplewire.Arena
-	cache [cachedPoses]struct {
-		object, tick uint32
-		pose         samplewire.Pose
-	}
+	cache *[cachedTicks][cachedObjects]cachedPose
+}
+
+// A cachedPose is one cache line.
+type cachedPose struct {
+	object, tick uint32
+	pose         samplewire.Pose
+	_            [20]byte
 }
 
 func (p *poses) at(object, tick uint32) *samplewire.Pose {
-	slot := &p.cache[(object+tick%2*cachedPoses/2)%cachedPoses]
+	slot := &p.cache[tick%cachedTicks][object%cachedObjects]
 	if slot.object != object || slot.tick != tick {
 		slot.object, slot.tick, slot.pose = object, tick, p.arena.PoseAt(object, tick)
 	}
@@ -32,7 +37,7 @@ func (p *poses) at(object, tick uint32) *samplewire.Pose {
 // SetArena says that states are poses, each of which is then held against the arena's. Call it before any event.
 func (c *Checker) SetArena(arena samplewire.Arena) {
 	if f := c.findings; f.poses == nil || f.poses.arena != arena {
-		f.poses = &poses{arena: arena}
+		f.poses = &poses{arena, new([cachedTicks][cachedObjects]cachedPose)}
 	}
 	c.poses = c.findings.poses
 }
@@ -43,6 +48,7 @@ func (c *Checker) tickOfPose(e *client.Event) uint32 {
 	if id == c.welcome.Avatar {
 		within = samplewire.Exact
 	}
+	c.prefetchPoses(e.Index, id, tick)
 	if c.poses.at(id, tick).Matches(e.State, within) {
 		return tick
 	}
@@ -53,6 +59,17 @@ func (c *Checker) tickOfPose(e *client.Event) uint32 {
 		}
 	}
 	return 0
+}
+
+// prefetchPoses takes the first state of a tick for a sign that the objects of the ticks before will follow.
+func (c *Checker) prefetchPoses(index int, object, tick uint32) {
+	if missing := index + 1 - len(c.posed); missing > 0 {
+		c.posed = append(c.posed, make([]uint32, missing)...)
+	}
+	if c.posed[index] = object % cachedObjects; tick > c.posedTick {
+		c.posedTick = tick
+		memory.PrefetchEach(c.poses.cache[tick%cachedTicks][:], c.posed)
+	}
 }
 
 // parsePose fills in what a pose does not hold.

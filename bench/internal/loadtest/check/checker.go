@@ -18,11 +18,13 @@ type Rules struct {
 
 // A Checker follows one player from its welcome by the sample cell.
 type Checker struct {
-	findings *Findings
-	rules    Rules
-	player   uint32
-	welcome  samplewire.Welcome
-	poses    *poses // in an arena
+	findings  *Findings
+	rules     Rules
+	player    uint32
+	welcome   samplewire.Welcome
+	poses     *poses   // in an arena
+	posed     []uint32 // by the client's index: places in the poses' cache
+	posedTick uint32
 
 	objects []object       // by the client's index
 	changed []uint32       // by the client's index: the tick in each one's latest state. Apart, so that counting touches little memory
@@ -93,7 +95,10 @@ func (c *Checker) Count(e *client.Event) bool {
 }
 
 // Prefetch starts to load what State will write.
-func (c *Checker) Prefetch() { memory.PrefetchSlice(c.changed) }
+func (c *Checker) Prefetch() {
+	memory.PrefetchSlice(c.changed)
+	memory.PrefetchSlice(c.posed)
+}
 
 // Handle takes any event.
 func (c *Checker) Handle(e *client.Event) {
