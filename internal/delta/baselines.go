@@ -25,6 +25,8 @@ type baselines struct {
 	newest wire.Tick
 	span   uint8 // ticks before newest that are kept
 	bytes  int
+	// The lengths of the frame that last grew, which the next is likely to reach.
+	lastEntries, lastRounded int
 }
 
 // A frame is the states of one tick.
@@ -74,6 +76,7 @@ func (b *baselines) open(tick wire.Tick) *frame {
 	if *place == nil {
 		f := spareFrames.Get().(*frame)
 		*f, *place = frame{tick: tick, entries: f.entries[:0], rounded: f.rounded[:0]}, f
+		f.reserve(b.lastEntries, b.lastRounded)
 	}
 	return *place
 }
@@ -81,9 +84,22 @@ func (b *baselines) open(tick wire.Tick) *frame {
 // grown follows a packet, and takes the lengths that its frame had before.
 func (b *baselines) grown(f *frame, entries, rounded int) {
 	b.bytes += len(f.rounded) - rounded + entrySize*(len(f.entries)-entries)
+	b.lastEntries, b.lastRounded = len(f.entries), len(f.rounded)
 	if entries > 0 && entries < len(f.entries) && f.entries[entries].Slot < f.entries[entries-1].Slot {
 		f.unsorted = true
 	}
+}
+
+// reserve makes room for more. It allocates once for a whole tick, where append would leave four times as much garbage.
+func (f *frame) reserve(entries, rounded int) {
+	f.entries, f.rounded = grow(f.entries, entries), grow(f.rounded, rounded+windowSize)
+}
+
+func grow[T any](values []T, more int) []T {
+	if more <= cap(values)-len(values) {
+		return values
+	}
+	return append(slices.Grow([]T(nil), max(len(values)+more, 2*len(values))), values...)
 }
 
 func (f *frame) find(slot wire.Slot) *layout.Entry {

@@ -2,7 +2,6 @@ package delta
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/throng-relay/throng/internal/layout"
 	"github.com/throng-relay/throng/internal/wire"
@@ -58,7 +57,7 @@ func (r *reader) readAll() error {
 // readDeltas reads one delta, and the run that it starts.
 func (r *reader) readDeltas(base *layout.Entry) error {
 	l, from, run := r.decoder.Layout(uint32(base.Layout)), r.from, &r.run
-	rounded := r.room(1, base.Size)
+	rounded := r.room(base.Size)
 	run.At += l.ApplyDelta(rounded, window(from.rounded, int(base.Start)), int(base.Size), (*layout.DeltaWindow)(run.Packet[run.At:run.At+Slack]))
 	if run.At > len(run.Packet) {
 		return errCutShort
@@ -68,9 +67,9 @@ func (r *reader) readDeltas(base *layout.Entry) error {
 	if len(left) == 0 || left[0].Size != base.Size || left[0].Layout != base.Layout || r.decoder.noRuns {
 		return nil
 	}
-	to, most := r.to, min(len(left), (len(run.Packet)-run.At)/2, maxRun/max(int(base.Size), 1))
-	r.room(most, base.Size)
-	to.entries = slices.Grow(to.entries, most)
+	to := r.to
+	r.room(base.Size)
+	most := min(cap(to.entries)-len(to.entries), (min(cap(to.rounded)-len(to.rounded), cap(r.states)-len(r.states))-windowSize)/max(int(base.Size), 1))
 	run.Baselines, run.Base, run.From = from.entries, from.next, from.rounded
 	run.Like = layout.Entry{Start: uint32(len(to.rounded)), Size: base.Size, Layout: base.Layout}
 	run.To, run.Rounded, run.States = to.entries[len(to.entries):][:most], to.rounded[len(to.rounded):], r.states[len(r.states):]
@@ -79,9 +78,6 @@ func (r *reader) readDeltas(base *layout.Entry) error {
 	r.advance(count * int(base.Size))
 	return nil
 }
-
-// maxRun is the bytes of the states of one run, at most, since room for them is made beforehand.
-const maxRun = 8 << 10
 
 // readFull skips a state whose Layout record is still on its way.
 func (r *reader) readFull(slot wire.Slot) error {
@@ -96,19 +92,17 @@ func (r *reader) readFull(slot wire.Slot) error {
 		return fmt.Errorf("%w: a state of %d bytes does not fit layout %d", wire.ErrMalformed, len(rounded), id)
 	default:
 		e := layout.Entry{Slot: slot, Size: uint16(len(rounded)), Layout: uint16(id)}
-		copy(r.room(1, e.Size)[:], rounded)
+		copy(r.room(e.Size)[:], rounded)
 		r.add(l, e)
 	}
 	return nil
 }
 
-// room makes room for some states, and returns the window of the first rounded one.
-func (r *reader) room(count int, size uint16) *layout.StateWindow {
-	to, bytes := r.to, count*int(size)+windowSize
-	if cap(to.rounded)-len(to.rounded) < bytes || cap(r.states)-len(r.states) < bytes {
-		to.rounded, r.states = slices.Grow(to.rounded, bytes), slices.Grow(r.states, bytes)
-	}
-	return window(to.rounded, len(to.rounded))
+// room makes room for a state at least, and returns the window of the rounded one.
+func (r *reader) room(size uint16) *layout.StateWindow {
+	r.to.reserve(1, int(size))
+	r.states = grow(r.states, int(size)+windowSize)
+	return window(r.to.rounded, len(r.to.rounded))
 }
 
 // add takes the rounded state that has been put in the room.

@@ -2,6 +2,7 @@ package frames
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/throng-relay/throng/internal/wire"
@@ -27,9 +28,13 @@ func TestBaselinesAreStatesThatThePlayerWasSentAndHasConfirmed(t *testing.T) {
 					slots = append(slots, slot)
 				}
 			}
-			ages := make([]uint8, len(slots))
-			after, reach := b.advance(tick).apply(nil, b.held.all, slots, ages, shortDepth)
-			b.held.set(after)
+			var ages []uint8
+			var after holdings
+			for _, r := range b.advance(tick, shortDepth).apply(&after, &b.held, slots, nil) {
+				ages = append(ages, slices.Repeat([]uint8{r.value}, r.end-len(ages))...)
+			}
+			b.held.set(&after, slots)
+			reach := b.held.reach()
 			for i, slot := range slots {
 				if baseline := (state{slot, tick - wire.Tick(ages[i])}); ages[i] > 0 {
 					used++

@@ -25,53 +25,66 @@ type coder struct {
 
 	cache  *[cacheSize]coding
 	arena  arena
-	misses []int32
+	misses []miss
 	demand demand // of the round
 }
 
-// code returns a coding for each slot against the baseline of the given age, or with age 0 in full. They last until the
+// A miss is a coding that the precoder has not made.
+type miss struct {
+	index int
+	slot  wire.Slot
+	age   uint8
+}
+
+// code returns a coding for each slot against the baseline of its age, or with age 0 in full. They last until the
 // next call.
-func (c *coder) code(dst []coding, source *Source, slots []wire.Slot, ages []uint8) (_ []coding, anyWhole bool) {
+func (c *coder) code(dst []coding, source *Source, slots []wire.Slot, ages []run[uint8]) (_ []coding, anyWhole bool) {
 	c.begin(source)
 	dst, c.misses = slices.Grow(dst[:0], len(slots))[:len(slots)], c.misses[:0]
-	precoder, tracks := &c.states.precoder, c.states.history.tracks
-	for i := 0; i < len(slots); {
-		age := ages[i] % uint8(len(c.demand))
-		found := lookUp(dst[i:], precoder.tables[age], slots[i:], ages[i:], precoder.key)
-		if found == 0 {
-			memory.PrefetchStart(&c.cache[placeOf(slots[i], age)])
-			memory.Prefetch(&tracks[slots[i]])
-			c.misses, found = append(c.misses, int32(i)), 1
-		}
-		c.demand[age] += found
-		i += found
+	history, start := &c.states.history, 0
+	for _, r := range ages {
+		c.lookUp(dst, slots[:r.end], start, r.value)
+		start = r.end
 	}
 	// Each loop fetches what the next one reads, so that the waits for memory overlap.
 	left := c.misses[:0]
-	for _, i := range c.misses {
-		if dst[i] = c.cache[placeOf(slots[i], ages[i])]; dst[i].key != c.keyOf(slots[i], ages[i]) {
-			left = append(left, i)
-			c.states.history.prefetch(source.World, slots[i], ages[i])
+	for _, m := range c.misses {
+		if dst[m.index] = c.cache[placeOf(m.slot, m.age)]; dst[m.index].key != c.keyOf(m.slot, m.age) {
+			left = append(left, m)
+			history.prefetch(source.World, m.slot, m.age)
 		}
 	}
-	for _, i := range left {
-		if t := c.states.history.capture(source.World, slots[i]); t.whole != notWhole {
-			dst[i], anyWhole = coding{age: uint8(t.whole)}, true
+	for _, m := range left {
+		if t := history.capture(source.World, m.slot); t.whole != notWhole {
+			dst[m.index], anyWhole = coding{age: uint8(t.whole)}, true
 		} else {
-			c.arena.code(&dst[i], c.keyOf(slots[i], ages[i]), t, ages[i])
-			c.cache[placeOf(slots[i], ages[i])] = dst[i]
+			c.arena.code(&dst[m.index], c.keyOf(m.slot, m.age), t, m.age)
+			c.cache[placeOf(m.slot, m.age)] = dst[m.index]
 		}
 	}
 	return dst, anyWhole
 }
 
-// lookUp copies codings from the table of the first age, until the age changes or one is missing, and returns how many.
+// lookUp takes what the precoder has for the slots from an index on, and notes the others as misses.
+func (c *coder) lookUp(dst []coding, slots []wire.Slot, start int, age uint8) {
+	table, key := c.states.precoder.tables[age], c.states.precoder.key
+	c.demand[age] += len(slots) - start
+	for i := start; i < len(slots); i++ {
+		if i += copyCodings(dst[i:], table, slots[i:], key); i < len(slots) {
+			memory.PrefetchStart(&c.cache[placeOf(slots[i], age)])
+			memory.PrefetchStart(&c.states.history.tracks[slots[i]])
+			c.misses = append(c.misses, miss{i, slots[i], age})
+		}
+	}
+}
+
+// copyCodings goes on until one is missing, and returns how many it has copied.
 //
 //go:noinline
-func lookUp(dst, table []coding, slots []wire.Slot, ages []uint8, key uint32) int {
-	dst, ages = dst[:len(slots)], ages[:len(slots)]
+func copyCodings(dst, table []coding, slots []wire.Slot, key uint32) int {
+	dst = dst[:len(slots)]
 	for i, slot := range slots {
-		if ages[i] != ages[0] || int(slot) >= len(table) || table[slot].key != key {
+		if int(slot) >= len(table) || table[slot].key != key {
 			return i
 		}
 		dst[i] = table[slot]

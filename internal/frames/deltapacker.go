@@ -8,77 +8,66 @@ import (
 )
 
 // sharedPackings is how many kinds of round trip a crowd can have before its players stop sharing.
-const sharedPackings = 31
+const sharedPackings = 32
 
-// A deltaPacker makes the packings of one lane. In a crowd, player after player is owed the same states and holds the
+// A deltaPacker makes the packings of one lane. In a crowd, player after player is owed the same states against the
 // same baselines, and so gets the same packing.
 type deltaPacker struct {
 	coder   coder
 	private packing
 	shared  [sharedPackings]sharedPacking
-	tail    []wire.Slot
-	codings []coding
+	crowd   []wire.Slot // the last large list of slots that two players in a row were owed; it never changes
+
+	// Of the current player.
+	asked, sorted, tail []wire.Slot
+	ages                []run[uint8]
+	after               holdings
 }
 
-// A sharedPacking remembers what it was made from, and what it does to baselines and counts.
+// A sharedPacking is of a deltaPacker's crowd. It remembers what else it was made from.
 type sharedPacking struct {
 	packing
 	states  *States
 	version uint64
-	step    step
 	asked   []wire.Slot
-	before  holdings
-
-	lent   holdings // a copy of after, once a second player has wanted it
-	counts typeCounts
+	against []run[uint8]
+	counts  typeCounts
 }
 
 // pack returns a packing that lasts until the next call, moves the baselines on, and counts the entries.
 func (d *deltaPacker) pack(source *Source, b *baselines, slots []wire.Slot, counts *typeCounts) *packing {
-	s := b.advance(source.World.Tick())
-	if len(slots) < minShared {
-		d.make(&d.private, source, s, b.held.all, slots, counts)
-		b.held.set(d.private.after)
+	states := source.States
+	s := b.advance(source.World.Tick(), states.history.depth)
+	inCrowd := len(slots) >= minShared && memory.Equal(slots, d.asked)
+	switch {
+	case !inCrowd:
+		states.precoder.prefetch(s.lag, slots) // most baselines are of that age
+		d.asked, d.sorted = append(d.asked[:0], slots...), d.sort(append(d.sorted[:0], slots...))
+	case !memory.Equal(d.sorted, d.crowd):
+		d.crowd = slices.Clone(d.sorted)
+	}
+	d.ages = s.apply(&d.after, &b.held, d.sorted, d.ages)
+	b.held.set(&d.after, d.crowd)
+	if !inCrowd {
+		d.make(&d.private, source, counts)
 		return &d.private
 	}
-	p := d.placeFor(s, b.held.all)
-	if p.isFor(source.States, s, b.held.all, slots) {
-		if !p.lent.shared {
-			p.lent = holdings{slices.Clone(p.after), true}
-		}
-		b.held = p.lent
-	} else {
-		p.states, p.version, p.step, p.asked = source.States, source.States.version, s, append(p.asked[:0], slots...)
-		p.lent, p.counts = holdings{}, typeCounts{}
-		d.make(&p.packing, source, s, b.held.all, slots, &p.counts)
-		p.before, b.held = b.held, p.before
-		b.held.set(p.after)
+	p := &d.shared[d.ages[0].value%sharedPackings]
+	if p.states != states || p.version != states.version || !slices.Equal(p.against, d.ages) || !memory.Equal(p.asked, d.crowd) {
+		p.states, p.version, p.asked, p.against, p.counts = states, states.version, d.crowd, append(p.against[:0], d.ages...), typeCounts{}
+		d.make(&p.packing, source, &p.counts)
 	}
 	counts.merge(&p.counts)
 	return &p.packing
 }
 
-func (d *deltaPacker) placeFor(s step, held []holding) *sharedPacking {
-	hash := uint64(s.lag) + uint64(s.elapsed)<<8
-	if len(held) > 0 {
-		hash += held[0].mask * 7
-	}
-	return &d.shared[hash%sharedPackings]
-}
-
-func (p *sharedPacking) isFor(states *States, s step, held []holding, slots []wire.Slot) bool {
-	return p.states == states && p.version == states.version && p.step == s && memory.Equal(p.asked, slots) && memory.Equal(p.before.all, held)
-}
-
-func (d *deltaPacker) make(p *packing, source *Source, s step, held []holding, slots []wire.Slot, counts *typeCounts) {
-	source.States.precoder.prefetch(s.lag, slots) // most baselines are of that age
-	p.slots, p.ages, p.whole = d.sort(append(p.slots[:0], slots...)), slices.Grow(p.ages[:0], len(slots))[:len(slots)], p.whole[:0]
-	p.after, p.reach = s.apply(p.after, held, p.slots, p.ages, source.States.history.depth)
+func (d *deltaPacker) make(p *packing, source *Source, counts *typeCounts) {
+	p.slots, p.whole = append(p.slots[:0], d.sorted...), p.whole[:0]
 	var anyWhole bool
-	if d.codings, anyWhole = d.coder.code(d.codings, source, p.slots, p.ages); anyWhole {
-		d.codings = p.setAside(d.codings)
+	if p.codings, anyWhole = d.coder.code(p.codings, source, p.slots, d.ages); anyWhole {
+		p.setAside()
 	}
-	p.fill(d.codings, &d.coder, counts)
+	p.fill(&d.coder, counts)
 }
 
 // sort makes use of the order in which the world lists states: most rise, and a few follow.

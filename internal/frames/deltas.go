@@ -12,7 +12,7 @@ import (
 // For a player that takes deltas, a turn's states go this way:
 //
 //	baselines  gives each the age of the newest baseline that the player has confirmed
-//	coder      finds its delta, or codes it from the history
+//	coder      finds the precoder's delta, or codes one from the history
 //	packing    joins the deltas
 //	Writer     cuts out the player's own objects, and cuts the rest into packets
 
@@ -33,18 +33,16 @@ type deltaStream struct {
 // Confirm takes a Received record.
 func (s *Stream) Confirm(sequence, missing uint32) { s.deltas.baselines.confirm(sequence, missing) }
 
-// Prefetch starts to load what the player's next states will need.
-func (s *Stream) Prefetch() {
-	if h := &s.deltas.baselines.held; !h.shared {
-		memory.PrefetchSlice(h.all)
-	}
-}
-
 // MarkConfirm marks the memory that Confirm will touch.
 func (s *Stream) MarkConfirm(t *memory.Trail) { memory.MarkSlice(t, s.deltas.baselines.flights, 2) }
 
-// MarkSend marks the small parts of what a turn will touch.
+// MarkSend marks the memory that a turn will touch.
 func (s *Stream) MarkSend(t *memory.Trail) {
+	h := &s.deltas.baselines.held
+	if !h.shared {
+		memory.MarkSlice(t, h.slots, 8)
+	}
+	memory.MarkSlice(t, h.runs, 4)
 	s.MarkConfirm(t)
 	memory.MarkSlice(t, s.deltas.own, 0)
 	memory.MarkSlice(t, s.deltas.layouts, 0)
@@ -117,8 +115,8 @@ func (w *Writer) deltaStates(s *Stream, slots []wire.Slot, conn transport.Conn, 
 func (w *Writer) cutOut(p *packing, i int) {
 	w.whole, w.cuts = append(w.whole, p.slots[i]), append(w.cuts, i)
 	w.Counts.Whole[Owned]++
-	w.Counts.byType.add(w.source.States.records[p.slots[i]].counter, -1, -int(p.ends[i]-p.start(i)))
-	if p.afterGap(i)[0] == wire.AgeMark(0) {
+	w.Counts.byType.add(p.codings[i].counter, -1, -int(p.ends[i]-p.start(i)))
+	if p.codings[i].age == 0 {
 		w.Counts.Whole[NoBaseline]--
 	}
 }
@@ -126,7 +124,8 @@ func (w *Writer) cutOut(p *packing, i int) {
 // sendPacking leaves out the entries whose indexes are cuts. The last cut is the end of the packing.
 func (w *Writer) sendPacking(s *Stream, p *packing, cuts []int, conn transport.Conn, scratch *transport.Scratch) {
 	held := &s.deltas.baselines
-	header := wire.DeltasHeader{Tick: held.tick, Epoch: s.Epoch, Keep: held.keep(p.reach)}
+	reach := held.held.reach()
+	header := wire.DeltasHeader{Tick: held.tick, Epoch: s.Epoch, Keep: held.keep(reach)}
 	skipCuts := func(i int) int {
 		for ; len(cuts) > 1 && cuts[0] == i; i++ {
 			cuts = cuts[1:]
@@ -154,7 +153,7 @@ func (w *Writer) sendPacking(s *Stream, p *packing, cuts []int, conn transport.C
 			i = skipCuts(end)
 		}
 		conn.Commit(scratch, len(b))
-		held.sent(first, next-1, p.reach)
+		held.sent(first, next-1, reach)
 		w.Counts.StateBytes += len(b) - headerBytes
 	}
 }

@@ -9,14 +9,12 @@ import (
 // A packing is the entries of one player's Deltas packets, back to back. Each depends only on the one before it, so a
 // packet can start anywhere, with only its first head written anew.
 type packing struct {
-	slots []wire.Slot // that have an entry
-	ages  []uint8     // that they were to be coded against
-	ends  []uint32    // in bytes
-	bytes []byte
-	full  int          // entries that are not deltas
-	whole []wholeState // that have no entry
-	after []holding    // what the player then holds
-	reach uint8
+	slots   []wire.Slot // that have an entry
+	codings []coding
+	ends    []uint32 // in bytes
+	bytes   []byte
+	full    int          // entries that are not deltas
+	whole   []wholeState // that have no entry
 }
 
 type wholeState struct {
@@ -27,23 +25,23 @@ type wholeState struct {
 // maxHead is the most that a gap and an age take.
 const maxHead = 4
 
-// setAside takes the states that must go whole out of the slots, the ages and the codings.
-func (p *packing) setAside(codings []coding) []coding {
+// setAside takes the states that must go whole out of the slots and the codings.
+func (p *packing) setAside() {
 	kept := 0
-	for i, c := range codings {
+	for i, c := range p.codings {
 		if c.size == 0 {
 			p.whole = append(p.whole, wholeState{p.slots[i], Reason(c.age)})
 			continue
 		}
-		p.slots[kept], p.ages[kept], codings[kept] = p.slots[i], p.ages[i], c
+		p.slots[kept], p.codings[kept] = p.slots[i], c
 		kept++
 	}
-	p.slots, p.ages = p.slots[:kept], p.ages[:kept]
-	return codings[:kept]
+	p.slots, p.codings = p.slots[:kept], p.codings[:kept]
 }
 
 // fill writes an entry for each of the slots.
-func (p *packing) fill(codings []coding, from *coder, counts *typeCounts) {
+func (p *packing) fill(from *coder, counts *typeCounts) {
+	codings := p.codings
 	p.bytes, p.ends, p.full = p.bytes[:0], slices.Grow(p.ends[:0], len(codings))[:len(codings)], 0
 	for i := 0; i < len(codings); i++ {
 		c, start, next, age := &codings[i], len(p.bytes), wire.Slot(0), uint8(0)
@@ -107,23 +105,8 @@ func (p *packing) start(i int) uint32 {
 	return p.ends[i-1]
 }
 
-// afterGap returns an entry less its gap.
-func (p *packing) afterGap(i int) []byte {
-	entry := p.bytes[p.start(i):p.ends[i]]
-	_, size := wire.Var(entry)
-	return entry[size:]
-}
-
-// room returns what an entry needs at the start of a run.
-func (p *packing) room(i int) int { return maxHead + len(p.afterGap(i)) - p.marks(i) }
-
-// marks returns 1 if an entry is a delta that states its age.
-func (p *packing) marks(i int) int {
-	if mark := p.afterGap(i)[0]; mark != wire.AgeMark(0) {
-		return int(mark & 1)
-	}
-	return 0
-}
+// room returns the most that an entry takes at the start of a run.
+func (p *packing) room(i int) int { return maxHead + int(p.codings[i].size) }
 
 // appendRun appends as many of the entries from index first up to stop as fit in size bytes, and returns the index after
 // them. The slot that would have a gap of 0 is given.
@@ -132,11 +115,11 @@ func (p *packing) appendRun(b []byte, size int, next wire.Slot, first, stop int)
 		return b, first
 	}
 	b = wire.AppendVar(b, uint32(p.slots[first]-next))
-	body := p.afterGap(first)
-	if body[0]&1 == 0 {
-		b = append(b, wire.AgeMark(p.ages[first]))
+	c := &p.codings[first]
+	if c.age != 0 {
+		b = append(b, wire.AgeMark(c.age))
 	}
-	start := p.ends[first] - uint32(len(body))
+	start := p.ends[first] - uint32(c.size)
 	limit := start + uint32(size-len(b))
 	end = stop
 	if p.ends[stop-1] > limit {

@@ -11,7 +11,7 @@ type Trail struct {
 	starts [trailLength]uintptr
 }
 
-const trailLength = 14
+const trailLength = 16
 
 // A Marker knows the memory that its next work will touch.
 type Marker interface{ Mark(t *Trail) }

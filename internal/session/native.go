@@ -76,7 +76,6 @@ func (n *native) code(why *Ending) uint32 { return why.Reason.Code() }
 
 func (n *native) write(t *Turn, update *world.Update, review bool) {
 	s, w := n.session, &t.writer
-	n.told.Prefetch()
 	w.Begin(s.shared.Source, n, s.maxPacket)
 	if review {
 		n.log.trim()

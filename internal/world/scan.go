@@ -14,7 +14,7 @@ const block = 64
 // scan is the hot loop. It settles the entries to which nothing happens but a new state, and lists
 // the others for review.
 func (u *Update) scan() {
-	entries, direct := u.v.entries, u.unpaced() && u.link.MaxRecord >= alwaysFits
+	entries, direct := u.v.entries, !u.sending || u.unpaced() && u.link.MaxRecord >= alwaysFits
 	u.States, u.moving, u.reviews = u.States[:0], u.moving[:0], u.reviews[:0]
 	s := viewRange{u.v.focus, u.enter2, u.leave2, u.prune2}
 	if u.v.crowded || len(u.v.others) > 0 {
@@ -24,12 +24,12 @@ func (u *Update) scan() {
 		some := entries[start:min(start+block, len(entries))]
 		var moving, distant uint64
 		if direct {
-			moving, distant = u.sendMoving(&s, some, start/block)
+			moving, distant = u.settleMoving(&s, some, start/block)
 		} else {
 			moving, distant = s.classify(some, u.w.store.bodies)
 			for left := moving; left != 0; left &= left - 1 {
 				i := bits.TrailingZeros64(left)
-				some[i].flags, u.moving = some[i].flags&^unsettled|dirty, append(u.moving, uint32(start+i))
+				some[i].flags, u.moving = some[i].flags.afterWaiting(), append(u.moving, uint32(start+i))
 			}
 		}
 		for rest := ^(moving | distant) & (1<<len(some) - 1); rest != 0; rest &= rest - 1 {
@@ -40,17 +40,25 @@ func (u *Update) scan() {
 	}
 }
 
-// sendMoving classifies the nth block, and adds its moving entries to the States.
-func (u *Update) sendMoving(s *viewRange, entries []entry, nth int) (moving, distant uint64) {
-	if p := u.scanCache.find(u.w, nth, entries, s); p != nil {
-		u.States = append(u.States, p.slots...)
-		return p.moving, 0
+// settleMoving classifies the nth block. The states of its moving entries all go, or all wait for a later turn.
+func (u *Update) settleMoving(s *viewRange, entries []entry, nth int) (moving, distant uint64) {
+	if p := u.scanCache.apply(u.w, nth, entries, s, u.sending); p != nil {
+		moving = p.moving
+		if u.sending {
+			u.States = append(u.States, p.slots...)
+		}
+	} else {
+		moving, distant = s.classify(entries, u.w.store.bodies)
+		if u.sending {
+			u.States = takeMoving(u.States, entries, moving)
+		} else {
+			holdMoving(entries, moving)
+		}
+		if distant == 0 && bits.OnesCount64(moving) >= minCachedMoving {
+			u.scanCache.offer(u.w, nth, entries, moving)
+		}
 	}
-	moving, distant = s.classify(entries, u.w.store.bodies)
-	u.States = takeMoving(u.States, entries, moving)
-	if distant == 0 && bits.OnesCount64(moving) >= minCachedMoving {
-		u.scanCache.offer(u.w, nth, entries, moving)
-	}
+	u.v.pending = u.v.pending || moving != 0
 	return moving, distant
 }
 
@@ -97,7 +105,15 @@ func takeMoving(states []wire.Slot, entries []entry, mask uint64) []wire.Slot {
 	return states
 }
 
+func holdMoving(entries []entry, mask uint64) {
+	for ; mask != 0; mask &= mask - 1 {
+		e := &entries[bits.TrailingZeros64(mask)]
+		e.flags = e.flags.afterWaiting()
+	}
+}
+
 func (f entryFlags) afterSending() entryFlags { return f&^dirty | unsettled }
+func (f entryFlags) afterWaiting() entryFlags { return f&^unsettled | dirty }
 
 func (u *Update) isAtRest(e *entry) bool {
 	b := &u.w.store.bodies[e.slot]
