@@ -126,6 +126,7 @@ type Client struct {
 	world   world
 
 	layouts    map[uint32]*layout.Layout // by type, from SetLayout
+	backlogged bool                      // the socket had more than one read could take
 	wantsPings bool
 
 	id        PlayerID

@@ -18,6 +18,9 @@ type deltas struct {
 	packet *delta.Packet // borrowed until all of it has been yielded
 	unread []layout.Entry
 	tick   Tick
+
+	tickAt time.Time // the time of the Poll in which that tick began
+	skims  bool      // its packets are not kept as baselines
 }
 
 var decodeBuffers = sync.Pool{New: func() any { return new(delta.Packet) }}
@@ -32,7 +35,16 @@ func (c *Client) openDeltas(packet []byte, now time.Time) error {
 	if d.packet == nil {
 		d.packet = decodeBuffers.Get().(*delta.Packet)
 	}
-	if err := d.decoder.Decode(d.packet, header, entries); err != nil {
+	// The relay will use the newest tick that is confirmed. So of a long backlog only the first and the last few are kept,
+	// or a process that has fallen behind would fall further for want of memory.
+	if header.Tick != d.tick {
+		d.skims, d.tickAt = c.backlogged && now.Equal(d.tickAt), now
+	}
+	decode := d.decoder.Decode
+	if d.skims {
+		decode = d.decoder.Skim
+	}
+	if err := decode(d.packet, header, entries); err != nil {
 		return err
 	}
 	d.unread, d.tick = d.packet.Entries, header.Tick

@@ -1,12 +1,14 @@
 package client
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/throng-relay/throng/internal/enet"
 	"github.com/throng-relay/throng/internal/layout"
+	"github.com/throng-relay/throng/internal/polled"
 	"github.com/throng-relay/throng/internal/wire"
 )
 
@@ -47,6 +49,30 @@ func TestBaselinesDoNotDependOnRecords(t *testing.T) {
 			s.expect(time.Second, "reset", "spawn 1#0", "enter 1@7 ")
 		})
 	}
+}
+
+func TestLongBacklogIsYieldedButNotAllKept(t *testing.T) {
+	play(t, 1, Options{}, func(s *scene) {
+		s.join()
+		r := s.near
+		r.send(1, enter(0)...)
+		s.expect(time.Second, "spawn 1#0", "enter 1@1 ")
+		r.requests = nil
+
+		const last = polled.BatchSize + 3
+		var want []string
+		for tick := Tick(2); tick <= last; tick++ {
+			r.sendDeltas(wire.DeltasHeader{Tick: tick, Sequence: uint32(tick)}, full("a"))
+			r.service()
+			want = append(want, fmt.Sprintf("state 1@%d a", tick))
+		}
+		time.Sleep(10 * time.Millisecond)
+		s.expect(time.Second, want...)
+		s.check(&r.requests, "received 35 fffffffe") // the two ticks of the last read
+
+		r.sendDeltas(wire.DeltasHeader{Tick: last + 1, Sequence: last + 1}, change(1, "a", "b"))
+		s.expect(time.Second, "state 1@36 b")
+	})
 }
 
 func TestConfirmationsRideOnInputs(t *testing.T) {

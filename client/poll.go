@@ -41,6 +41,7 @@ func (c *Client) poll(yield func(*Event) bool) {
 	}
 	memory.PrefetchSlice(c.world.objects.entries)
 	c.session.prefetch()
+	c.world.deltas.decoder.Prefetch()
 	now := time.Now()
 	c.session.inbox.compact()
 	if !c.drain(now, yield) {
@@ -64,6 +65,7 @@ func (c *Client) read(now time.Time, yield func(*Event) bool) bool {
 	defer readBuffers.Put(batch)
 	for n, rounds := polled.BatchSize, 0; n == polled.BatchSize && rounds < maxBatches && !c.closed; rounds++ {
 		n = c.network.read(batch)
+		c.backlogged = n == polled.BatchSize
 		for i := range n {
 			datagram, from := batch.Datagram(i)
 			if !c.session.receive(datagram, from, now) && c.portal != nil {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/throng-relay/throng/internal/delta"
 	"github.com/throng-relay/throng/internal/memory"
 	"github.com/throng-relay/throng/internal/transport"
 	"github.com/throng-relay/throng/internal/wire"
@@ -63,7 +64,7 @@ type session struct {
 
 // prefetch matters to a process with many clients, whose data has left the cache between polls.
 func (s *session) prefetch() {
-	memory.PrefetchSlice(s.inbox.data[:cap(s.inbox.data)])
+	memory.PrefetchSlice(s.inbox.data[:max(cap(s.inbox.data)-delta.Slack, 0)])
 	if s.live != nil {
 		memory.Prefetch(s.live.udp.peer)
 		memory.Prefetch(s.live.udp.tunnel)

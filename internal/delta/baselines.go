@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/throng-relay/throng/internal/layout"
+	"github.com/throng-relay/throng/internal/memory"
 	"github.com/throng-relay/throng/internal/wire"
 )
 
@@ -57,6 +58,14 @@ func (b *baselines) release(place **frame) {
 		b.bytes -= len(f.rounded) + entrySize*len(f.entries)
 		*place = nil
 		spareFrames.Put(f)
+	}
+}
+
+// prefetch starts to load the start of a tick's states.
+func (b *baselines) prefetch(tick wire.Tick) {
+	if f := b.find(tick); f != nil {
+		memory.PrefetchSlice(f.entries)
+		memory.PrefetchSlice(f.rounded)
 	}
 }
 

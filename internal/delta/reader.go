@@ -39,7 +39,8 @@ func (r *reader) readAll() error {
 		case mark&1 == 0 && r.from == nil, mark&1 != 0 && mark > wire.AgeMark(wire.MaxAge):
 			return fmt.Errorf("%w: a delta has no age, or one above %d", wire.ErrMalformed, wire.MaxAge)
 		case mark&1 != 0:
-			r.from = r.decoder.baselines.find(r.to.tick - wire.Tick(mark>>1))
+			r.decoder.used = r.to.tick - wire.Tick(mark>>1)
+			r.from = r.decoder.baselines.find(r.decoder.used)
 			r.run.At++
 		}
 		base := r.from.find(slot)
@@ -100,9 +101,12 @@ func (r *reader) readFull(slot wire.Slot) error {
 
 // room makes room for a state at least, and returns the window of the rounded one.
 func (r *reader) room(size uint16) *layout.StateWindow {
-	r.to.reserve(1, int(size))
-	r.states = grow(r.states, int(size)+windowSize)
-	return window(r.to.rounded, len(r.to.rounded))
+	to, bytes := r.to, int(size)+windowSize
+	if len(to.entries) == cap(to.entries) || cap(to.rounded)-len(to.rounded) < bytes || cap(r.states)-len(r.states) < bytes {
+		to.reserve(1, int(size))
+		r.states = grow(r.states, bytes)
+	}
+	return window(to.rounded, len(to.rounded))
 }
 
 // add takes the rounded state that has been put in the room.

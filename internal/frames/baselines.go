@@ -41,11 +41,13 @@ func (b *baselines) advance(tick wire.Tick, depth int) step {
 	return s
 }
 
+// maxOvertaken is by how many ticks a packet may be overtaken and still be decoded. One that is later is as good as lost.
+const maxOvertaken = 4
+
 // keep returns how many ticks the player must keep: for what is to come, and for packets that this one may overtake.
 func (b *baselines) keep(reach uint8) uint8 {
-	if b.settled < len(b.flights) {
-		oldest := &b.flights[b.settled]
-		reach = max(reach, clampAge(b.tick-oldest.tick)+oldest.reach)
+	for i := len(b.flights) - 1; i >= b.settled && b.tick-b.flights[i].tick <= maxOvertaken; i-- {
+		reach = max(reach, uint8(b.tick-b.flights[i].tick)+b.flights[i].reach)
 	}
 	return min(reach, wire.MaxAge)
 }

@@ -10,8 +10,8 @@ type Entry struct {
 }
 
 // A Run is the common part of a Deltas packet: deltas with one age, layout and size, each after a gap of one or two bytes.
-// Most of a player's time goes there, and so most of a load tester's. ApplyRun takes a third of the time that ApplyDelta
-// and Restore would.
+// Most of a player's time goes there, and so most of a load tester's. ApplyRun takes about half of the time that
+// ApplyDelta and Restore would.
 type Run struct {
 	Packet []byte    // with the capacity for a DeltaWindow after it
 	At     int       // where the next entry starts

@@ -15,6 +15,7 @@
 #define state    R15
 
 #define LOADED (64-7-const_lookupBits)
+#define AHEAD  512 // bytes; the processor does not fetch past a page by itself
 
 // FIELDS makes field and stop the bounds of a slice.
 #define FIELDS(start, count, size) \
@@ -85,6 +86,9 @@ found:
 	JNE  done
 	MOVL Entry_Start(base), from
 	ADDQ Run_From(DI), from
+	PREFETCHT1 AHEAD(from)
+	PREFETCHT1 AHEAD(base)
+	PREFETCHT1 AHEAD(rounded)
 	FIELDS(values_base+8(FP), values_len+16(FP), value__size)
 
 value:
@@ -161,6 +165,7 @@ nextFloat:
 
 	// The entry is whole: add it, and move the run past it.
 	MOVQ    to-16(SP), R14
+	PREFETCHT1 AHEAD(R14)
 	MOVL    Entry_Slot(base), AX
 	MOVL    AX, Entry_Slot(R14)
 	INCL    AX
