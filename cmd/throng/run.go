@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -46,7 +47,14 @@ Signals:
 	return cmd
 }
 
+// gcPercent is half of Go's own. Joins leave garbage and play leaves almost none, so this costs little, and a player takes a
+// fifth less memory.
+const gcPercent = 50
+
 func runRelay(options relay.Options) error {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	stop, reload := make(chan os.Signal, 2), make(chan os.Signal, 1)
 	signal.Notify(stop, syscall.SIGTERM, os.Interrupt)
 	signal.Notify(reload, syscall.SIGHUP)
