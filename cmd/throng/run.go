@@ -47,9 +47,8 @@ Signals:
 	return cmd
 }
 
-// gcPercent is half of Go's own. Joins leave garbage and play leaves almost none, so this costs little, and a player takes a
-// fifth less memory.
-const gcPercent = 50
+// gcPercent is far below Go's own. Joins leave garbage and play leaves little, so this saves memory for little CPU.
+const gcPercent = 30
 
 func runRelay(options relay.Options) error {
 	if os.Getenv("GOGC") == "" {

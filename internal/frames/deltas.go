@@ -108,7 +108,8 @@ func (w *Writer) deltaStates(s *Stream, slots []wire.Slot, conn transport.Conn, 
 		}
 	}
 	w.wholeStates(s, w.whole, conn, scratch)
-	w.sendPacking(s, p, append(w.cuts, len(p.slots)), conn, scratch)
+	w.cuts = append(w.cuts, len(p.slots))
+	w.sendPacking(s, p, w.cuts, conn, scratch)
 }
 
 // cutOut has an entry go whole instead. It stays in the packing and the masks, which can thus be shared.
