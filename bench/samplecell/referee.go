@@ -72,6 +72,13 @@ func (r *referee) logChange(e *entity) {
 	}
 }
 
+// logDeath is for worlds in which everything changes in every tick of its life.
+func (r *referee) logDeath(e *entity) {
+	if len(r.testers) > 0 && len(r.runs) < maxRuns {
+		r.runs = append(r.runs, samplewire.Run{Object: uint32(e.id), Last: uint32(e.changed)})
+	}
+}
+
 func (r *referee) forget(p *player) {
 	r.probes, r.testers, r.finished = without(r.probes, p), without(r.testers, p), without(r.finished, p)
 	if len(r.testers) == 0 {

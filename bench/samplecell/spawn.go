@@ -87,6 +87,9 @@ func (g *game) destroy(e *entity) {
 	}
 	g.sendIfChanged(e)
 	g.must(g.link.Destroy(e.id))
+	if !g.Town {
+		g.referee.logDeath(e)
+	}
 	last := g.entities[len(g.entities)-1]
 	g.entities[e.index], last.index = last, e.index
 	g.entities = g.entities[:len(g.entities)-1]

@@ -12,7 +12,7 @@ type Page struct{ Index, Count uint32 }
 type Truth struct {
 	Summary
 	Objects []Object
-	Runs    []Run // in a town only; those of one object are in order
+	Runs    []Run // those of one object are in order. Outside a town, only the dead have one
 }
 
 // Summary is the head of the truth.

@@ -123,6 +123,20 @@ func TestSoundStreamHasNoViolation(t *testing.T) {
 	}
 }
 
+// A cell that merges ticks sends the last state of an object that has died as of a later tick.
+func TestOutsideATownAnObjectChangesUntilItDies(t *testing.T) {
+	for lastChange, want := range map[uint32]int{11: 0, 12: 1, 0: 1} {
+		s := newStream(false, Rules{Full: true})
+		s.send(client.EventState, npc, 12, 11)
+		if lastChange > 0 {
+			s.truth.Runs = []samplewire.Run{{Object: npc, Last: lastChange}}
+		}
+		if s.reconcile(11, 20); s.findings.Violations[WholeTicks] != want {
+			t.Errorf("with a death in tick %d: %v", lastChange, s.findings.Samples)
+		}
+	}
+}
+
 func TestEachCheckFiresOnAFaultyStream(t *testing.T) {
 	changedAt12 := []samplewire.Run{{Object: npc, First: 12, Last: 12}}
 	for _, c := range []struct {

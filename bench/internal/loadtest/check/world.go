@@ -38,10 +38,10 @@ func NewWorld(truth samplewire.Truth, town bool) *World {
 // changes counts the ticks from first to last in which an object changed.
 func (w *World) changes(object, first, last uint32) int64 {
 	overlap := func(from, to uint32) int64 { return max(0, int64(min(to, last))-int64(max(from, first))+1) }
-	if !w.town {
+	runs := w.runs[object]
+	if !w.town && runs == nil {
 		return overlap(0, w.LastChange)
 	}
-	runs := w.runs[object]
 	var n int64
 	for _, run := range runs[sort.Search(len(runs), func(i int) bool { return runs[i].Last >= first }):] {
 		if run.First > last {
