@@ -103,7 +103,7 @@ type Ring struct {
 type Governor struct {
 	Enabled    bool    `live:"true" doc:"Lower far objects' rate, then the cap or radius, when fan-out overruns."`
 	Share      float64 `range:">0..1" live:"true" doc:"Share of the tick that fan-out may take."`
-	MinRate    float64 `range:">0..1" live:"true" doc:"Lowest share of the updates that far objects are given."`
+	MinRate    float64 `range:">0..1" live:"true" doc:"Lowest share of the updates that far objects are given, or all in a dense crowd."`
 	MinVisible int     `range:"1..1000000" live:"true" doc:"Lowest cap that the governor sets."`
 	MinRadius  float64 `range:">0..1000000" live:"true" doc:"Lowest radius that the governor sets."`
 }

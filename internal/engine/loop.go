@@ -184,7 +184,9 @@ func (l *loop) chores(now time.Time) {
 
 func (l *loop) govern(round governor.Round) {
 	if l.config.Governor.Enabled && l.config.AOI.Enabled {
-		round.View = l.visible / max(l.roster.Desk.Count(admission.Seated), 1)
+		census, size := l.cell.World.Census(), l.visible/max(l.roster.Desk.Count(admission.Seated), 1)
+		round.Views = governor.Views{Size: size, Shared: census.Shared(), Interval: l.cell.Clock.Interval()}
+		round.Settling = census.Settling() && round.Ticks > 0
 		l.governor.Observe(round, l.config.Governor, l.cell)
 	}
 }

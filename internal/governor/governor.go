@@ -21,6 +21,10 @@ const (
 	// If an overrun does follow a release, the next release waits twice as long.
 	minHold, maxHold = 2 * time.Second, 2 * time.Minute
 	relapseWithin    = 10 * time.Second
+	// In a crowd whose views are large and shared, rings or a cap would end the sharing, and cost more than they save. So
+	// all objects get a lower rate. At the floor, a cap that is low enough to pay follows if rounds go on taking two ticks.
+	minSharedView, sharedCapStep = 256, 0.125
+	swampedAbove, swampedWindows = 2, 4
 	// maxStride bounds the steps of one window, so that a single stall cannot reach the floors.
 	maxStride = 4
 )
@@ -38,7 +42,17 @@ type Round struct {
 	Start time.Time
 	Busy  time.Duration
 	Ticks int
-	View  int // the mean size of one
+	Views Views
+	// Settling says that the round has paid for the last steps, so that its load tells nothing of the next.
+	Settling bool
+}
+
+// Views says what the players see.
+type Views struct {
+	Size     int           // the mean
+	Shared   bool          // most are the same
+	Interval time.Duration // between the cell's ticks, or 0
+	swamped  bool          // see swampedAbove
 }
 
 // A Governor keeps no clock and no lock. The zero value restrains nothing.
@@ -47,6 +61,7 @@ type Governor struct {
 
 	windowStart time.Time
 	workload    workload
+	swamped     int // windows in a row
 	calmSince   time.Time
 	releasedAt  time.Time
 	releasedBy  float64 // the load then
@@ -67,15 +82,23 @@ func (g *Governor) Restraint() world.Restraint {
 
 // Observe adds one round, and at the end of a window takes or undoes steps.
 func (g *Governor) Observe(r Round, cfg config.Governor, target Target) {
+	if r.Settling {
+		g.windowStart, g.workload = r.Start.Add(r.Busy), workload{}
+		return
+	}
 	load, demand, ok := g.observe(r.Start, r.Busy, r.Ticks)
 	if !ok {
 		return
 	}
+	if g.swamped++; demand < swampedAbove {
+		g.swamped = 0
+	}
+	r.Views.swamped = g.swamped >= swampedWindows
 	steps := headroom(load, cfg.Share)
 	if load > cfg.Share {
 		steps = stride(demand, cfg.Share)
 	}
-	for ; steps > 0 && g.judge(r.Start, load, cfg, target.Limits(), r.View); steps-- {
+	for ; steps > 0 && g.judge(r.Start, load, cfg, target.Limits(), r.Views); steps-- {
 		target.Restrain(g.Level(), g.Restraint(), load)
 	}
 }
@@ -118,8 +141,8 @@ func headroom(load, share float64) int {
 	return int(min(max(1+math.Log(load/(share*releaseBelow))/math.Log(capStep), 1), maxStride))
 }
 
-// judge takes or undoes a step, and says whether it did. The view is the mean size of one.
-func (g *Governor) judge(now time.Time, load float64, cfg config.Governor, limits world.Limits, view int) bool {
+// judge takes or undoes a step, and says whether it did.
+func (g *Governor) judge(now time.Time, load float64, cfg config.Governor, limits world.Limits, views Views) bool {
 	g.hold = max(g.hold, minHold)
 	switch {
 	case load > cfg.Share:
@@ -127,7 +150,7 @@ func (g *Governor) judge(now time.Time, load float64, cfg config.Governor, limit
 		if now.Sub(g.releasedAt) < relapseWithin {
 			g.hold, g.releasedAt, g.relapsedBy = min(2*g.hold, maxHold), time.Time{}, g.releasedBy
 		}
-		next := tighter(g.Restraint(), cfg, limits, view)
+		next := tighter(g.Restraint(), cfg, limits, views)
 		if next == g.Restraint() {
 			return false
 		}
@@ -148,13 +171,20 @@ func (g *Governor) judge(now time.Time, load float64, cfg config.Governor, limit
 	return true
 }
 
-// tighter lowers the far rate, or else the cap, or else the radius, but none below its floor.
-func tighter(r world.Restraint, cfg config.Governor, limits world.Limits, view int) world.Restraint {
-	view = min(view, cmp.Or(limits.MaxVisible, view))
-	rate := cmp.Or(r.FarRate, 1)
+// tighter lowers a rate, or else the cap, or else the radius, but none below its floor.
+func tighter(r world.Restraint, cfg config.Governor, limits world.Limits, views Views) world.Restraint {
+	view := min(views.Size, cmp.Or(limits.MaxVisible, views.Size))
+	shared := (views.Shared || r.Rate > 0) && view >= minSharedView && views.Interval > 0 && r.FarRate == 0 && r.MaxVisible == 0
+	rate, floor := cmp.Or(r.Rate, 1), float32(cfg.MinRate)
 	switch {
-	case rate > float32(cfg.MinRate):
-		r.FarRate = max(rate*rateStep, float32(cfg.MinRate))
+	case shared && rate > floor:
+		r.Rate = max(rate*capStep, floor)
+		r.Sendrate = min(limits.Sendrate, float32(math.Round(1/views.Interval.Seconds()*10)/10)) * r.Rate / rate
+	case shared && !views.swamped:
+	case shared && view > cfg.MinVisible:
+		r.MaxVisible = max(int(float64(view)*sharedCapStep), cfg.MinVisible)
+	case cmp.Or(r.FarRate, 1) > floor/rate:
+		r.FarRate = max(cmp.Or(r.FarRate, 1)*rateStep, floor/rate)
 	case view > cfg.MinVisible:
 		r.MaxVisible = max(int(float64(view)*capStep), cfg.MinVisible)
 	case limits.Radius > float32(cfg.MinRadius):

@@ -33,7 +33,7 @@ func (c *crowd) limits() (limits world.Limits, view int, load float64) {
 func (c *crowd) run(d time.Duration) (changes int) {
 	for range d / window {
 		c.now = c.now.Add(window)
-		if limits, view, load := c.limits(); c.judge(c.now, load, config.Default().Governor, limits, view) {
+		if limits, view, load := c.limits(); c.judge(c.now, load, config.Default().Governor, limits, Views{Size: view}) {
 			changes++
 		}
 	}
@@ -85,7 +85,7 @@ func TestGovernorBacksOffAfterRelapses(t *testing.T) {
 	now, changes := time.Unix(1e9, 0), 0
 	for range 10 * time.Minute / window {
 		now = now.Add(window)
-		if g.judge(now, []float64{1, 0.05}[len(g.steps)], config.Default().Governor, world.Limits{Radius: crowdRadius}, crowdView) {
+		if g.judge(now, []float64{1, 0.05}[len(g.steps)], config.Default().Governor, world.Limits{Radius: crowdRadius}, Views{Size: crowdView}) {
 			changes++
 		}
 	}
@@ -129,7 +129,8 @@ func (c *crowd) play(d time.Duration, ticks int) {
 	for range d / testTick {
 		_, view, load := c.limits()
 		c.now = c.now.Add(testTick)
-		c.Observe(Round{c.now, time.Duration(min(load, 1) * float64(testTick) * float64(ticks)), ticks, view}, config.Default().Governor, c)
+		busy := time.Duration(min(load, 1) * float64(testTick) * float64(ticks))
+		c.Observe(Round{Start: c.now, Busy: busy, Ticks: ticks, Views: Views{Size: view}}, config.Default().Governor, c)
 	}
 }
 
@@ -143,5 +144,39 @@ func TestGovernorIsGoneFiveSecondsAfterTheLoad(t *testing.T) {
 		if before < 10 || c.Level() > 0 {
 			t.Errorf("%s: level %d fell to %d", name, before, c.Level())
 		}
+	}
+}
+
+// A target only follows its restraint.
+type target struct{ world.Restraint }
+
+func (t *target) Limits() world.Limits {
+	return world.Limits{Radius: cmp.Or(t.Radius, crowdRadius), Sendrate: cmp.Or(t.Sendrate, 60), MaxVisible: t.MaxVisible}
+}
+
+func (t *target) Restrain(_ int, r world.Restraint, _ float64) { t.Restraint = r }
+
+func TestSharedCrowdIsSlowedAndCappedOnlyIfSwamped(t *testing.T) {
+	var g Governor
+	var to target
+	now := time.Unix(1e9, 0)
+	play := func(d time.Duration, ticks int, settling bool) {
+		for busy, end := time.Duration(ticks)*testTick, now.Add(d); now.Before(end); now = now.Add(busy) {
+			views := Views{Size: crowdView, Shared: true, Interval: testTick}
+			g.Observe(Round{Start: now, Busy: busy, Ticks: ticks, Views: views, Settling: settling}, config.Default().Governor, &to)
+		}
+	}
+	play(time.Minute, 1, false)
+	play(time.Second, 3, false)
+	play(time.Minute, 1, false)
+	if to.Rate != 0.25 || to.Sendrate < 4.99 || to.Sendrate > 5.01 || to.FarRate != 0 || to.MaxVisible != 0 || to.Radius != 0 {
+		t.Fatalf("a relay that is always busy has %+v", to.Restraint)
+	}
+	before := to.Restraint
+	if play(time.Minute, 3, true); to.Restraint != before {
+		t.Errorf("rounds that were settling led to %+v", to.Restraint)
+	}
+	if play(3*time.Second, 3, false); g.steps[4].MaxVisible != crowdView/8 || to.Far() != 0.25 {
+		t.Errorf("a swamped relay took the steps %+v", g.steps)
 	}
 }

@@ -253,6 +253,7 @@ func (r *Recorder) noteSettings(now time.Time) {
 	inForce := recording.InForce{
 		CellAttached: r.cell.Link != nil, Radius: s.Radius, Sendrate: s.Sendrate, MaxVisible: s.MaxVisible, Budget: s.Budget,
 		GovernorLevel: r.cell.GovernorLevel(), GovernorFarRate: restraint.FarRate, GovernorMaxVisible: restraint.MaxVisible, GovernorRadius: restraint.Radius,
+		GovernorSendrate: restraint.Sendrate,
 	}
 	if had.Configured != nil && had.InForce == inForce {
 		return

@@ -118,6 +118,7 @@ type InForce struct {
 	GovernorFarRate    float32 `json:"governor_far_rate"`
 	GovernorMaxVisible int     `json:"governor_max_visible"`
 	GovernorRadius     float32 `json:"governor_radius"`
+	GovernorSendrate   float32 `json:"governor_sendrate,omitempty"`
 }
 
 // Status is how far a player has got.

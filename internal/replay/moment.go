@@ -140,7 +140,7 @@ func (m *Moment) follow() {
 	settings := world.Settings{}.With(world.Radius, s.Radius).With(world.Sendrate, s.Sendrate)
 	settings.MaxVisible, settings.Budget = s.MaxVisible, s.Budget
 	w.Configure(settings)
-	w.Restrain(world.Restraint{MaxVisible: s.GovernorMaxVisible, Radius: max(s.GovernorRadius, 0)})
+	w.Restrain(world.Restraint{MaxVisible: s.GovernorMaxVisible, Radius: max(s.GovernorRadius, 0), Sendrate: max(s.GovernorSendrate, 0)})
 	for _, p := range m.players {
 		if p.viewer != nil {
 			w.FollowRecorded(p.viewer)

@@ -3,7 +3,6 @@
 package replica
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/throng-relay/throng/internal/celllink"
@@ -133,14 +132,15 @@ func (r *Replica) Restrain(level int, restraint world.Restraint, load float64) {
 	r.level, r.restraint, r.WantsRound = level, restraint, true
 	r.World.Restrain(restraint)
 	limits := r.Limits()
-	r.monitor.Log.Info().Int("step", level).Float64("load", load).Float32("far_rate", cmp.Or(restraint.FarRate, 1)).
-		Int("max_visible", limits.MaxVisible).Float32("radius", limits.Radius).Msg("governor changed its restraint")
+	r.monitor.Log.Info().Int("step", level).Float64("load", load).Float32("far_rate", restraint.Far()).
+		Int("max_visible", limits.MaxVisible).Float32("radius", limits.Radius).Float32("sendrate", limits.Sendrate).
+		Msg("governor changed its restraint")
 	r.reportGovernor()
 }
 
 func (r *Replica) reportGovernor() {
 	limits := r.Limits()
 	r.report(&wire.Event{
-		Kind: wire.EventGovernor, Level: uint32(r.level), FarRate: cmp.Or(r.restraint.FarRate, 1), MaxVisible: uint32(limits.MaxVisible), Radius: limits.Radius,
+		Kind: wire.EventGovernor, Level: uint32(r.level), FarRate: r.restraint.Far(), MaxVisible: uint32(limits.MaxVisible), Radius: limits.Radius,
 	})
 }

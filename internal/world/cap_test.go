@@ -3,6 +3,7 @@ package world_test
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/throng-relay/throng/internal/wire"
@@ -143,5 +144,30 @@ func TestRestraintIsACeiling(t *testing.T) {
 	s.w.Restrain(world.Restraint{})
 	if s.round(); p.viewer.Limits().Radius != 300 {
 		t.Fatalf("released: %+v", p.viewer.Limits())
+	}
+}
+
+func TestGovernorsCapReachesACrowdOverSeveralRounds(t *testing.T) {
+	const size, most = 400, 100
+	g := gather(t, size, 0, 10)
+	for range 26 {
+		p := g.join()
+		g.round(func() { g.look(p, at(0, 0)) })
+	}
+	g.settle()
+	g.wantViewsOf(size)
+	g.w.Restrain(world.Restraint{MaxVisible: most})
+	for _, want := range []int{14, 28, 30} {
+		g.begin(g.interval) // the model knows of no governor
+		due := slices.DeleteFunc(slices.Clone(g.players), func(p *player) bool { return !g.w.Prepare(p.viewer) })
+		g.w.Seal()
+		for _, p := range due {
+			g.lanes[0].Update(g.w, p.viewer, world.Link{MaxRecord: 1000, Pace: 1})
+		}
+		g.w.Finish()
+		capped := len(slices.DeleteFunc(slices.Clone(g.players), func(p *player) bool { return p.viewer.Visible() > most+1 }))
+		if settling := g.w.Census().Settling(); capped != want || settling != (want < len(g.players)) {
+			t.Fatalf("%d views are capped, want %d; settling: %v", capped, want, settling)
+		}
 	}
 }

@@ -91,7 +91,7 @@ func (w *World) Restraint() Restraint { return w.restraint }
 // FollowRecorded stands for Prepare in a rebuilt world.
 func (w *World) FollowRecorded(v *Viewer) {
 	if v.version != w.version {
-		v.limits, v.version = w.limitsOf(v), w.version
+		v.limits, v.version = w.limit(w.settingsOf(v)), w.version
 	}
 	v.followObjects(w)
 }

@@ -19,7 +19,7 @@ const (
 // Begin opens a round. The time is since any fixed moment, and interval is the measured time
 // between the cell's ticks, or 0.
 func (w *World) Begin(now, interval time.Duration) {
-	w.now, w.interval = now, interval
+	w.now, w.interval, w.census = now, interval, Census{}
 	w.settle = min(max(time.Duration(settleTicks*float64(interval)), minSettle), maxSettle)
 }
 
@@ -41,11 +41,12 @@ func (w *World) Prepare(v *Viewer) bool {
 	}
 	v.queueLog()
 	if v.version != w.version {
-		v.limits, v.version, v.rulesDirty = w.limitsOf(v), w.version, true
+		w.applyLimits(v)
 	}
 	if !w.store.changed && !v.rulesDirty && !v.pending && v.backlog == nil && len(v.inbox)+len(v.offers) == 0 {
 		return false
 	}
+	w.census.add(v)
 	v.followObjects(w)
 	v.rankStale = v.rankStale || w.store.changed
 	if v.crowded {

@@ -16,6 +16,7 @@ const block = 64
 func (u *Update) scan() {
 	entries, direct := u.v.entries, !u.sending || u.unpaced() && u.link.MaxRecord >= alwaysFits
 	u.States, u.moving, u.reviews = u.States[:0], u.moving[:0], u.reviews[:0]
+	u.cached = 0
 	s := viewRange{u.v.focus, u.enter2, u.leave2, u.prune2}
 	if u.v.crowded || len(u.v.others) > 0 {
 		s.prune2 = -1
@@ -38,12 +39,13 @@ func (u *Update) scan() {
 			}
 		}
 	}
+	u.v.sharesScan = 2*u.cached > len(entries)
 }
 
 // settleMoving classifies the nth block. The states of its moving entries all go, or all wait for a later turn.
 func (u *Update) settleMoving(s *viewRange, entries []entry, nth int) (moving, distant uint64) {
 	if p := u.scanCache.apply(u.w, nth, entries, s, u.sending); p != nil {
-		moving = p.moving
+		moving, u.cached = p.moving, u.cached+len(entries)
 		if u.sending {
 			u.States = append(u.States, p.slots...)
 		}

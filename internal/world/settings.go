@@ -1,6 +1,7 @@
 package world
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/throng-relay/throng/internal/wire"
@@ -20,10 +21,15 @@ type Ring struct{ Beyond, Rate float32 }
 
 // A Restraint is the governor's ceiling on every viewer. A zero field restrains nothing.
 type Restraint struct {
-	FarRate    float32 // beyond half the radius
+	Rate       float32 // of all objects, as a share
+	Sendrate   float32 // what that share comes to
+	FarRate    float32 // beyond half the radius, as a share of that
 	MaxVisible int
 	Radius     float32
 }
+
+// Far returns the share of their updates that far objects get.
+func (r Restraint) Far() float32 { return cmp.Or(r.Rate, 1) * cmp.Or(r.FarRate, 1) }
 
 // Limits are the settings in force for one viewer.
 type Limits struct {
@@ -105,21 +111,22 @@ func (v *Viewer) tune(setting Setting, value float32) {
 	v.version = 0
 }
 
-func (t *tuning) limitsOf(v *Viewer) Limits {
+func (t *tuning) settingsOf(v *Viewer) Settings {
 	s := t.settings
 	for setting, o := range v.overrides {
 		if o.set {
 			s = s.With(Setting(setting), o.value)
 		}
 	}
-	return t.limit(s)
+	return s
 }
 
 func (t *tuning) limit(s Settings) Limits {
 	if !t.spatial {
 		return Limits{Sendrate: s.Sendrate, Budget: s.Budget}
 	}
-	return Limits{lower(s.Radius, t.restraint.Radius), s.Sendrate, lower(s.MaxVisible, t.restraint.MaxVisible), s.Budget}
+	r := &t.restraint
+	return Limits{lower(s.Radius, r.Radius), lower(s.Sendrate, r.Sendrate), lower(s.MaxVisible, r.MaxVisible), s.Budget}
 }
 
 func (t *tuning) slack() float32 { return t.settings.Radius * objectSlack }

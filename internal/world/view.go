@@ -82,6 +82,7 @@ type Update struct {
 	horizon                uint64   // steps from this seq on must wait in the backlog
 	keys                   []uint64
 	scanCache              scanCache
+	cached                 int // entries that it has settled
 	marks, skips           bitset
 
 	ranker    ranker

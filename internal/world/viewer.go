@@ -26,6 +26,7 @@ type Viewer struct {
 	pending     bool // has work even if nothing changes
 	crowded     bool // the cap binds: entries is then just the view, and watcher is stopped
 	rankDue     bool
+	sharesScan  bool  // its last scan was mostly its neighbour's
 	pinnedStale bool  // it has a new room or group, which may hold objects that it sees at any distance
 	deferred    bool  // it may have candidates from resumeBirth on that are not yet entries
 	surge       uint8 // how often its least share of a round's budget is doubled

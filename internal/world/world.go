@@ -28,7 +28,9 @@ type World struct {
 	rules     ruleTable
 	calls     callRouter
 
-	dead []*Object // of the current round
+	// Of the current round.
+	dead   []*Object
+	census Census
 
 	_          [64]byte // lanes write fanOutPool, and only read the rest
 	fanOutPool pool

@@ -53,3 +53,27 @@ func TestGovernorLetsGoOnceTicksStop(t *testing.T) {
 		equal(t, "the radius", players[0].Radius(), 100)
 	}, set("governor.enabled=true"))
 }
+
+func TestGovernorSlowsADenseCrowdAndKeepsItsViews(t *testing.T) {
+	simulate(t, func(t *testing.T, r *rig) {
+		const objects = 300
+		r.cell.spawnMany(objects)
+		players := r.joinMany(12, clean())
+		r.awaitWorld(players...)
+		r.awaitOwnPort(players...)
+		r.onTick = func() { r.cell.moveMany(objects) }
+		r.run(time.Second)
+		r.net.SetCost(netsim.Cost{Byte: time.Microsecond})
+		r.until("the sendrate is lowered", func() bool { return r.relay.Status().Sendrate < 20 })
+		r.run(3 * time.Second)
+		merged := value(r.count.MergedTicks)
+		r.run(2 * time.Second)
+		equal(t, "ticks merged under the restraint", value(r.count.MergedTicks), merged)
+		equal(t, "the cap", r.relay.Status().MaxVisible, 0)
+
+		r.net.SetCost(netsim.Cost{})
+		r.until("the governor lets go", func() bool { return r.relay.Status().GovernorLevel == 0 })
+		r.onTick = nil
+		r.awaitWorld(players...)
+	}, set("governor.enabled=true"))
+}
