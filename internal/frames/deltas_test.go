@@ -181,3 +181,25 @@ func TestEveryWayOfCodingGivesTheStatesThatWereSet(t *testing.T) {
 		t.Error("there is a history of an object that nobody sees, or a table for one player's age")
 	}
 }
+
+type sink struct {
+	transport.Conn
+	room [1200]byte
+}
+
+func (s *sink) Reserve(*transport.Scratch, int) []byte { return s.room[:] }
+func (s *sink) Commit(*transport.Scratch, int)         {}
+
+func TestTurnWithAnOwnObjectAllocatesNothing(t *testing.T) {
+	g := newGame(t, 1)
+	g.tick(1)
+	var w Writer
+	s, conn, slots := &Stream{TakesDeltas: true}, &sink{}, []wire.Slot{49, 50, 51}
+	s.deltas.own = []wire.Slot{50}
+	if allocations := testing.AllocsPerRun(100, func() {
+		w.Begin(&g.source, nil, len(conn.room))
+		w.deltaStates(s, slots, conn, nil)
+	}); allocations > 0 || w.Counts.Whole[Owned] == 0 {
+		t.Errorf("%v allocations a turn, and %d own states", allocations, w.Counts.Whole[Owned])
+	}
+}

@@ -7,6 +7,8 @@
 //	ApplyDelta   a player adds them to its copy of that baseline
 //	Restore      it turns the integers back into floats
 //
+// ApplyRun does the last two for many states at once.
+//
 // Only Round and Restore use floats, and only the relay rounds. So rounding cannot drift, and players in every
 // language agree bit for bit.
 package layout
