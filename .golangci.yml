@@ -123,6 +123,7 @@ linters:
           deny: [{pkg: github.com/throng-relay/throng/internal, desc: see docs/architecture.md}]
           allow:
             - github.com/throng-relay/throng/internal/link$
+            - github.com/throng-relay/throng/internal/memory$
             - github.com/throng-relay/throng/internal/schedule$
             - github.com/throng-relay/throng/internal/telemetry$
             - github.com/throng-relay/throng/internal/wire$
