@@ -1,6 +1,7 @@
 package frames
 
 import (
+	"github.com/throng-relay/throng/internal/memory"
 	"github.com/throng-relay/throng/internal/transport"
 	"github.com/throng-relay/throng/internal/wire"
 	"github.com/throng-relay/throng/internal/world"
@@ -71,6 +72,7 @@ func (w *Writer) NativeItems(s *Stream, v *world.Viewer, items []world.Item, con
 		s.settings = now
 		w.Record(wire.Record{Kind: wire.RecordSettings, Radius: now.radius, Sendrate: now.sendrate, TickUS: now.tickUS})
 	}
+	w.prefetchSpawns(items)
 	for _, item := range items {
 		switch {
 		case item.Kind == world.Deliver:
@@ -85,6 +87,16 @@ func (w *Writer) NativeItems(s *Stream, v *world.Viewer, items []world.Item, con
 			w.follow(&s.deltas, v, item)
 		default:
 			w.addObject(item)
+		}
+	}
+}
+
+// prefetchSpawns matters when views change fast, as they do under overload.
+func (w *Writer) prefetchSpawns(items []world.Item) {
+	for _, item := range items {
+		if item.Kind == world.Spawn {
+			memory.Prefetch(&w.source.States.history.tracks[item.Object.Slot])
+			memory.PrefetchSlice(w.source.World.State(item.Object.Slot))
 		}
 	}
 }

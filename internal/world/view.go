@@ -11,7 +11,7 @@ import (
 // leaveFactor keeps an object on the border from flickering.
 const leaveFactor = 1.05
 
-// fewReviews is more than a viewer has in most rounds.
+// fewReviews is more than a viewer has in most rounds. So many objects are fetched ahead.
 const fewReviews = 12
 
 // An entry is one candidate of one viewer.
@@ -123,7 +123,10 @@ func (u *Update) Update(w *World, v *Viewer, link Link) {
 	for _, i := range u.reviews[:min(len(u.reviews), fewReviews)] {
 		memory.Prefetch(w.store.objects[v.entries[i].slot])
 	}
-	for _, i := range u.reviews {
+	for n, i := range u.reviews {
+		if n+fewReviews < len(u.reviews) {
+			memory.Prefetch(w.store.objects[v.entries[u.reviews[n+fewReviews]].slot])
+		}
 		u.review(i)
 	}
 	u.sequencer.orderEvents()
