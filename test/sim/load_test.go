@@ -5,9 +5,12 @@ import (
 	"math/rand/v2"
 	"net/netip"
 	"runtime"
+	"runtime/pprof"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/throng-relay/throng/cell"
@@ -69,7 +72,7 @@ func TestFloodCostsNobodyAnything(t *testing.T) {
 		const ticks, perTick = 20, 1500
 		players, random := r.joinMany(200, clean()), rand.New(rand.NewPCG(1, 2))
 		r.awaitOwnPort(players...)
-		infos, sockets, goroutines := r.relay.Players(), r.net.Sockets(), runtime.NumGoroutine()
+		infos, sockets, goroutines := r.relay.Players(), r.net.Sockets(), r.goroutines()
 		portOf := func(p *player) netip.AddrPort { return netip.AddrPortFrom(welcome().Addr(), infos[p.ID()-1].Port) }
 		stranger := r.net.Endpoint(r.newAddress(), netsim.Link{})
 		flood := func(i int) {
@@ -84,7 +87,7 @@ func TestFloodCostsNobodyAnything(t *testing.T) {
 		}
 		r.ticks(ticks/2, flood)
 		equal(t, "sockets", r.net.Sockets(), sockets)
-		equal(t, "goroutines", runtime.NumGoroutine(), goroutines)
+		equal(t, "goroutines", r.goroutines(), goroutines)
 		newcomer := r.dial(clean(), client.Options{})
 		r.ticks(ticks/2, func(i int) { flood(ticks/2 + i) })
 		equal(t, "the newcomer got in meanwhile", r.cell.ready[newcomer.ID()], true)
@@ -146,12 +149,21 @@ func TestFloodOfSilentConnectionsIsBounded(t *testing.T) {
 	}, set("players.timeout=2s"))
 }
 
+// goroutines counts those of the simulation. NumGoroutine would now and then count one that is exiting, or running a finalizer.
+func (r *rig) goroutines() int {
+	synctest.Wait()
+	var stacks strings.Builder
+	r.must(pprof.Lookup("goroutine").WriteTo(&stacks, 2))
+	return strings.Count(stacks.String(), ", synctest bubble ")
+}
+
 func TestFiveHundredJoinVanishAndReturn(t *testing.T) {
 	simulateAlone(t, 1, func(t *testing.T, r *rig) {
 		const stayers, crowd = 50, 500
 		players := r.joinMany(stayers, clean())
 		r.awaitOwnPort(players...)
-		sockets, goroutines, played := r.net.Sockets(), runtime.NumGoroutine(), 0
+		sockets, goroutines, played := r.net.Sockets(), r.goroutines(), 0
+		between(t, "goroutines at first", goroutines, stayers, 2*stayers)
 		ids := slices.Collect(maps.Keys(r.cell.present))
 		r.onTick = func() {
 			r.must(r.cell.CallTo(cell.ToList(ids...), "Count", 0, numbered(played, 0), 0))
@@ -169,7 +181,7 @@ func TestFiveHundredJoinVanishAndReturn(t *testing.T) {
 			equal(t, "leaves", len(r.cell.told(cell.EventLeave, 0)), round*crowd)
 			equal(t, "time-outs", value(r.count.Leave("timeout")), round*crowd)
 			equal(t, "sockets", r.net.Sockets(), sockets)
-			equal(t, "goroutines", runtime.NumGoroutine(), goroutines)
+			equal(t, "goroutines", r.goroutines(), goroutines)
 			equal(t, "players on their own ports", r.relay.Status().OnOwnPort, stayers)
 		}
 		r.onTick = nil
