@@ -101,12 +101,9 @@ func (r *reader) readFull(slot wire.Slot) error {
 
 // room makes room for a state at least, and returns the window of the rounded one.
 func (r *reader) room(size uint16) *layout.StateWindow {
-	to, bytes := r.to, int(size)+windowSize
-	if len(to.entries) == cap(to.entries) || cap(to.rounded)-len(to.rounded) < bytes || cap(r.states)-len(r.states) < bytes {
-		to.reserve(1, int(size))
-		r.states = grow(r.states, bytes)
-	}
-	return window(to.rounded, len(to.rounded))
+	r.to.reserve(1, int(size))
+	r.states = grow(r.states, int(size)+windowSize)
+	return window(r.to.rounded, len(r.to.rounded))
 }
 
 // add takes the rounded state that has been put in the room.

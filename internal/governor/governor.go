@@ -52,7 +52,6 @@ type Views struct {
 	Size     int           // the mean
 	Shared   bool          // most are the same
 	Interval time.Duration // between the cell's ticks, or 0
-	swamped  bool          // see swampedAbove
 }
 
 // A Governor keeps no clock and no lock. The zero value restrains nothing.
@@ -93,7 +92,6 @@ func (g *Governor) Observe(r Round, cfg config.Governor, target Target) {
 	if g.swamped++; demand < swampedAbove {
 		g.swamped = 0
 	}
-	r.Views.swamped = g.swamped >= swampedWindows
 	steps := headroom(load, cfg.Share)
 	if load > cfg.Share {
 		steps = stride(demand, cfg.Share)
@@ -150,7 +148,7 @@ func (g *Governor) judge(now time.Time, load float64, cfg config.Governor, limit
 		if now.Sub(g.releasedAt) < relapseWithin {
 			g.hold, g.releasedAt, g.relapsedBy = min(2*g.hold, maxHold), time.Time{}, g.releasedBy
 		}
-		next := tighter(g.Restraint(), cfg, limits, views)
+		next := g.tighter(cfg, limits, views)
 		if next == g.Restraint() {
 			return false
 		}
@@ -172,7 +170,8 @@ func (g *Governor) judge(now time.Time, load float64, cfg config.Governor, limit
 }
 
 // tighter lowers a rate, or else the cap, or else the radius, but none below its floor.
-func tighter(r world.Restraint, cfg config.Governor, limits world.Limits, views Views) world.Restraint {
+func (g *Governor) tighter(cfg config.Governor, limits world.Limits, views Views) world.Restraint {
+	r := g.Restraint()
 	view := min(views.Size, cmp.Or(limits.MaxVisible, views.Size))
 	shared := (views.Shared || r.Rate > 0) && view >= minSharedView && views.Interval > 0 && r.FarRate == 0 && r.MaxVisible == 0
 	rate, floor := cmp.Or(r.Rate, 1), float32(cfg.MinRate)
@@ -180,7 +179,7 @@ func tighter(r world.Restraint, cfg config.Governor, limits world.Limits, views 
 	case shared && rate > floor:
 		r.Rate = max(rate*capStep, floor)
 		r.Sendrate = min(limits.Sendrate, float32(math.Round(1/views.Interval.Seconds()*10)/10)) * r.Rate / rate
-	case shared && !views.swamped:
+	case shared && g.swamped < swampedWindows:
 	case shared && view > cfg.MinVisible:
 		r.MaxVisible = max(int(float64(view)*sharedCapStep), cfg.MinVisible)
 	case cmp.Or(r.FarRate, 1) > floor/rate:

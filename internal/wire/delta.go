@@ -79,9 +79,6 @@ func AppendFull(dst []byte, layout uint32, rounded []byte) []byte {
 
 // ParseFull undoes AppendFull.
 func ParseFull(b []byte) (layout uint32, rounded, rest []byte, err error) {
-	if len(b) >= 3 && b[0] == AgeMark(0) && b[1]|b[2] < 0x80 && int(b[2]) <= len(b)-3 { // all of a newcomer's states come this way
-		return uint32(b[1]), b[3 : 3+int(b[2])], b[3+int(b[2]):], nil
-	}
 	c := codec{b: b}
 	c.kind(AgeMark(0))
 	below(&c, &layout, MaxLayouts+1, "a layout's id")

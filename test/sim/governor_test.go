@@ -8,16 +8,23 @@ import (
 	"github.com/throng-relay/throng/internal/netsim"
 )
 
+// watchMoving has players watch objects that move in every tick.
+func (r *rig) watchMoving(watchers, objects int) []*player {
+	r.t.Helper()
+	r.cell.spawnMany(objects)
+	players := r.joinMany(watchers, clean())
+	r.awaitWorld(players...)
+	r.awaitOwnPort(players...)
+	r.onTick = func() { r.cell.moveMany(objects) }
+	return players
+}
+
 // overwork has 20 players watch 200 moving objects, at a cost of about two ticks a round, until the governor caps
 // their views.
 func (r *rig) overwork() []*player {
 	r.t.Helper()
 	const objects = 200
-	r.cell.spawnMany(objects)
-	players := r.joinMany(20, clean())
-	r.awaitWorld(players...)
-	r.awaitOwnPort(players...)
-	r.onTick = func() { r.cell.moveMany(objects) }
+	players := r.watchMoving(20, objects)
 	r.run(2 * time.Second)
 	equal(r.t, "the governor's level while rounds are free", r.relay.Status().GovernorLevel, 0)
 	r.net.SetCost(netsim.Cost{Byte: time.Microsecond})
@@ -56,12 +63,7 @@ func TestGovernorLetsGoOnceTicksStop(t *testing.T) {
 
 func TestGovernorSlowsADenseCrowdAndKeepsItsViews(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
-		const objects = 300
-		r.cell.spawnMany(objects)
-		players := r.joinMany(12, clean())
-		r.awaitWorld(players...)
-		r.awaitOwnPort(players...)
-		r.onTick = func() { r.cell.moveMany(objects) }
+		players := r.watchMoving(12, 300)
 		r.run(time.Second)
 		r.net.SetCost(netsim.Cost{Byte: time.Microsecond})
 		r.until("the sendrate is lowered", func() bool { return r.relay.Status().Sendrate < 20 })
